@@ -1,0 +1,39 @@
+PYTHON ?= python3
+PREFIX ?= .conda
+MPI ?= mpich
+export PATH := $(abspath $(PREFIX))/bin:$(PATH)
+
+.PHONY: env demo test lint bench clean
+
+env: $(PREFIX)/.installed
+
+$(PREFIX)/.created: scripts/conda_prefix.py
+	tools=$$(mktemp -d) && trap 'rm -rf "$$tools"' EXIT \
+	  && $(PYTHON) -m venv "$$tools" \
+	  && "$$tools/bin/pip" install --quiet py-rattler \
+	  && "$$tools/bin/python" scripts/conda_prefix.py $(PREFIX) $(MPI)
+	touch $@
+
+# janus-swi keeps the path of the libswipl it was compiled against, so a cached wheel is wrong.
+$(PREFIX)/.installed: $(PREFIX)/.created pyproject.toml
+	CC="$(CC)" CFLAGS=-std=gnu17 $(PREFIX)/bin/python -m pip install --quiet --no-cache-dir \
+	  --root-user-action=ignore --editable '.[dev]'
+	touch $@
+
+demo: env
+	$(PREFIX)/bin/python -m aleph_demo
+
+test: env
+	$(PREFIX)/bin/python -m pytest
+
+lint: env
+	$(PREFIX)/bin/ruff check .
+	$(PREFIX)/bin/ruff format --check .
+	$(PREFIX)/bin/mypy
+	$(PREFIX)/bin/swipl --on-warning=status --on-error=status -q -g main -t halt scripts/check.pl
+
+bench: env
+	$(PREFIX)/bin/python -m benchmarks $(ONLY)
+
+clean:
+	rm -rf $(PREFIX)
