@@ -1,0 +1,245 @@
+:- module(prolog_mr_problem,
+          [ load_problem/2,             % +Stem, -Problem
+            load_problem/3,             % +Stem, -Problem, +Settings
+            unload_problem/1,           % +Problem
+            problem_module/2,           % +Problem, -Module
+            problem_stem/2,             % +Problem, -Stem
+            problem_setting/3,          % +Problem, +Name, -Value
+            problem_declaration/2,      % +Problem, ?Declaration
+            problem_size/3,             % +Problem, +Type, -Count
+            problem_example/4,          % +Problem, ?Type, ?N, ?Example
+            add_examples/3              % +Problem, +Type, +Files
+          ]).
+:- use_module(reader, [read_program/3, read_examples/5]).
+:- use_module(settings, [known_setting/1]).
+:- use_module(vocabulary,
+              [speak_vocabulary/1, declaration/2, given_setting/3, give_setting/3,
+               current_setting/3]).
+:- autoload(library(apply), [foldl/4, maplist/3]).
+:- autoload(library(error), [existence_error/2, must_be/2, type_error/2]).
+:- autoload(library(lists), [member/2]).
+
+/** <module> ILP problems in Aleph's format
+
+A problem is the term problem(Module). Module holds the background knowledge,
+the declarations and settings, and the examples as facts
+
+    example(N, Type, Atom)
+
+where Type is `pos`, `neg`, `test_pos` or `test_neg`, and N counts from 1
+within each type. It inherits nothing from `user` or from another problem.
+*/
+
+%!  load_problem(+Stem, -Problem) is det.
+%!  load_problem(+Stem, -Problem, +Settings:list) is det.
+%
+%   Read Stem.b, Stem.f and Stem.n. Stem may also name the `.b` file, or a
+%   file that holds its examples in begin_in_pos and begin_in_neg sections.
+%   Settings is a list of `Name=Value` or `Name(Value)`, and overrides the
+%   problem's own. Their values are judged only by learn/3.
+%
+%   @error existence_error(source_sink, File) if a file other than Stem.n is
+%          missing. Errors in a file carry its name and the line.
+
+load_problem(Stem, Problem) :-
+    load_problem(Stem, Problem, []).
+
+load_problem(Spec, Problem, Settings) :-
+    must_be(list, Settings),
+    maplist(setting_pair, Settings, Overrides),
+    main_file(Spec, File),
+    new_module(Module),
+    catch(fill(problem(Module), File, Overrides),
+          Error,
+          ( unload_problem(problem(Module)),
+            throw(Error)
+          )),
+    Problem = problem(Module).
+
+setting_pair(Setting, Name-Value) :-
+    must_be(compound, Setting),
+    (   ( Setting = (Name=Given) ; Setting = Name-Given ; Setting =.. [Name, Given] )
+    ->  (   file_setting(Name, _)
+        ->  working_directory(Here, Here),
+            example_files(Given, [Here], Value)
+        ;   Value = Given
+        )
+    ;   type_error(setting, Setting)
+    ).
+
+file_setting(train_pos, pos).
+file_setting(train_neg, neg).
+file_setting(test_pos, test_pos).
+file_setting(test_neg, test_neg).
+
+main_file(Spec, File) :-
+    must_be(text, Spec),
+    atom_string(Stem, Spec),
+    (   member(Suffix, ['.b', '', '.pl']),
+        atom_concat(Stem, Suffix, Path),
+        exists_file(Path)
+    ->  absolute_file_name(Path, File)
+    ;   file_name_extension(Stem, b, Path),
+        existence_error(source_sink, Path)
+    ).
+
+new_module(Module) :-
+    flag(prolog_mr_problems, Count, Count + 1),
+    atom_concat(ilp_problem_, Count, Module),
+    speak_vocabulary(Module),
+    dynamic([Module:example/3, Module:'$size'/2, Module:'$stem'/1]).
+
+fill(Problem, File, Overrides) :-
+    Problem = problem(Module),
+    file_name_extension(Stem, _, File),
+    assertz(Module:'$stem'(Stem)),
+    read_program(File, Module, Sections),
+    forall(member(Name-Value, Overrides), give_setting(Module, Name, Value)),
+    forall(file_setting(Name, Type), load_examples(Problem, Name, Type, Sections)),
+    forall(doubt(Module, Doubt), print_message(warning, ilp_problem(Doubt))).
+
+load_examples(Problem, Setting, Type, Sections) :-
+    Problem = problem(Module),
+    problem_stem(Problem, Stem),
+    (   given_setting(Module, Setting, Given)
+    ->  file_directory_name(Stem, Directory),
+        working_directory(Here, Here),
+        example_files(Given, [Directory, Here], Files),
+        add_examples(Problem, Type, Files)
+    ;   Sections \== []
+    ->  foldl(add_section_example(Module, Type), Sections, 0, Count),
+        assertz(Module:'$size'(Type, Count))
+    ;   stem_file(Type, Stem, File)
+    ->  add_examples(Problem, Type, [File])
+    ;   true
+    ).
+
+stem_file(pos, Stem, File) :-
+    atom_concat(Stem, '.f', File).
+stem_file(neg, Stem, File) :-
+    atom_concat(Stem, '.n', File),
+    exists_file(File).
+
+add_section_example(Module, Type, Section-Example, Count0, Count) :-
+    (   Section == Type
+    ->  Count is Count0 + 1,
+        assertz(Module:example(Count, Type, Example))
+    ;   Count = Count0
+    ).
+
+example_files(Given, Directories, Files) :-
+    (   is_list(Given)
+    ->  maplist(example_file(Directories), Given, Files)
+    ;   example_files([Given], Directories, Files)
+    ).
+
+example_file(Directories, Name, File) :-
+    (   member(Directory, Directories),
+        absolute_file_name(Name, File, [relative_to(Directory), access(read), file_errors(fail)])
+    ->  true
+    ;   existence_error(source_sink, Name)
+    ).
+
+%!  add_examples(+Problem, +Type, +Files:list) is det.
+%
+%   Append the examples in Files to those of Type.
+
+add_examples(Problem, Type, Files) :-
+    problem_module(Problem, Module),
+    problem_size(Problem, Type, Count0),
+    foldl(add_file(Module, Type), Files, Count0, Count),
+    retractall(Module:'$size'(Type, _)),
+    assertz(Module:'$size'(Type, Count)).
+
+add_file(Module, Type, File, Count0, Count) :-
+    read_examples(File, Module, Type, Count0, Count).
+
+doubt(Module, unknown_setting(Name)) :-
+    given_setting(Module, Name, _),
+    \+ known_setting(Name).
+doubt(Module, undefined(Indicators)) :-
+    setof(Indicator, undefined_mode(Module, Indicator), Indicators).
+
+undefined_mode(Module, Name/Arity) :-
+    declaration(Module, mode(body, _, Template)),
+    functor(Template, Name, Arity),
+    functor(Head, Name, Arity),
+    \+ declaration(Module, mode(head, _, Head)),
+    \+ predicate_property(Module:Head, defined).
+
+%!  unload_problem(+Problem) is det.
+%
+%   Free the clauses of Problem, which cannot be used afterwards.
+
+unload_problem(Problem) :-
+    problem_module(Problem, Module),
+    forall(( current_predicate(Name, Module:Head),
+             \+ predicate_property(Module:Head, imported_from(_)),
+             functor(Head, Name, Arity)
+           ),
+           ( dynamic(Module:Name/Arity),
+             retractall(Module:Head)
+           )).
+
+%!  problem_module(+Problem, -Module) is det.
+%
+%   @error type_error(problem, Problem) unless load_problem/3 gave Problem.
+
+problem_module(Problem, Module) :-
+    (   nonvar(Problem),
+        Problem = problem(Module),
+        atom(Module)
+    ->  true
+    ;   type_error(problem, Problem)
+    ).
+
+%!  problem_stem(+Problem, -Stem:atom) is det.
+%
+%   Stem is the absolute path of the problem's main file, without extension.
+
+problem_stem(Problem, Stem) :-
+    problem_module(Problem, Module),
+    (   current_predicate(Module:'$stem'/1),
+        Module:'$stem'(Stem0)
+    ->  Stem = Stem0
+    ;   existence_error(problem, Problem)
+    ).
+
+%!  problem_setting(+Problem, +Name, -Value) is semidet.
+%
+%   Value is the final value given to Name, or else Aleph's default.
+
+problem_setting(Problem, Name, Value) :-
+    problem_module(Problem, Module),
+    once(current_setting(Module, Name, Value0)),
+    Value = Value0.
+
+%!  problem_declaration(+Problem, ?Declaration) is nondet.
+%
+%   See declaration/2.
+
+problem_declaration(Problem, Declaration) :-
+    problem_module(Problem, Module),
+    declaration(Module, Declaration).
+
+%!  problem_size(+Problem, +Type, -Count:nonneg) is det.
+
+problem_size(Problem, Type, Count) :-
+    problem_module(Problem, Module),
+    (   Module:'$size'(Type, Count0)
+    ->  Count = Count0
+    ;   Count = 0
+    ).
+
+%!  problem_example(+Problem, ?Type, ?N, ?Example) is nondet.
+
+problem_example(Problem, Type, N, Example) :-
+    problem_module(Problem, Module),
+    Module:example(N, Type, Example).
+
+:- multifile prolog:message//1.
+
+prolog:message(ilp_problem(unknown_setting(Name))) -->
+    [ 'Aleph has no setting called ~q, so it has no effect'-[Name] ].
+prolog:message(ilp_problem(undefined(Indicators))) -->
+    [ 'Modes name undefined predicates, which no clause will use: ~q'-[Indicators] ].

@@ -1,0 +1,417 @@
+:- module(prolog_mr_reader,
+          [ read_program/3,             % +File, +Module, -Sections
+            read_examples/5             % +File, +Module, +Type, +Count0, -Count
+          ]).
+:- autoload(library(apply), [foldl/4]).
+:- autoload(library(lists), [member/2, reverse/2]).
+:- autoload(library(occurs), [sub_term/2]).
+
+/** <module> Reading the files of a problem into its module
+
+The result is what consulting would give, but a fact costs one read and one
+assert, nothing is said about style, and the same file can be read into any
+number of modules. Whatever would leave the problem half read is an error that
+names the file and line.
+*/
+
+%!  read_program(+File, +Module, -Sections:list(pair)) is det.
+%
+%   Read File, and the files that it consults, into Module. Sections holds
+%   `pos-Example` and `neg-Example` for the examples of the one-file form.
+
+read_program(File, Module, Sections) :-
+    setup_call_cleanup(
+        ( trie_new(Known),
+          '$set_source_module'(Caller, Module)
+        ),
+        ( consult_file(load(Module, Known), File, [], Reversed),
+          freeze_static(Module, Known)
+        ),
+        ( '$set_source_module'(Caller),
+          trie_destroy(Known)
+        )),
+    reverse(Reversed, Sections).
+
+%   A load is load(Module, Known). The trie Known holds file(File) for each
+%   file read, defines(Name/Arity, File), and static(Name/Arity) for the
+%   predicates that were not declared dynamic.
+%
+%   A source is source(Load, Stream, File, Owner). Owner differs from File in
+%   an included file. The state of a source is state(Section, Conditions,
+%   Goals, Examples): the section is `bg`, `pos` or `neg`, Conditions is the
+%   stack of open if/1 directives, and Goals run when the file ends.
+
+consult_file(Load, File, Examples0, Examples) :-
+    Load = load(Module, Known),
+    (   trie_insert(Known, file(File))
+    ->  read_source(Load, File, File, state(bg, [], [], Examples0), state(_, _, Goals, Examples)),
+        reverse(Goals, InOrder),
+        forall(member(Goal-Place, InOrder), run_directive(Module:Goal, Place))
+    ;   Examples = Examples0
+    ).
+
+read_source(Load, File, Owner, State0, State) :-
+    setup_call_cleanup(
+        open_text(File, Stream),
+        read_terms(source(Load, Stream, File, Owner), State0, State),
+        close(Stream)).
+
+open_text(File, Stream) :-
+    open(File, read, Stream, [encoding(utf8), bom(true)]).
+
+read_terms(Source, State0, State) :-
+    Source = source(load(Module, _), Stream, _, _),
+    read_term(Stream, Term, [module(Module)]),
+    take_terms(Term, Source, State0, State).
+
+take_terms(Term, Source, State0, State) :-
+    (   Term == end_of_file
+    ->  State = State0
+    ;   State0 = state(bg, [], _, _),
+        plain_fact(Term, Source),
+        add_clause(Term, Source)
+    ->  Source = source(load(Module, _), Stream, _, _),
+        functor(Term, Name, Arity),
+        assert_run(Stream, [module(Module)], Module, Name, Arity, Next),
+        take_terms(Next, Source, State0, State)
+    ;   take_term(Term, Source, State0, State1),
+        read_terms(Source, State1, State)
+    ).
+
+plain_fact(Term, source(load(Module, _), _, _, _)) :-
+    callable(Term),
+    \+ program_syntax(Term),
+    \+ current_predicate(Module:term_expansion/2).
+
+program_syntax((:- _)).
+program_syntax((?- _)).
+program_syntax((_ :- _)).
+program_syntax((_ --> _)).
+program_syntax((_ => _)).
+program_syntax(_:_).
+program_syntax([_|_]).
+program_syntax(false).
+
+%   Assert the facts of Name/Arity that follow. Next is the first other term.
+
+assert_run(Stream, Options, Module, Name, Arity, Next) :-
+    repeat,
+    read_term(Stream, Next, Options),
+    (   nonvar(Next),
+        functor(Next, Name, Arity)
+    ->  assertz(Module:Next),
+        fail
+    ;   !
+    ).
+
+take_term(Term, Source, State0, State) :-
+    State0 = state(Section, Conditions0, Goals, Examples),
+    (   var(Term)
+    ->  throw_at(Source, instantiation_error)
+    ;   Term = (:- Directive),
+        nonvar(Directive),
+        condition(Directive, Source, Conditions0, Conditions)
+    ->  State = state(Section, Conditions, Goals, Examples)
+    ;   Conditions0 = [Condition|_],
+        Condition \== taken
+    ->  State = State0
+    ;   Section \== bg,
+        Term \= (:- _)
+    ->  must_be_example(Term, Source),
+        State = state(Section, Conditions0, Goals, [Section-Term|Examples])
+    ;   Term = (:- table(_))            % Its expansion works only inside load_files/2.
+    ->  take_expanded(Source, Term, State0, State)
+    ;   expand_term(Term, Expanded),
+        (   is_list(Expanded)
+        ->  foldl(take_expanded(Source), Expanded, State0, State)
+        ;   take_expanded(Source, Expanded, State0, State)
+        )
+    ).
+
+take_expanded(Source, Term, State0, State) :-
+    (   ( Term = (:- Directive) ; Term = (?- Directive) )
+    ->  directive(Directive, Source, State0, State)
+    ;   State = State0,
+        constraint_renamed(Term, Clause),
+        (   add_clause(Clause, Source)
+        ->  true
+        ;   clause_head(Clause, Head),
+            functor(Head, Name, Arity),
+            warn_at(Source, built_in(Name/Arity))
+        )
+    ).
+
+%   A branch is `taken`, `waiting` for a condition that holds, or `done`.
+
+condition(if(Goal), Source, Conditions, [Branch|Conditions]) :-
+    (   Conditions = [Outer|_],
+        Outer \== taken
+    ->  Branch = done
+    ;   branch(Goal, Source, Branch)
+    ).
+condition(elif(Goal), Source, [Branch0|Conditions], [Branch|Conditions]) :-
+    (   Branch0 == waiting
+    ->  branch(Goal, Source, Branch)
+    ;   Branch = done
+    ).
+condition(else, Source, Conditions0, Conditions) :-
+    condition(elif(true), Source, Conditions0, Conditions).
+condition(endif, _, [_|Conditions], Conditions).
+
+branch(Goal, source(load(Module, _), _, _, _), Branch) :-
+    (   Module:Goal
+    ->  Branch = taken
+    ;   Branch = waiting
+    ).
+
+                 /*******************************
+                 *            CLAUSES           *
+                 *******************************/
+
+%   false/0 is built in, so constraints take the name that the one-file form uses.
+
+constraint_renamed((Head :- Body), Clause), Head == false => Clause = (aleph_false :- Body).
+constraint_renamed(false, Clause) => Clause = aleph_false.
+constraint_renamed(Term, Clause) => Clause = Term.
+
+clause_head((Head0 :- _), Head) => Head = Head0.
+clause_head((Head0, _ => _), Head) => Head = Head0.
+clause_head((Head0 => _), Head) => Head = Head0.
+clause_head(?=>(Head0, _), Head) => Head = Head0.
+clause_head(Fact, Head) => Head = Fact.
+
+%   Fails for a clause of a built-in predicate that cannot be redefined.
+
+add_clause(Clause, Source) :-
+    Source = source(load(Module, _), _, _, _),
+    clause_head(Clause, Head),
+    catch(( claim(Head, Source),
+            assertz(Module:Clause)
+          ),
+          error(Error, _),
+          ( Error \= permission_error(_, _, _),
+            throw_at(Source, Error)
+          )).
+
+%   As in consult/1, a second file that defines a predicate replaces it.
+
+claim(_:_, _) :-
+    !.
+claim(Head, Source) :-
+    Source = source(load(Module, Known), _, _, Owner),
+    functor(Head, Name, Arity),
+    (   trie_lookup(Known, defines(Name/Arity, Owner), _)
+    ->  true
+    ;   trie_gen(Known, defines(Name/Arity, Earlier)),
+        \+ predicate_property(Module:Head, multifile)
+    ->  warn_at(Source, redefined(Name/Arity, Earlier)),
+        functor(Any, Name, Arity),
+        retractall(Module:Any),
+        trie_insert(Known, defines(Name/Arity, Owner))
+    ;   (   '$c_current_predicate'(_, Module:Head),
+            '$get_predicate_attribute'(Module:Head, (dynamic), 1)
+        ->  true
+        ;   dynamic(Module:Name/Arity),
+            trie_insert(Known, static(Name/Arity))
+        ),
+        trie_insert(Known, defines(Name/Arity, Owner))
+    ).
+
+%   The learner adds its rules to the predicates that examples belong to.
+
+freeze_static(Module, Known) :-
+    findall(Module:Name/Arity,
+            ( trie_gen(Known, static(Name/Arity)),
+              functor(Head, Name, Arity),
+              \+ Module:'$declaration'(mode(head, _, Head)),
+              predicate_property(Module:Head, dynamic)
+            ),
+            Indicators),
+    compile_predicates(Indicators).
+
+                 /*******************************
+                 *          DIRECTIVES          *
+                 *******************************/
+
+directive(Goal, Source, _, _), var(Goal) =>
+    throw_at(Source, instantiation_error).
+directive((First, Second), Source, State0, State), loads_files((First, Second)) =>
+    directive(First, Source, State0, State1),
+    directive(Second, Source, State1, State).
+directive(Goal, Source, State0, State), consulted(Goal, Specs) =>
+    (   is_list(Specs)
+    ->  foldl(consult_spec(Source), Specs, State0, State)
+    ;   consult_spec(Source, Specs, State0, State)
+    ).
+directive(include(Spec), Source, State0, State) =>
+    Source = source(Load, _, _, Owner),
+    resolve(Spec, Source, File),
+    read_source(Load, File, Owner, State0, State).
+directive(Goal, _, state(_, Conditions, Goals, Examples), State), section(Goal, Section) =>
+    State = state(Section, Conditions, Goals, Examples).
+directive(initialization(Goal), Source, state(Section, Conditions, Goals, Examples), State) =>
+    place(Source, Place),
+    State = state(Section, Conditions, [Goal-Place|Goals], Examples).
+directive(encoding(Encoding), source(_, Stream, _, _), State0, State) =>
+    set_stream(Stream, encoding(Encoding)),
+    State = State0.
+directive(Goal, _, State0, State), needless(Goal) =>
+    State = State0.
+directive(Goal0, Source, State0, State) =>
+    Source = source(load(Module, Known), _, _, _),
+    (   Goal0 =.. [use_module, Spec|Imports],
+        \+ is_list(Spec)
+    ->  (   Spec = library(_)
+        ->  Goal = Goal0
+        ;   resolve(Spec, Source, File),
+            Goal =.. [use_module, File|Imports]
+        )
+    ;   Goal = Goal0
+    ),
+    forall(( Goal = dynamic(Indicators),
+             sub_term(Name/Arity, Indicators)
+           ),
+           ignore(trie_delete(Known, static(Name/Arity), _))),
+    place(Source, Place),
+    run_directive(Module:Goal, Place),
+    State = State0.
+
+loads_files(Goal), var(Goal) => fail.
+loads_files((First, Second)) => once(( loads_files(First) ; loads_files(Second) )).
+loads_files(Goal) => consulted(Goal, _).
+
+consulted([Spec|Specs], [Spec|Specs]).
+consulted(consult(Specs), Specs).
+consulted(reconsult(Specs), Specs).
+consulted(ensure_loaded(Specs), Specs).
+consulted(load_files(Specs), Specs).
+consulted(load_files(Specs, _), Specs).
+
+section(begin_bg, bg).
+section(end_bg, bg).
+section(begin_in_pos, pos).
+section(end_in_pos, bg).
+section(begin_in_neg, neg).
+section(end_in_neg, bg).
+
+needless(aleph).
+needless(discontiguous(_)).
+needless(style_check(_)).
+needless(use_module(library(aleph))).
+needless(use_module(library(prolog_mr/aleph))).
+
+consult_spec(Source, Spec, state(Section, Conditions, Goals, Examples0),
+             state(Section, Conditions, Goals, Examples)) :-
+    Source = source(Load, _, _, _),
+    Load = load(Module, _),
+    resolve(Spec, Source, File),
+    (   module_file(File)
+    ->  use_module(Module:File),
+        Examples = Examples0
+    ;   consult_file(Load, File, Examples0, Examples)
+    ).
+
+module_file(File) :-
+    setup_call_cleanup(open_text(File, Stream),
+                       read_term(Stream, First, [syntax_errors(quiet)]),
+                       close(Stream)),
+    subsumes_term((:- module(_, _)), First).
+
+resolve(-Spec, Source, File) =>
+    resolve(Spec, Source, File).
+resolve(Spec, Source, File) =>
+    Source = source(_, _, From, _),
+    (   absolute_file_name(Spec, File, [ extensions([pl, prolog, '']), access(read),
+                                         relative_to(From), file_errors(fail) ])
+    ->  true
+    ;   throw_at(Source, existence_error(source_sink, Spec))
+    ).
+
+%   Published problems hold directives meant for other Prolog systems, and
+%   Aleph goes on after them.
+
+run_directive(Module:Goal, Place) :-
+    catch(( Module:Goal
+          ->  true
+          ;   print_message(warning, ilp_file(Place, failed(Goal)))
+          ),
+          error(Error, _),
+          (   foreign_directive(Error)
+          ->  print_message(warning, ilp_file(Place, skipped(Goal)))
+          ;   throw(error(Error, Place))
+          )).
+
+foreign_directive(existence_error(procedure, _)).
+foreign_directive(existence_error(source_sink, library(_))).
+foreign_directive(domain_error(prolog_flag, _)).
+foreign_directive(permission_error(_, _, _)).
+
+                 /*******************************
+                 *           EXAMPLES           *
+                 *******************************/
+
+%!  read_examples(+File, +Module, +Type, +Count0, -Count) is det.
+%
+%   Add the terms of File as example(N, Type, Term), numbered from Count0+1.
+
+read_examples(File, Module, Type, Count0, Count) :-
+    setup_call_cleanup(
+        open_text(File, Stream),
+        assert_examples(Stream, [module(Module)], File, Module, Type, Count0, Count),
+        close(Stream)).
+
+assert_examples(Stream, Options, File, Module, Type, Count0, Count) :-
+    read_term(Stream, Term, Options),
+    (   Term == end_of_file
+    ->  Count = Count0
+    ;   callable(Term),
+        \+ program_syntax(Term)
+    ->  succ(Count0, Count1),
+        assertz(Module:example(Count1, Type, Term)),
+        assert_examples(Stream, Options, File, Module, Type, Count1, Count)
+    ;   must_be_example(Term, source(_, Stream, File, File))
+    ).
+
+must_be_example(Term, Source) :-
+    (   callable(Term),
+        \+ program_syntax(Term)
+    ->  true
+    ;   throw_at(Source, ilp(not_an_example(Term)))
+    ).
+
+                 /*******************************
+                 *           MESSAGES           *
+                 *******************************/
+
+place(source(_, Stream, File, _), file(File, Line, -1, 0)) :-
+    (   source_location(File, Line)
+    ->  true
+    ;   line_count(Stream, Line)
+    ).
+
+throw_at(Source, Error) :-
+    place(Source, Place),
+    throw(error(Error, Place)).
+
+warn_at(Source, Warning) :-
+    place(Source, Place),
+    print_message(warning, ilp_file(Place, Warning)).
+
+:- multifile prolog:message//1, prolog:error_message//1.
+
+prolog:message(ilp_file(file(File, Line, _, _), Warning)) -->
+    (   { source_location(File, Line) }
+    ->  []                              % The message system adds it.
+    ;   [ '~w:~d: '-[File, Line] ]
+    ),
+    warning(Warning).
+
+warning(failed(Goal)) --> [ 'the directive ~q failed'-[Goal] ].
+warning(skipped(Goal)) --> [ 'skipped the directive ~q, which cannot run here'-[Goal] ].
+warning(built_in(Indicator)) --> [ 'skipped a clause for the built-in ~q'-[Indicator] ].
+warning(redefined(Indicator, Earlier)) -->
+    [ 'this replaces the clauses of ~q from ~w; declare it multifile to keep both'-
+      [Indicator, Earlier] ].
+
+prolog:error_message(ilp(not_an_example(Term))) -->
+    [ 'An example must be a fact, but this is ~q'-[Term] ].

@@ -1,0 +1,150 @@
+:- module(prolog_mr_settings,
+          [ default_setting/2,          % ?Name, ?Value
+            known_setting/1,            % +Name
+            judge_setting/3             % +Name, +Given, -Value
+          ]).
+
+/** <module> Aleph's settings, and what the learner makes of each
+
+A setting is honoured, fixed or inert. A fixed setting could change the theory
+in a way that the learner does not follow, so it must keep its default. An
+inert one concerns only Aleph's output, its speed, or commands other than
+`induce`.
+*/
+
+%   honoured(?Name, ?Default, ?Type)
+
+honoured(clauselength, 4,        count(1)).
+honoured(depth,        10,       count(1)).
+honoured(evalfn,       coverage, one_of([ coverage, compression, accuracy, laplace, mestimate,
+                                          auto_m, wracc, entropy, gini, pbayes, user ])).
+honoured(explore,      false,    one_of([false, true])).
+honoured(i,            2,        count(0)).
+honoured(minacc,       0.0,      number).
+honoured(minpos,       1,        number).
+honoured(minposfrac,   0,        number).
+honoured(minscore,     -1.0Inf,  number).
+honoured(nodes,        5000,     count(0)).
+honoured(noise,        0,        count(0)).
+honoured(openlist,     1.0Inf,   count(0)).
+honoured(search,       bf,       one_of([bf, df, heuristic])).
+
+%   optional(?Name, ?Type): honoured, and without a default.
+
+optional(m,         number).
+optional(train_pos, files).
+optional(train_neg, files).
+optional(test_pos,  files).
+optional(test_neg,  files).
+
+%   fixed(?Name, ?Default)
+
+fixed(abduce,                false).
+fixed(caching,               false).
+fixed(check_redundant,       false).
+fixed(check_useless,         false).
+fixed(construct_bottom,      saturation).
+fixed(interactive,           false).
+fixed(language,              1.0Inf).
+fixed(lazy_negs,             false).
+fixed(lazy_on_contradiction, false).
+fixed(lazy_on_cost,          false).
+fixed(newvars,               1.0Inf).
+fixed(nreduce_bottom,        false).
+fixed(optimise_clauses,      false).
+fixed(permute_bottom,        false).
+fixed(proof_strategy,        restricted_sld).
+fixed(prooftime,             1.0Inf).
+fixed(refine,                false).
+fixed(resample,              1).
+fixed(samplesize,            0).
+fixed(searchtime,            1.0Inf).
+fixed(splitvars,             false).
+fixed(store_bottom,          false).
+fixed(subsample,             false).
+fixed(threads,               1).
+fixed(updateback,            true).
+
+%   unset(?Name): fixed, and without a default.
+
+unset(best).
+unset(lazy_bottom).
+unset(maxcover).
+unset(prior).
+unset(refineop).
+
+inert(Name) :-
+    memberchk(Name,
+              [ cache_clauselength, check_good, classes, clauselength_distribution, clauses,
+                condition, confidence, dependent, good, goodfile, gsamplesize, lookahead,
+                max_abducibles, max_features, mingain, moves, portray_examples,
+                portray_hypothesis, portray_literals, portray_search, pos_fraction, print,
+                prune_tree, record, recordfile, rls_type, rulefile, scs_percentile, scs_prob,
+                scs_sample, scs_type, searchstrat, skolemvars, stage, subsamplesize,
+                temperature, tree_type, tries, typeoverlap, uniform_sample, verbose,
+                verbosity, version, walk
+              ]).
+
+%!  default_setting(?Name, ?Value) is nondet.
+
+default_setting(Name, Value) :- honoured(Name, Value, _).
+default_setting(Name, Value) :- fixed(Name, Value).
+
+%!  known_setting(+Name) is semidet.
+
+known_setting(Name) :-
+    once(( default_setting(Name, _) ; optional(Name, _) ; unset(Name) ; inert(Name) )).
+
+%!  judge_setting(+Name, +Given, -Value) is det.
+%
+%   Value is Given, evaluated if the setting is a number.
+%
+%   @error ilp(unsupported_setting(Name, Given)) if only Aleph can honour it.
+%   @error ilp(bad_setting(Name, Given, Type)) if it makes no sense.
+
+judge_setting(Name, Given, Value) :-
+    (   ( honoured(Name, _, Type) ; optional(Name, Type) )
+    ->  (   typed(Type, Given, Value)
+        ->  true
+        ;   aleph_only(Name, Given)
+        ->  throw(error(ilp(unsupported_setting(Name, Given)), _))
+        ;   throw(error(ilp(bad_setting(Name, Given, Type)), _))
+        )
+    ;   ( unset(Name) ; fixed(Name, Default), \+ same_value(Given, Default) )
+    ->  throw(error(ilp(unsupported_setting(Name, Given)), _))
+    ;   Value = Given
+    ).
+
+aleph_only(search, Value) :- memberchk(Value, [ar, ibs, ic, id, ils, rls, scs, mcmc, false]).
+aleph_only(evalfn, Value) :- memberchk(Value, [posonly, sd, mse]).
+
+same_value(Given, Default) :-
+    (   number(Default)
+    ->  typed(number, Given, Value),
+        Value =:= Default
+    ;   Given == Default
+    ).
+
+typed(number, Given, Value) :-
+    catch(Value is Given, error(_, _), fail).
+typed(count(Least), Given, Value) :-
+    typed(number, Given, Value),
+    Value >= Least.
+typed(one_of(Values), Value, Value) :-
+    atom(Value),
+    memberchk(Value, Values).
+typed(files, Value, Value).
+
+:- multifile prolog:error_message//1.
+
+prolog:error_message(ilp(unsupported_setting(Name, Value))) -->
+    [ 'The learner does not support the setting ~q=~q, which could change the theory.'-
+      [Name, Value], nl,
+      'Use `prolog-mr aleph`, which runs your own Aleph with every setting.' ].
+prolog:error_message(ilp(bad_setting(Name, Value, Type))) -->
+    [ 'The setting ~q is ~q, but must be '-[Name, Value] ],
+    expected(Type).
+
+expected(number) --> [ 'a number' ].
+expected(count(Least)) --> [ 'a number, at least ~d'-[Least] ].
+expected(one_of(Values)) --> { atomic_list_concat(Values, ', ', Text) }, [ 'one of ~w'-[Text] ].
