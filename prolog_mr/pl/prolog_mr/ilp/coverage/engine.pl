@@ -1,0 +1,205 @@
+:- module(prolog_mr_engine,
+          [ new_engine/4,               % +Module, +Examples, +Options, -Engine
+            free_engine/1,              % +Engine
+            refresh_engine/1,           % +Engine
+            engine_needs/2,             % +Engine, -Needs
+            example_set/3,              % +Engine, +Type, -All
+            clause_cover/7,             % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
+            refined_cover/7,            % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
+            pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
+          ]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(error), [must_be/2]).
+:- use_module(library(option), [option/2, option/3]).
+:- use_module(changes, [notice_changes/1, unwatch/1]).
+:- use_module(compile, [compiled_part/5, shallow/3]).
+:- use_module(examples, [all_examples/4, ground_examples/2]).
+:- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, part_state/4]).
+:- use_module(plain, [plain_cover/7]).
+:- use_module(prover, [part_cover/7]).
+:- use_module(split, [split_clause/6]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> The coverage engine
+
+Which examples does a clause cover? The answer is always that of plain.pl: one
+depth-bounded proof of the body for each example. The engine gets there with far
+fewer proofs, wherever it can tell from the program that this changes nothing:
+
+  1. A clause is split into independent parts (split.pl). The list of them, its
+     _plan_, is remembered for every variant of the clause.
+  2. A part is compiled once (compile.pl), and no example is tried on it twice
+     (prover.pl).
+  3. Examples that look the same to a part share one proof (examples.pl).
+  4. Many costly proofs are spread over the workers (spread.pl).
+
+Sets of examples are bitsets (bitset.pl). An engine is the ground term
+engine(Key, Module, Examples, Depth, Parallel). It may be used by many threads at
+once and sent to other processes, each of which builds up its own memo under Key.
+*/
+
+%!  new_engine(+Module, +Examples, +Options, -Engine) is det.
+%
+%   Engine proves clauses against the background in Module. Examples is M:Name,
+%   where the facts M:Name(N, Type, Atom) say that Atom is example N of Type.
+%
+%     - depth(+Depth)
+%       Goals deeper than this fail. The default is 10.
+%     - parallel(+JobOptions)
+%       Spread costly proofs over the workers, with these map_reduce/5 options.
+
+new_engine(Module, Examples, Options, engine(Key, Module, Examples, Depth, Parallel)) :-
+    option(depth(Depth), Options, 10),
+    must_be(nonneg, Depth),
+    (   option(parallel(JobOptions), Options)
+    ->  Parallel = parallel(JobOptions)
+    ;   Parallel = sequential
+    ),
+    current_prolog_flag(pid, Process),
+    flag(prolog_mr_engines, Count, Count + 1),
+    Key is Count << 23 + Process.
+
+%!  free_engine(+Engine) is det.
+%
+%   Release what Engine holds in this process. It stays usable.
+
+free_engine(engine(Key, _, _, _, _)) :-
+    unwatch(Key),
+    drop_memo(Key).
+
+%!  refresh_engine(+Engine) is det.
+%
+%   Take note of background files that were loaded again. The engine sees an
+%   assert or a retract by itself.
+
+refresh_engine(engine(Key, _, _, _, _)) :-
+    notice_changes(Key).
+
+%!  engine_needs(+Engine, -Needs:list) is det.
+%
+%   Needs is the value of the job option needs/1 that sends the background
+%   module and the examples to other processes.
+
+engine_needs(engine(_, Module, Home:Name, _, _), [module(Module), Home:Example]) :-
+    functor(Example, Name, 3).
+
+%!  example_set(+Engine, +Type, -All:nonneg) is det.
+
+example_set(Engine, Type, All) :-
+    arg(1, Engine, Key),
+    engine_memo(Key, Memo),
+    all_examples(Engine, Memo, Type, All).
+
+%!  clause_cover(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg,
+%!               +Max, -Covered:nonneg) is semidet.
+%
+%   Covered are the Candidates of Type that the clause covers. Fails, as soon as
+%   that is certain, if they are more than Max, which is an integer or `inf`.
+%
+%   @error error(Formal, proving(Clause, Example, Context)) for the first
+%   example whose proof raises error(Formal, Context).
+
+clause_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
+    cover(Engine, all(Head, Literals), Type, Candidates, Max, Covered).
+
+%!  refined_cover(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg,
+%!                +Max, -Covered:nonneg) is semidet.
+%
+%   As clause_cover/7, where the clause without its last literal is known to
+%   cover all the Candidates.
+
+refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
+    Engine = engine(Key, _, _, _, _),
+    (   current_memo(Key, Memo),
+        trie_lookup(Memo, last(Head, Literals), Part),
+        integer(Part),
+        part_state(Part, Type, Untried, Known),
+        Candidates /\ Untried =:= 0
+    ->  Covered is Candidates /\ Known,
+        (   Max == inf
+        ->  true
+        ;   popcount(Covered) =< Max
+        )
+    ;   cover(Engine, last(Head, Literals), Type, Candidates, Max, Covered)
+    ).
+
+%!  pure_cover(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg,
+%!             +Max, -Outcome) is det.
+%
+%   As clause_cover/7, for a caller with a plain prover of its own. Outcome is
+%   covered(Set), `too_many`, or `plain` if only a plain proof will do. Nothing
+%   that a program could observe has happened by then.
+
+pure_cover(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
+    outcome(Engine, all(Head, Literals), Type, Candidates, Max, Outcome).
+
+cover(Engine, Clause, Type, Candidates, Max, Covered) :-
+    outcome(Engine, Clause, Type, Candidates, Max, Outcome),
+    (   Outcome == plain
+    ->  arg(1, Clause, Head),
+        arg(2, Clause, Literals),
+        plain_cover(Engine, Type, Head, Literals, Candidates, Max, Covered)
+    ;   Outcome = covered(Covered)
+    ).
+
+outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
+    catch(planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome),
+          error(_, _), Outcome = plain).
+
+planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
+    Engine = engine(Key, _, _, _, _),
+    engine_memo(Key, Memo),
+    (   trie_lookup(Memo, Clause, Plan)
+    ->  true
+    ;   plan(Engine, Memo, Clause, Plan),
+        memo_add(Memo, Clause, Plan, _)
+    ),
+    (   Plan == plain
+    ->  Outcome = plain
+    ;   run_plan(Plan, Engine, Memo, Type, Candidates, Max, Covered)
+    ->  Outcome = covered(Covered)
+    ;   Outcome = too_many
+    ).
+
+%!  plan(+Engine, +Memo, +Clause, -Plan) is det.
+%
+%   Plan is `plain`, the number of a part, or Part-Plan.
+
+plan(Engine, Memo, Clause, Plan) :-
+    Clause =.. [Wanted, Head, Literals],
+    (   arg(4, Engine, Depth),
+        Depth > 2,
+        callable(Head),
+        ground_examples(Engine, Memo),
+        parts_wanted(Wanted, Engine, Memo, Literals, Which, Place),
+        split_clause(Engine, Memo, Head, Literals, Which, Parts)
+    ->  maplist(compiled_part(Engine, Memo, Place), Parts, [First|Rest]),
+        chain(Rest, First, Plan)
+    ;   Plan = plain
+    ).
+
+% What a clause of one literal covers says nothing about that literal in a
+% conjunction if the extra level can take it past the depth bound.
+parts_wanted(Wanted, Engine, Memo, Literals, Which, Place) :-
+    (   Literals = [_, _|Later]
+    ->  Place = joined,
+        (   Later == [],
+            Literals = [First, _],
+            \+ shallow([First], Engine, Memo)
+        ->  Which = all
+        ;   Which = Wanted
+        )
+    ;   Place = alone,
+        Which = all
+    ).
+
+chain([], Part, Part).
+chain([Next|Parts], Part, Part-Plan) :-
+    chain(Parts, Next, Plan).
+
+run_plan(Plan, Engine, Memo, Type, Candidates, Max, Covered) :-
+    (   Plan = Part-Rest
+    ->  part_cover(Engine, Memo, Part, Type, Candidates, inf, Left),
+        run_plan(Rest, Engine, Memo, Type, Left, Max, Covered)
+    ;   part_cover(Engine, Memo, Plan, Type, Candidates, Max, Covered)
+    ).

@@ -1,0 +1,112 @@
+:- module(prolog_mr_examples,
+          [ example_goal/5,             % +Engine, ?N, ?Type, ?Atom, -Goal
+            all_examples/4,             % +Engine, +Memo, +Type, -All
+            ground_examples/2,          % +Engine, +Memo
+            example_groups/6,           % +Engine, +Memo, +Type, +View, +Work, -Groups
+            group_members/4             % +Memo, +Groups, +Leader, -Set
+          ]).
+:- use_module(library(apply), [foldl/4]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module(bitset, [list_bitset/2]).
+:- use_module(changes, [watch/2]).
+:- use_module(memo, [memoised/4, memo_add/4, memo_count/4]).
+
+/** <module> The examples of an engine, and groups of them
+
+A part often looks at only some of the head's arguments. That is its _view_,
+view(Name, Arity, Positions), with Positions a bitset. Examples that agree there
+form a _group_, for which one proof is enough: that of its first example, the
+_leader_. Thirty thousand pairs of two hundred drugs then take two hundred proofs.
+*/
+
+%!  example_goal(+Engine, ?N, ?Type, ?Atom, -Goal) is det.
+%
+%   Goal is true if Atom is example N of Type.
+
+example_goal(engine(_, _, Module:Name, _, _), N, Type, Atom, Module:Goal) :-
+    Goal =.. [Name, N, Type, Atom].
+
+watched_example(Engine, N, Type, Atom) :-
+    Engine = engine(Key, _, Module:Name, _, _),
+    watch(Key, Module:Name/3),
+    call(Module:Name, N, Type, Atom).
+
+%!  all_examples(+Engine, +Memo, +Type, -All:nonneg) is det.
+
+all_examples(Engine, Memo, Type, All) :-
+    memoised(Memo, all(Type), All, collect_examples(Engine, Type, All)).
+
+collect_examples(Engine, Type, All) :-
+    findall(N, watched_example(Engine, N, Type, _), Ns),
+    list_bitset(Ns, All).
+
+%!  ground_examples(+Engine, +Memo) is semidet.
+
+ground_examples(Engine, Memo) :-
+    memoised(Memo, ground_examples, Answer, check_ground(Engine, Answer)),
+    Answer == true.
+
+check_ground(Engine, Answer) :-
+    (   watched_example(Engine, _, _, Atom),
+        \+ ground(Atom)
+    ->  Answer = false
+    ;   Answer = true
+    ).
+
+%!  example_groups(+Engine, +Memo, +Type, +View, +Work, -Groups) is semidet.
+%
+%   Groups is groups(Table, Leaders), to save Work proofs with this View. Fails
+%   if there are too many groups, and until the proofs that they would have
+%   saved have cost as much as sorting the examples does.
+
+example_groups(Engine, Memo, Type, View, Work, Groups) :-
+    (   trie_lookup(Memo, groups(Type, View), Known)
+    ->  true
+    ;   memo_count(Memo, proofs(Type, View), Work, Spent),
+        all_examples(Engine, Memo, Type, All),
+        Spent > 2*popcount(All),
+        memoised(Memo, groups(Type, View), Known,
+                 build_groups(Engine, Memo, Type, View, All, Known))
+    ),
+    Known \== none,
+    Groups = Known.
+
+build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
+    functor(Atom, Name, Arity),
+    findall(Position, ( between(1, Arity, Position), getbit(Positions, Position) =:= 1 ), Used),
+    foldl(add_argument(Atom), Used, [], Seen),
+    findall(Seen-N, watched_example(Engine, N, Type, Atom), Pairs),
+    keysort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Classes),
+    length(Classes, Count),
+    current_prolog_flag(prolog_mr_memo_bytes, Budget),
+    (   2*Count =< popcount(All),
+        Count * msb(All) // 8 =< Budget // 8
+    ->  flag(prolog_mr_group_tables, Table, Table + 1),
+        findall(Leader,
+                ( member(_-Ns, Classes),
+                  store_group(Memo, Table, Ns, Leader)
+                ),
+                LeaderList),
+        list_bitset(LeaderList, Leaders),
+        Groups = groups(Table, Leaders)
+    ;   Groups = none
+    ).
+
+add_argument(Atom, Position, Seen, Key) :-
+    arg(Position, Atom, Argument),
+    (   Seen == []
+    ->  Key = key(Argument)
+    ;   Key = key(Argument, Seen)
+    ).
+
+store_group(Memo, Table, Ns, Leader) :-
+    list_bitset(Ns, Set),
+    Leader is lsb(Set),
+    memo_add(Memo, group(Table, Leader), Set, _).
+
+%!  group_members(+Memo, +Groups, +Leader, -Set:nonneg) is det.
+
+group_members(Memo, groups(Table, _), Leader, Set) :-
+    trie_lookup(Memo, group(Table, Leader), Set).

@@ -1,0 +1,174 @@
+:- module(prolog_mr_memo,
+          [ current_memo/2,             % ?Key, ?Memo
+            engine_memo/2,              % +Key, -Memo
+            drop_memo/1,                % ?Key
+            memoised/4,                 % +Memo, +Term, -Value, :Goal
+            memo_add/4,                 % +Memo, +Term, +Value0, -Value
+            memo_count/4,               % +Memo, +Term, +Amount, -Total
+            new_part/4,                 % +Memo, +Info, +Loop, -Part
+            part_info/3,                % ?Part, ?Memo, ?Info
+            part_member/4,              % +Part, +Type, +Set, -N
+            part_state/4,               % ?Part, ?Type, ?Untried, ?Covered
+            set_part_state/4,           % +Part, +Type, +Untried, +Covered
+            memo_bytes/1                % -Bytes
+          ]).
+:- use_module(library(terms), [term_size/2]).
+:- set_prolog_flag(optimise, true).
+
+:- meta_predicate
+    memoised(+, +, -, 0).
+
+/** <module> What the coverage engine remembers
+
+Each engine has one _memo_ per process, shared by all threads: a trie from terms,
+up to variants, to values. Threads read it without a lock. That is safe because
+writers take a lock, and because a compound value is never replaced.
+
+A _part_ is a compiled conjunction, known by a number that is never used again.
+What has been proved about it grows over time, so that lives in dynamic
+predicates instead.
+
+Everything here can be worked out again. When all memos together pass the flag
+`prolog_mr_memo_bytes`, they are all dropped. That can happen while another
+thread is proving, so a result of part_member/4 only counts if part_info/3 still
+knows the part afterwards.
+*/
+
+:- create_prolog_flag(prolog_mr_memo_bytes, 150 000 000, [type(integer), keep(true)]).
+
+%!  current_memo(?Key, ?Memo) is nondet.
+%!  part_info(?Part, ?Memo, ?Info) is nondet.
+%!  part_member(+Part, +Type, +Set, -N) is nondet.
+%
+%   Example N of Type is in Set, and satisfies Part.
+
+%!  part_state(?Part, ?Type, ?Untried, ?Covered) is nondet.
+%
+%   Part has been tried on all examples of Type but Untried, and covers Covered.
+
+:- dynamic
+    current_memo/2,
+    part_info/3,
+    part_member/4,
+    part_state/4.
+
+%!  engine_memo(+Key, -Memo) is det.
+%
+%   Memo is the memo of the engine Key, a new one if it has none.
+
+engine_memo(Key, Memo) :-
+    (   current_memo(Key, Current)
+    ->  Memo = Current
+    ;   with_mutex(prolog_mr_memo, create_memo(Key, Memo))
+    ).
+
+create_memo(Key, Memo) :-
+    (   current_memo(Key, Current)
+    ->  Memo = Current
+    ;   trie_new(Memo),
+        assertz(current_memo(Key, Memo))
+    ).
+
+%!  drop_memo(?Key) is det.
+%
+%   Forget all that the engine Key, or every engine, has worked out.
+
+drop_memo(Key) :-
+    retractall(current_memo(Key, _)),
+    forall(( part_info(Part, Memo, _),
+             \+ current_memo(_, Memo)
+           ),
+           ( retractall(part_info(Part, _, _)),
+             retractall(part_member(Part, _, _, _)),
+             retractall(part_state(Part, _, _, _))
+           )).
+
+%!  memoised(+Memo, +Term, -Value, :Goal) is det.
+%
+%   Value is what Memo holds for Term. If it holds nothing, Goal computes Value.
+
+memoised(Memo, Term, Value, Goal) :-
+    (   trie_lookup(Memo, Term, Known)
+    ->  Value = Known
+    ;   once(Goal),
+        memo_add(Memo, Term, Value, _)
+    ).
+
+%!  memo_add(+Memo, +Term, +Value0, -Value) is det.
+%
+%   Store Value0 for Term, unless another thread was first. Value is the winner.
+
+memo_add(Memo, Term, Value0, Value) :-
+    with_mutex(prolog_mr_memo, insert(Memo, Term, Value0, Value)).
+
+insert(Memo, Term, Value0, Value) :-
+    (   trie_lookup(Memo, Term, Known)
+    ->  Value = Known
+    ;   trie_property(Memo, node_count(Before)),
+        trie_insert(Memo, Term, Value0),
+        trie_property(Memo, node_count(After)),
+        Value = Value0,
+        term_size(Value, Cells),
+        Bytes is 120*(After - Before) + 8*Cells,
+        charge(Bytes)
+    ).
+
+%!  memo_count(+Memo, +Term, +Amount:nonneg, -Total:nonneg) is det.
+%
+%   Add Amount to the counter Term, which starts at zero.
+
+memo_count(Memo, Term, Amount, Total) :-
+    with_mutex(prolog_mr_memo, increase(Memo, Term, Amount, Total)).
+
+increase(Memo, Term, Amount, Total) :-
+    (   trie_lookup(Memo, Term, Before)
+    ->  Total is Before + Amount
+    ;   Total = Amount
+    ),
+    trie_update(Memo, Term, Total).
+
+%!  new_part(+Memo, +Info, +Loop, -Part) is det.
+%
+%   Compile Loop, a term loop(Type, Set, N, Body), as the clause of
+%   part_member/4 for a new Part.
+
+new_part(Memo, Info, loop(Type, Set, N, Body), Part) :-
+    flag(prolog_mr_parts, Part, Part + 1),
+    assertz((part_member(Part, Type, Set, N) :- Body)),
+    assertz(part_info(Part, Memo, Info)),
+    term_size(Info-Body, Cells),
+    Bytes is 400 + 16*Cells,
+    charge(Bytes).
+
+%!  set_part_state(+Part, +Type, +Untried, +Covered) is det.
+%
+%   Of two threads that do this at once one may lose, which only wastes its work.
+
+set_part_state(Part, Type, Untried, Covered) :-
+    (   retract(part_state(Part, Type, _, _))
+    ->  Bytes = 0
+    ;   Bytes is 200 + msb(Untried \/ Covered \/ 1) // 4
+    ),
+    asserta(part_state(Part, Type, Untried, Covered)),
+    charge(Bytes).
+
+%!  memo_bytes(-Bytes) is det.
+%
+%   Bytes estimates what has been stored since all memos were last dropped.
+
+memo_bytes(Bytes) :-
+    get_flag(prolog_mr_memo_bytes, Bytes).
+
+charge(0) :-
+    !.
+charge(Bytes) :-
+    memo_bytes(Before),
+    Total is Before + Bytes,
+    current_prolog_flag(prolog_mr_memo_bytes, Budget),
+    (   Total =< Budget
+    ->  set_flag(prolog_mr_memo_bytes, Total)
+    ;   set_flag(prolog_mr_memo_bytes, 0),
+        drop_memo(_),
+        garbage_collect_clauses,
+        garbage_collect_atoms
+    ).
