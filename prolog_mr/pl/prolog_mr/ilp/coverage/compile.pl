@@ -1,12 +1,14 @@
 :- module(prolog_mr_compile,
           [ compiled_part/5,            % +Engine, +Memo, +Place, +Part, -Id
+            body_goal/3,                % +Engine, +Literals, -Goal
             shallow/3                   % +Literals, +Engine, +Memo
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(bitset, []).
 :- use_module(examples, [example_goal/5]).
-:- use_module(memo, [memo_add/4, new_part/4]).
+:- use_module(memo, [engine_memo/2, memo_add/4, new_part/4]).
 :- use_module(program, [literal_kind/4, safe_kind/1, control_construct/1]).
+:- use_module(shield, []).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Compiling a part into a loop over examples
@@ -58,7 +60,9 @@ within_bound(rule(_, Height, _), engine(_, _, _, Depth, _)) :-
 compile(Engine, Memo, Place, Part, Id) :-
     Part = part(Positions, Head, Literals),
     functor(Head, Name, Arity),
-    (   Positions =:= (2 << Arity) - 2
+    (   (   Positions == whole
+        ;   Positions =:= (2 << Arity) - 2
+        )
     ->  View = whole
     ;   View = view(Name, Arity, Positions)
     ),
@@ -66,6 +70,16 @@ compile(Engine, Memo, Place, Part, Id) :-
     example_goal(Engine, N, Type, Head, Example),
     Loop = ( prolog_mr_bitset:bitset_member(Set, N), Example, ( Body -> true ) ),
     new_part(Memo, info(Effect, View, Place-Part), loop(Type, Set, N, Loop), Id).
+
+%!  body_goal(+Engine, +Literals, -Goal) is det.
+%
+%   Goal has the solutions, in order, that the pure Literals have in a body of
+%   two or more literals under the depth bound.
+
+body_goal(Engine, Literals, Goal) :-
+    arg(1, Engine, Key),
+    engine_memo(Key, Memo),
+    body(Literals, Engine, Memo, joined, Goal, safe, _).
 
 body([], _, _, _, true, Effect, Effect).
 body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0, Effect) :-
@@ -75,7 +89,8 @@ body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0, Effect) :-
     ;   Effect1 = risky
     ),
     bounded_goal(Kind, Engine, Place, Literal, Bounded),
-    remembered_goal(Kind, Memo, Literal, Bounded, Goal),
+    shielded_goal(Kind, Bounded, Shielded),
+    remembered_goal(Kind, Engine, Literal, Shielded, Goal),
     body(Literals, Engine, Memo, Place, Goals, Effect1, Effect).
 
 bounded_goal(Kind, Engine, Place, Literal, Goal) :-
@@ -90,12 +105,19 @@ bounded_goal(Kind, Engine, Place, Literal, Goal) :-
         Goal = prolog_mr_compile:bounded(Module:Literal, Left)
     ).
 
-remembered_goal(Kind, Memo, Literal, Bounded, Goal) :-
+% Only a risky rule of no fixed height can reach findall/3.
+shielded_goal(Kind, Bounded, Goal) :-
+    (   Kind = rule(risky, Height, _),
+        \+ integer(Height)
+    ->  Goal = prolog_mr_shield:shielded(Bounded)
+    ;   Goal = Bounded
+    ).
+
+remembered_goal(Kind, engine(Key, _, _, _, _), Literal, Bounded, Goal) :-
     (   Kind = rule(_, _, Size),
-        Size >= 20,
-        functor(Literal, Name, Arity),
-        \+ trie_lookup(Memo, unending(Name/Arity), _)
-    ->  Goal = prolog_mr_compile:remembered(Memo, Name/Arity, Bounded)
+        Size >= 20
+    ->  functor(Literal, Name, Arity),
+        Goal = prolog_mr_compile:remembered(Key, Name/Arity, Bounded)
     ;   Goal = Bounded
     ).
 
@@ -103,13 +125,14 @@ bounded(Goal, Depth) :-
     call_with_depth_limit(Goal, Depth, Reached),
     Reached \== depth_limit_exceeded.
 
-%!  remembered(+Memo, +Predicate, +Goal) is nondet.
+%!  remembered(+Key, +Predicate, +Goal) is nondet.
 %
 %   As Goal, which is pure. To remember its solutions we need them all, though
 %   the proof may want only the first. If that ends in an error or takes too
 %   long, Predicate is called directly from then on.
 
-remembered(Memo, Predicate, Goal) :-
+remembered(Key, Predicate, Goal) :-
+    engine_memo(Key, Memo),
     term_variables(Goal, Variables),
     (   (   trie_lookup(Memo, Goal, Solutions)
         ->  true

@@ -6,8 +6,10 @@
             example_set/3,              % +Engine, +Type, -All
             clause_cover/7,             % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
             refined_cover/7,            % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
+            prove_part/8,               % +Engine, +Type, +Head, +Literals, +Set, +Max, -Tried, -Set
             pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
           ]).
+:- reexport(compile, [body_goal/3]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2, option/3]).
@@ -16,7 +18,7 @@
 :- use_module(examples, [all_examples/4, ground_examples/2]).
 :- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, part_state/4]).
 :- use_module(plain, [plain_cover/7]).
-:- use_module(prover, [part_cover/7]).
+:- use_module(prover, [part_cover/7, prove_examples/7]).
 :- use_module(split, [split_clause/6]).
 :- set_prolog_flag(optimise, true).
 
@@ -132,6 +134,21 @@ refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
 
 pure_cover(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
     outcome(Engine, all(Head, Literals), Type, Candidates, Max, Outcome).
+
+%!  prove_part(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg, +Max,
+%!             -Tried:nonneg, -Covered:nonneg) is det.
+%
+%   For a caller that splits clauses and remembers covers itself. Prove the pure
+%   Literals, as in body_goal/3, on the Candidates in ascending order, until more
+%   than Max are Covered. Tried are the candidates that were reached.
+
+prove_part(Engine, Type, Head, Literals, Candidates, Max, Tried, Covered) :-
+    arg(1, Engine, Key),
+    engine_memo(Key, Memo),
+    compiled_part(Engine, Memo, joined, part(whole, Head, Literals), Part),
+    catch(prove_examples(Engine, Part, Type, Candidates, Max, Tried, Covered),
+          error(existence_error(part, Part), _),
+          prove_part(Engine, Type, Head, Literals, Candidates, Max, Tried, Covered)).
 
 cover(Engine, Clause, Type, Candidates, Max, Covered) :-
     outcome(Engine, Clause, Type, Candidates, Max, Outcome),

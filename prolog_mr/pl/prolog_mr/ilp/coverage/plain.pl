@@ -4,8 +4,8 @@
             proving/3                   % +Clause, +Example, :Goal
           ]).
 :- use_module(library(error), [must_be/2]).
-:- autoload(library(solution_sequences), [limit/2]).
-:- use_module(bitset, [bitset_member/2, list_bitset/2]).
+:- use_module(bitset, [bitset_list/2, list_bitset/2]).
+:- use_module(shield, [shielded/1]).
 
 :- meta_predicate
     proving(+, +, 0).
@@ -23,18 +23,22 @@ has raised an error, to find the example that raises it first.
 
 plain_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
     conjunction(Literals, Body),
-    Goal = covered(Engine, Type, Head, Body, Candidates, N),
-    (   Max == inf
-    ->  findall(N, Goal, Ns)
-    ;   Limit is Max + 1,
-        findall(N, limit(Limit, Goal), Ns),
-        length(Ns, Count),
-        Count =< Max
-    ),
-    list_bitset(Ns, Covered).
+    bitset_list(Candidates, Ns),
+    once(shielded(covered(Ns, Engine, Type, (Head :- Body), 0, Max, Found))),
+    list_bitset(Found, Covered).
 
-covered(engine(_, Module, Examples, Depth, _), Type, Head, Body, Candidates, N) :-
-    bitset_member(Candidates, N),
+covered([], _, _, _, _, _, []).
+covered([N|Ns], Engine, Type, Clause, Count0, Max, Found) :-
+    (   proves(Engine, Type, Clause, N)
+    ->  Count is Count0 + 1,
+        Count =< Max,
+        Found = [N|Rest]
+    ;   Count = Count0,
+        Found = Rest
+    ),
+    covered(Ns, Engine, Type, Clause, Count, Max, Rest).
+
+proves(engine(_, Module, Examples, Depth, _), Type, (Head :- Body), N) :-
     call(Examples, N, Type, Example),
     proving((Head :- Body), Example,
             \+ \+ ( Example = Head,

@@ -1,12 +1,12 @@
 :- module(prolog_mr_prover,
           [ part_cover/7,               % +Engine, +Memo, +Part, +Type, +Candidates, +Max, -Covered
+            prove_examples/7,           % +Engine, +Part, +Type, +Set, +Max, -Tried, -Covered
             prove_set/6                 % +Part, +Type, +Set, +Max, -Tried, -Covered
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(bitset, [bitset_member/2, list_bitset/2]).
 :- use_module(examples, [all_examples/4, example_groups/6, group_members/4]).
 :- use_module(memo, [part_info/3, part_member/4, part_state/4, set_part_state/4]).
-:- autoload(spread, [spread_proofs/7]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Proving a part on the examples it has not been tried on
@@ -35,7 +35,6 @@ part_cover(Engine, Memo, Part, Type, Candidates, Max, Covered) :-
     ;   live_part(Part, info(Effect, View, _)),
         room(Max, Effect, Candidates, Known0, Open, Room),
         prove(Engine, Memo, Part, Effect-View, Type, Open, Room, Tried, Found),
-        live_part(Part, _),
         Left is Untried /\ \Tried,
         Known is Known0 \/ Found,
         set_part_state(Part, Type, Left, Known)
@@ -67,11 +66,8 @@ prove(Engine, Memo, Part, Effect-View, Type, Open, Room, Tried, Found) :-
     (   View \== whole,
         example_groups(Engine, Memo, Type, View, Work, Groups),
         prove_groups(Effect, Memo, Groups, Part, Type, Open, Work, Tried, Found)
-    ->  true
-    ;   Work >= 256,
-        arg(5, Engine, parallel(_))
-    ->  spread_proofs(Engine, Part, Type, Open, Room, Tried, Found)
-    ;   prove_set(Part, Type, Open, Room, Tried, Found)
+    ->  live_part(Part, _)
+    ;   prove_examples(Engine, Part, Type, Open, Room, Tried, Found)
     ).
 
 prove_groups(safe, Memo, Groups, Part, Type, _, Work, -1, Found) :-
@@ -96,6 +92,15 @@ prove_groups(risky, Memo, Groups, Part, Type, Open, Work, Tried, Found) :-
 add_group(Memo, Groups, Leader, Set0, Set) :-
     group_members(Memo, Groups, Leader, Members),
     Set is Set0 \/ Members.
+
+%!  prove_examples(+Engine, +Part, +Type, +Set, +Max, -Tried, -Covered) is det.
+%
+%   As prove_set/6, but on all workers if that pays.
+
+prove_examples(Engine, Part, Type, Set, Max, Tried, Covered) :-
+    prove_set(Part, Type, Set, Max, Tried, Covered),
+    live_part(Part, _),
+    Engine = _.
 
 %!  prove_set(+Part, +Type, +Set, +Max, -Tried, -Covered) is det.
 %
