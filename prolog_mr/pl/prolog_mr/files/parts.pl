@@ -1,0 +1,92 @@
+:- module(prolog_mr_parts,
+          [ file_source/1,              % @Term
+            source_files/2,             % +Source, -Paths
+            file_parts/3                % +Source, +Workers, -Parts
+          ]).
+:- autoload(library(apply), [foldl/4, maplist/3]).
+:- autoload(library(error), [must_be/2, type_error/2]).
+:- autoload(library(lists), [member/2]).
+:- autoload(csv, [csv_spans/4, csv_block/3]).
+:- autoload(records, [terms_block/2, jsonl_block/2]).
+:- use_module(paths, [expand_paths/2]).
+:- use_module(text, [text_file/2, file_spans/3, span_lines/3]).
+
+/** <module> Files as the data of a job
+
+The caller only decides where the parts of each file begin. Workers open the files themselves, so
+every process must see them under the same absolute paths.
+*/
+
+%!  file_source(@Term) is semidet.
+%
+%   True when Term is data that is read from files.
+
+file_source(Term) :-
+    compound(Term),
+    source_format(Term, _, _).
+
+source_format(lines(Files), lines, Files).
+source_format(terms(Files), terms, Files).
+source_format(jsonl(Files), jsonl, Files).
+source_format(csv(Files), csv([]), Files).
+source_format(csv(Files, Options), csv(Options), Files).
+
+%!  source_files(+Source, -Paths:list(atom)) is det.
+%
+%   Paths are the absolute names of the files of Source, in the order in which they are read.
+%
+%   @error existence_error(file, Spec) if a path, glob or directory gives no file.
+
+source_files(Source, Paths) :-
+    source_format_paths(Source, _, Paths).
+
+source_format_paths(Source, Format, Paths) :-
+    must_be(nonvar, Source),
+    (   source_format(Source, Format, Files)
+    ->  expand_paths(Files, Paths)
+    ;   type_error(file_source, Source)
+    ).
+
+%!  file_parts(+Source, +Workers:positive_integer, -Parts:list) is det.
+%
+%   Parts are the terms `part(any, Reader)` that hold the items of Source, in order.
+%   `call(Reader, Items)` gives a part's items on backtracking, a block at a time. It throws
+%   `error(syntax_error(_), file(Path, Line, _, _))` at a malformed record.
+
+file_parts(Source, Workers, Parts) :-
+    source_format_paths(Source, Format, Paths),
+    maplist(text_file, Paths, Files),
+    foldl(add_size, Paths, 0, Total),
+    Bytes is max(0x10000, min(0x1000000, Total // (16 * Workers))),
+    findall(part(any, prolog_mr_parts:Reader), reader(Format, Files, Bytes, Reader), Parts).
+
+add_size(Path, Total0, Total) :-
+    size_file(Path, Size),
+    Total is Total0 + Size.
+
+% A Prolog term may hold anything that looks like the end of one, so those files are not divided.
+reader(lines, Files, Bytes, read_block(lines, Span)) :-
+    files_span(Files, Bytes, Span).
+reader(jsonl, Files, Bytes, read_block(jsonl, Span)) :-
+    files_span(Files, Bytes, Span).
+reader(terms, Files, _, read_block(terms, File)) :-
+    member(File, Files).
+reader(csv(Options), Files, Bytes, read_block(csv(Dialect), Span)) :-
+    csv_spans(Files, Options, Bytes, Spans),
+    member(Dialect-Span, Spans).
+
+files_span(Files, Bytes, Span) :-
+    member(File, Files),
+    file_spans(File, Bytes, Spans),
+    member(Span, Spans).
+
+:- public read_block/3.
+
+read_block(lines, Span, Items) :-
+    span_lines(Span, _, Items).
+read_block(jsonl, Span, Items) :-
+    jsonl_block(Span, Items).
+read_block(terms, File, Items) :-
+    terms_block(File, Items).
+read_block(csv(Dialect), Span, Items) :-
+    csv_block(Dialect, Span, Items).

@@ -1,0 +1,98 @@
+:- module(prolog_mr_records,
+          [ terms_block/2,              % +File, -Terms
+            jsonl_block/2               % +Span, -Values
+          ]).
+:- autoload(library(http/json), [json_read_dict/3]).
+:- use_module(text, [span_lines/3, open_bytes/2, blank/1, malformed/3]).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> Files of Prolog terms, and of one JSON value per line
+*/
+
+%!  terms_block(+File, -Terms:list) is nondet.
+%
+%   Terms are the next terms of File, read with the operators and flags of module `user`.
+
+terms_block(File, _) :-
+    File = file(_, _, "\r"),            % The reader would take a comment to the end of the file.
+    malformed(place(File, 0), 0, carriage_returns).
+terms_block(File, Terms) :-
+    forall(span_lines(span(File, 0, inf), _, _), true),  % The reader only warns about bad UTF-8.
+    setup_call_cleanup(open_bytes(File, In), stream_terms(In, Terms), close(In)).
+
+stream_terms(In, Terms) :-
+    set_stream(In, encoding(utf8)),
+    set_stream(In, newline(dos)),
+    (   peek_char(In, '\uFEFF')
+    ->  get_char(In, _)
+    ;   true
+    ),
+    repeat,
+    (   at_end_of_stream(In)
+    ->  !,
+        fail
+    ;   byte_count(In, Start),
+        Limit is Start + 0x10000,
+        read_terms(In, Limit, Terms),
+        Terms \== []
+    ).
+
+read_terms(In, Limit, Terms) :-
+    read_term(In, Term, [module(user), cycles(true)]),
+    (   Term == end_of_file,
+        at_end_of_stream(In)
+    ->  Terms = []
+    ;   Terms = [Term|More],
+        (   byte_count(In, Bytes),
+            Bytes < Limit
+        ->  read_terms(In, Limit, More)
+        ;   More = []
+        )
+    ).
+
+%!  jsonl_block(+Span, -Values:list) is nondet.
+%
+%   Values are those of the next lines of Span that are not blank, as json_read_dict/2 gives them.
+
+jsonl_block(Span, Values) :-
+    span_lines(Span, Place, Lines),
+    json_values(Lines, Place, 0, Values),
+    Values \== [].
+
+json_values([], _, _, []).
+json_values([Line|Lines], Place, Index, Values) :-
+    (   blank(Line)
+    ->  Values = More
+    ;   catch(line_json(Line, Value), error(Formal, Context),
+              json_error(Formal, Context, Place, Index)),
+        Values = [Value|More]
+    ),
+    Next is Index + 1,
+    json_values(Lines, Place, Next, More).
+
+line_json(Line, Value) :-
+    setup_call_cleanup(
+        open_string(Line, In),
+        ( json_read_dict(In, Value, []), read_string(In, _, Rest) ),
+        close(In)),
+    (   blank(Rest)
+    ->  true
+    ;   throw(error(syntax_error(json(text_after_the_value)), _))
+    ).
+
+json_error(syntax_error(json(Why)), _, Place, Index) =>
+    malformed(Place, Index, json(Why)).
+json_error(syntax_error(Why), _, Place, Index) =>
+    malformed(Place, Index, json(Why)).
+json_error(duplicate_key(Key), _, Place, Index) =>
+    malformed(Place, Index, json(duplicate_key(Key))).
+json_error(Formal, Context, _, _) =>
+    throw(error(Formal, Context)).
+
+:- multifile prolog_mr_text:reason//1.
+
+prolog_mr_text:reason(json(Why)) -->
+    [ 'This line is not one complete JSON value (~w).'-[Why] ].
+prolog_mr_text:reason(carriage_returns) -->
+    [ 'Lines end in a carriage return alone. Save the file with LF or CRLF line ends.' ].
