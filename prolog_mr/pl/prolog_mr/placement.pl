@@ -76,7 +76,7 @@ place_worker(Index, Workers, RankIndex-Ranks, Socket) :-
         once(element(BySocket, 0, Position, Home)),
         once(( element(Sockets, Socket-Near), memberchk(Home, Near) )),
         bind_thread(Near),
-        ignore(memory_policy(keep_local))
+        ignore(memory_policy(keep_local()))
     ).
 
 % Placement only buys speed, so a worker that the system will not move runs where it is.
@@ -94,7 +94,7 @@ interleaved(Goal) :-
     (   Sockets = [_, _|_],
         findall(Socket, element(Sockets, Socket-_), Nodes),
         memory_policy(interleave(Nodes))
-    ->  call_cleanup(once(Goal), ignore(memory_policy(keep_local)))
+    ->  call_cleanup(once(Goal), ignore(memory_policy(keep_local())))
     ;   once(Goal)
     ).
 

@@ -4,7 +4,7 @@
 :- autoload(library(apply), [include/3, maplist/3]).
 :- autoload(library(error), [must_be/2]).
 :- autoload(library(filesex), [directory_member/3]).
-:- autoload(library(lists), [append/2, member/2]).
+:- autoload(library(lists), [append/2, append/3, member/2]).
 
 /** <module> From paths, globs and directories to a list of files
 */
@@ -42,46 +42,27 @@ name_matches(Name, Matches), exists_directory(Name) =>
     findall(File, directory_member(Name, File, [hidden(false)]), Matches).
 name_matches(Name, Matches), recursive_glob(Name, Top, Below) =>
     expand_file_name(Top, Directories),
-    findall(File, ( member(Directory, Directories), file_below(Directory, Below, File) ), Matches).
+    findall(File, ( member(Directory, Directories), path_below(Below, Directory, File) ), Matches).
 name_matches(Name, Matches) =>
     expand_file_name(Name, Matches).
 
-recursive_glob(Name, Top, Below) :-
+% Top is the glob before the first `**`, and Below lists the components from there on.
+recursive_glob(Name, Top, [**|After]) :-
     atomic_list_concat(Components, /, Name),
-    components_around(Components, Before, After),
+    append(Before, [**|After], Components),
     !,
-    (   Before == []
-    ->  Top = '.'
-    ;   atomic_list_concat(Before, /, Top)
-    ),
-    atomic_list_concat(After, /, Below).
+    append(Before, ['.'], Directory),
+    atomic_list_concat(Directory, /, Top).
 
-components_around([**|After], [], After).
-components_around([Component|Rest], [Component|Before], After) :-
-    components_around(Rest, Before, After).
-
-file_below(Top, Below, File) :-
-    exists_directory(Top),
-    (   Directory = Top
-    ;   directory_member(Top, Directory,
-                         [recursive(true), hidden(false), exclude_directory('.*')]),
-        exists_directory(Directory)
-    ),
-    glob_literal(Directory, Literal),
-    atomic_list_concat([Literal, Below], /, Glob),
-    (   Below == ''
-    ->  name_matches(Directory, Files)
-    ;   name_matches(Glob, Files)
-    ),
-    member(File, Files).
-
-glob_literal(Name, Literal) :-
-    atom_chars(Name, Chars),
-    maplist(glob_char, Chars, Escaped),
-    atomic_list_concat(Escaped, Literal).
-
-glob_char(Char, Escaped) :-
-    (   sub_atom('*?[]{}$\\', _, 1, _, Char)
-    ->  atom_concat(\, Char, Escaped)
-    ;   Escaped = Char
+path_below([], Path, Path).
+path_below([Pattern|Patterns], Directory, Path) :-
+    exists_directory(Directory),
+    (   Pattern \== (**)
+    ->  directory_member(Directory, Next, [matches(Pattern), hidden(false)]),
+        path_below(Patterns, Next, Path)
+    ;   (   Next = Directory
+        ;   directory_member(Directory, Next,
+                             [recursive(true), hidden(false), exclude_directory('.*')])
+        ),
+        path_below(Patterns, Next, Path)
     ).

@@ -155,7 +155,8 @@ without_last(Char, Text, Rest) :-
 block_lines(Block, _, Lines), verbatim_lines(Block, Verbatim) =>
     Lines = Verbatim.
 block_lines(Block, Place, Lines), Place = place(file(_, _, Newline), _) =>
-    (   free_of("", Block)
+    (   Newline == "\n",
+        free_of("", Block)
     ->  split_string(Block, Newline, "\r", Raw)
     ;   atomic_list_concat(Atoms, Newline, Block),
         maplist(atom_string, Atoms, Raw)
@@ -166,13 +167,8 @@ block_lines(Block, Place, Lines), Place = place(file(_, _, Newline), _) =>
 verbatim_lines(Block, Lines) :-
     special_bytes(Special),
     split_string(Block, Special, "", Lines),
-    with_newlines(Lines, [_|Pieces]),
-    atomics_to_string(Pieces, Joined),
+    atomics_to_string(Lines, "\n", Joined),
     Joined = Block.
-
-with_newlines([], []).
-with_newlines([Line|Lines], ['\n', Line|Pieces]) :-
-    with_newlines(Lines, Pieces).
 
 decode_lines([], _, _, []).
 decode_lines([Raw|Raws], Place, Index, [Line|Lines]) :-
