@@ -3,7 +3,8 @@
             body_goal/3,                % +Engine, +Literals, -Goal
             shallow/3                   % +Literals, +Engine, +Memo
           ]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(error), [domain_error/2]).
+:- use_module(answers, [verdict/3]).
 :- use_module(bitset, []).
 :- use_module(examples, [example_goal/5]).
 :- use_module(memo, [engine_memo/2, memo_add/4, new_part/4]).
@@ -18,17 +19,18 @@ conjunction stand at depth two, and a literal on its own at depth one. The
 compiled loop runs under no limit. Instead, each literal that could reach the
 bound gets a limit of its own, which leaves it exactly the levels it had.
 
-A literal with many rules behind it has its solutions remembered, call by call.
+A literal with costly rules behind it has its solutions remembered (answers.pl).
 */
 
-:- public bounded/2, remembered/3.
+:- public bounded/2.
 
 %!  compiled_part(+Engine, +Memo, +Place, +Part, -Id) is det.
 %
 %   Id is the number of the compiled Part, as from split_clause/6. Place is
 %   `alone` if the clause has one literal, or else `joined`. The part's info is
-%   info(Effect, View, Source): View is `whole` if it uses all head arguments,
-%   and Source is what another process needs to compile the same part.
+%   info(Effect, View, Weight, Source): View is `whole` if it uses all head
+%   arguments, Weight is `heavy` or `light`, and Source is what
+%   another process needs to compile the same part.
 
 compiled_part(Engine, Memo, Place0, Part, Id) :-
     Part = part(_, Head, Literals),
@@ -66,10 +68,10 @@ compile(Engine, Memo, Place, Part, Id) :-
     ->  View = whole
     ;   View = view(Name, Arity, Positions)
     ),
-    body(Literals, Engine, Memo, Place, Body, safe, Effect),
+    body(Literals, Engine, Memo, Place, Body, safe-light, Effect-Weight),
     example_goal(Engine, N, Type, Head, Example),
     Loop = ( prolog_mr_bitset:bitset_member(Set, N), Example, ( Body -> true ) ),
-    new_part(Memo, info(Effect, View, Place-Part), loop(Type, Set, N, Loop), Id).
+    new_part(Memo, info(Effect, View, Weight, Place-Part), loop(Type, Set, N, Loop), Id).
 
 %!  body_goal(+Engine, +Literals, -Goal) is det.
 %
@@ -79,19 +81,24 @@ compile(Engine, Memo, Place, Part, Id) :-
 body_goal(Engine, Literals, Goal) :-
     arg(1, Engine, Key),
     engine_memo(Key, Memo),
-    body(Literals, Engine, Memo, joined, Goal, safe, _).
+    body(Literals, Engine, Memo, joined, Goal, safe-light, _).
 
-body([], _, _, _, true, Effect, Effect).
-body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0, Effect) :-
+body([], _, _, _, true, Traits, Traits).
+body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0-Weight0, Traits) :-
     literal_kind(Engine, Memo, Literal, Kind),
     (   safe_kind(Kind)
-    ->  Effect1 = Effect0
-    ;   Effect1 = risky
+    ->  Effect = Effect0
+    ;   Effect = risky
+    ),
+    weight(Kind, Memo, Literal, Own),
+    (   Own == light
+    ->  Weight = Weight0
+    ;   Weight = heavy
     ),
     bounded_goal(Kind, Engine, Place, Literal, Bounded),
     shielded_goal(Kind, Bounded, Shielded),
-    remembered_goal(Kind, Engine, Literal, Shielded, Goal),
-    body(Literals, Engine, Memo, Place, Goals, Effect1, Effect).
+    remembered_goal(Own, Engine, Shielded, Goal),
+    body(Literals, Engine, Memo, Place, Goals, Effect-Weight, Traits).
 
 bounded_goal(Kind, Engine, Place, Literal, Goal) :-
     Engine = engine(_, Module, _, Depth, _),
@@ -113,41 +120,30 @@ shielded_goal(Kind, Bounded, Goal) :-
     ;   Goal = Bounded
     ).
 
-remembered_goal(Kind, engine(Key, _, _, _, _), Literal, Bounded, Goal) :-
-    (   Kind = rule(_, _, Size),
-        Size >= 20
-    ->  functor(Literal, Name, Arity),
-        Goal = prolog_mr_compile:remembered(Key, Name/Arity, Bounded)
+remembered_goal(Weight, engine(Key, _, _, _, _), Bounded, Goal) :-
+    (   Weight == heavy
+    ->  Goal = prolog_mr_answers:remembered(Key, Bounded)
+    ;   Weight = unknown(Predicate)
+    ->  Goal = prolog_mr_answers:on_trial(Key, Predicate, Bounded)
     ;   Goal = Bounded
+    ).
+
+weight(impure, _, Literal, _) :-
+    domain_error(pure_literal, Literal).
+weight(facts, _, _, light).
+weight(rule(_, Height, Size), Memo, Literal, Weight) :-
+    functor(Literal, Name, Arity),
+    (   Size >= 20
+    ->  Weight = heavy
+    ;   (   integer(Height)
+        ;   Size == 0
+        )
+    ->  Weight = light
+    ;   verdict(Memo, Name/Arity, Verdict)
+    ->  Weight = Verdict
+    ;   Weight = unknown(Name/Arity)
     ).
 
 bounded(Goal, Depth) :-
     call_with_depth_limit(Goal, Depth, Reached),
     Reached \== depth_limit_exceeded.
-
-%!  remembered(+Key, +Predicate, +Goal) is nondet.
-%
-%   As Goal, which is pure. To remember its solutions we need them all, though
-%   the proof may want only the first. If that ends in an error or takes too
-%   long, Predicate is called directly from then on.
-
-remembered(Key, Predicate, Goal) :-
-    engine_memo(Key, Memo),
-    term_variables(Goal, Variables),
-    (   (   trie_lookup(Memo, Goal, Solutions)
-        ->  true
-        ;   \+ trie_lookup(Memo, unending(Predicate), _),
-            all_solutions(Memo, Predicate, Goal, Variables, Solutions)
-        )
-    ->  member(Variables, Solutions)
-    ;   call(Goal)
-    ).
-
-all_solutions(Memo, Predicate, Goal, Variables, Solutions) :-
-    (   catch(call_with_inference_limit(findall(Variables, Goal, Solutions), 500 000, Result),
-              error(_, _), fail),
-        Result \== inference_limit_exceeded
-    ->  memo_add(Memo, Goal, Solutions, _)
-    ;   memo_add(Memo, unending(Predicate), true, _),
-        fail
-    ).

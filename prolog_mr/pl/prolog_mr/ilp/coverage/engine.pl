@@ -18,8 +18,9 @@
 :- use_module(examples, [all_examples/4, ground_examples/2]).
 :- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, part_state/4]).
 :- use_module(plain, [plain_cover/7]).
-:- use_module(prover, [part_cover/7, prove_examples/7]).
+:- use_module(prover, [part_cover/7]).
 :- use_module(split, [split_clause/6]).
+:- use_module(spread, [prove_examples/7]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The coverage engine

@@ -6,7 +6,7 @@
             memo_add/4,                 % +Memo, +Term, +Value0, -Value
             memo_count/4,               % +Memo, +Term, +Amount, -Total
             new_part/4,                 % +Memo, +Info, +Loop, -Part
-            part_info/3,                % ?Part, ?Memo, ?Info
+            live_part/2,                % +Part, -Info
             part_member/4,              % +Part, +Type, +Set, -N
             part_state/4,               % ?Part, ?Type, ?Untried, ?Covered
             set_part_state/4,           % +Part, +Type, +Untried, +Covered
@@ -30,7 +30,7 @@ predicates instead.
 
 Everything here can be worked out again. When all memos together pass the flag
 `prolog_mr_memo_bytes`, they are all dropped. That can happen while another
-thread is proving, so a result of part_member/4 only counts if part_info/3 still
+thread is proving, so a result of part_member/4 only counts if live_part/2 still
 knows the part afterwards.
 */
 
@@ -139,6 +139,16 @@ new_part(Memo, Info, loop(Type, Set, N, Body), Part) :-
     term_size(Info-Body, Cells),
     Bytes is 400 + 16*Cells,
     charge(Bytes).
+
+%!  live_part(+Part, -Info) is det.
+%
+%   @error existence_error(part, Part) if its memo has been dropped.
+
+live_part(Part, Info) :-
+    (   part_info(Part, _, Known)
+    ->  Info = Known
+    ;   throw(error(existence_error(part, Part), _))
+    ).
 
 %!  set_part_state(+Part, +Type, +Untried, +Covered) is det.
 %

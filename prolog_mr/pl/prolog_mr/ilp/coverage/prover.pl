@@ -1,12 +1,11 @@
 :- module(prolog_mr_prover,
-          [ part_cover/7,               % +Engine, +Memo, +Part, +Type, +Candidates, +Max, -Covered
-            prove_examples/7,           % +Engine, +Part, +Type, +Set, +Max, -Tried, -Covered
-            prove_set/6                 % +Part, +Type, +Set, +Max, -Tried, -Covered
+          [ part_cover/7                % +Engine, +Memo, +Part, +Type, +Candidates, +Max, -Covered
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(bitset, [bitset_member/2, list_bitset/2]).
 :- use_module(examples, [all_examples/4, example_groups/6, group_members/4]).
-:- use_module(memo, [part_info/3, part_member/4, part_state/4, set_part_state/4]).
+:- use_module(memo, [live_part/2, part_member/4, part_state/4, set_part_state/4]).
+:- use_module(spread, [prove_examples/7]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Proving a part on the examples it has not been tried on
@@ -32,7 +31,7 @@ part_cover(Engine, Memo, Part, Type, Candidates, Max, Covered) :-
     Open is Candidates /\ Untried,
     (   Open == 0
     ->  Known = Known0
-    ;   live_part(Part, info(Effect, View, _)),
+    ;   live_part(Part, info(Effect, View, _, _)),
         room(Max, Effect, Candidates, Known0, Open, Room),
         prove(Engine, Memo, Part, Effect-View, Type, Open, Room, Tried, Found),
         Left is Untried /\ \Tried,
@@ -43,12 +42,6 @@ part_cover(Engine, Memo, Part, Type, Candidates, Max, Covered) :-
     (   Max == inf
     ->  true
     ;   popcount(Covered) =< Max
-    ).
-
-live_part(Part, Info) :-
-    (   part_info(Part, _, Known)
-    ->  Info = Known
-    ;   throw(error(existence_error(part, Part), _))
     ).
 
 % Room is how many more may be covered. Fails if there are too many already.
@@ -92,42 +85,3 @@ prove_groups(risky, Memo, Groups, Part, Type, Open, Work, Tried, Found) :-
 add_group(Memo, Groups, Leader, Set0, Set) :-
     group_members(Memo, Groups, Leader, Members),
     Set is Set0 \/ Members.
-
-%!  prove_examples(+Engine, +Part, +Type, +Set, +Max, -Tried, -Covered) is det.
-%
-%   As prove_set/6, but on all workers if that pays.
-
-prove_examples(Engine, Part, Type, Set, Max, Tried, Covered) :-
-    prove_set(Part, Type, Set, Max, Tried, Covered),
-    live_part(Part, _),
-    Engine = _.
-
-%!  prove_set(+Part, +Type, +Set, +Max, -Tried, -Covered) is det.
-%
-%   Try Part on Set in ascending order, until more than Max are covered.
-
-prove_set(Part, Type, Set, Max, Tried, Covered) :-
-    (   (   Max == inf
-        ;   popcount(Set) =< Max + 1
-        )
-    ->  findall(N, part_member(Part, Type, Set, N), Ns),
-        list_bitset(Ns, Covered),
-        Tried = Set
-    ;   findall(N, one_too_many(Part, Type, Set, Max, N), Ns),
-        list_bitset(Ns, Covered),
-        (   popcount(Covered) > Max
-        ->  Tried is Set /\ ((2 << msb(Covered)) - 1)
-        ;   Tried = Set
-        )
-    ).
-
-one_too_many(Part, Type, Set, Max, N) :-
-    Counter = room(_),
-    nb_setarg(1, Counter, Max),
-    part_member(Part, Type, Set, N),
-    arg(1, Counter, Room),
-    (   Room == 0
-    ->  !
-    ;   Less is Room - 1,
-        nb_setarg(1, Counter, Less)
-    ).

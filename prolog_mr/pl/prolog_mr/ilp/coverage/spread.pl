@@ -1,0 +1,121 @@
+:- module(prolog_mr_spread,
+          [ prove_examples/7            % +Engine, +Part, +Type, +Set, +Max, -Tried, -Covered
+          ]).
+:- use_module(library(apply), [foldl/4]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(option), [option/3]).
+:- autoload('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- use_module(bitset, [bitset_prefix/3]).
+:- use_module(examples, [example_goal/5]).
+:- use_module(memo, [live_part/2]).
+:- use_module(slices, [prove_set/6, prove_slice/6]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Spreading proofs over the workers, when that pays
+
+Most sets of proofs take less time than it takes to wake a thread. So a small
+sample is proved first, and timed. The rest becomes a job over slices of the set
+only if it would take much longer than a job costs. The examples stay where they
+are: only bitsets travel.
+
+The clock decides who proves an example, and how far past Max the proofs go. It
+never decides what is covered.
+*/
+
+%!  prove_examples(+Engine, +Part, +Type, +Set, +Max, -Tried, -Covered) is det.
+%
+%   Try Part on Set, at least as far as prove_set/6 would.
+
+prove_examples(Engine, Part, Type, Set, Max, Tried, Covered) :-
+    (   arg(5, Engine, parallel(_)),
+        Size is popcount(Set),
+        Size >= 4,
+        live_part(Part, info(_, _, Weight, _)),
+        (   Size >= 512
+        ;   Weight == heavy
+        )
+    ->  Sample is max(1, min(128, Size // 32)),
+        bitset_prefix(Set, Sample, First),
+        get_time(Start),
+        prove_set(Part, Type, First, Max, Tried0, Covered0),
+        get_time(End),
+        Each is (End - Start) / popcount(Tried0),
+        prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Tried-Covered)
+    ;   prove_set(Part, Type, Set, Max, Tried, Covered)
+    ).
+
+prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Result) :-
+    Left is Set /\ \Tried0,
+    Found is popcount(Covered0),
+    (   (   Left == 0
+        ;   Found > Max
+        )
+    ->  Result = Tried0-Covered0
+    ;   wave(Max, Found, Tried0, Left, Room, Wave),
+        Seconds is Each * popcount(Wave),
+        (   pays(Engine, Seconds, Team)
+        ->  prove_wave(Engine, Team, Part, Type, Wave, Room, Results)
+        ;   prove_alone(Part, Type, Left, Room, Results)
+        ),
+        foldl(merge, Results, Tried0-Covered0, Result1),
+        prove_rest(Engine, Part, Type, Set, Max, Each, Result1, Result)
+    ).
+
+% A wave is as many examples as should pass Max, at the rate seen so far.
+wave(inf, _, _, Left, inf, Left) :-
+    !.
+wave(Max, Found, Tried, Left, Room, Wave) :-
+    Room is Max - Found,
+    Count is 64 + (Room + 1) * popcount(Tried) * 9 // (8*Found + 1),
+    bitset_prefix(Left, Count, Wave).
+
+merge(Tried1-Covered1, Tried0-Covered0, Tried-Covered) :-
+    Tried is Tried0 \/ Tried1,
+    Covered is Covered0 \/ Covered1.
+
+prove_alone(Part, Type, Set, Max, [Tried-Covered]) :-
+    prove_set(Part, Type, Set, Max, Tried, Covered).
+
+%!  pays(+Engine, +Seconds, -Team) is semidet.
+%
+%   Proofs that take Seconds in one thread are worth a job on Team, which is
+%   team(Workers, Processes). Starting the workers takes time too, so the first
+%   tenth of a second of such proofs stays in the calling thread.
+
+pays(engine(_, _, _, _, parallel(Options)), Seconds, team(Workers, Processes)) :-
+    Seconds > 0.0005,
+    flag(prolog_mr_spreadable, Total, Total + Seconds),
+    Total + Seconds > 0.1,
+    option(communicator(Name), Options, default),
+    communicator_property(Name, workers(Workers)),
+    Workers > 1,
+    communicator_property(Name, teams(Teams)),
+    length(Teams, Processes),
+    (   Teams = [0-_]
+    ->  true
+    ;   Seconds > 0.002
+    ).
+
+prove_wave(Engine, team(Workers, _), Part, Type, Wave, Max, Results) :-
+    Engine = engine(_, Module, _, _, parallel(Options)),
+    live_part(Part, info(_, _, Weight, Source)),
+    Source = _-part(_, _, Literals),
+    example_goal(Engine, _, _, _, Examples),
+    findall(Module:Literal, member(Literal, Literals), Goals),
+    (   Weight == heavy
+    ->  Count is 16*Workers
+    ;   Count is 4*Workers
+    ),
+    Size is (popcount(Wave) + Count - 1) // Count,
+    slices(Wave, Size, Slices),
+    map_reduce_maplist(prove_slice(Engine, Source, Type, Max), Slices, Results,
+                       [needs([Examples|Goals]), chunk_size(1)|Options]).
+
+slices(Set, Size, Slices) :-
+    (   Set == 0
+    ->  Slices = []
+    ;   bitset_prefix(Set, Size, Slice),
+        Rest is Set xor Slice,
+        Slices = [Slice|Others],
+        slices(Rest, Size, Others)
+    ).
