@@ -1,0 +1,147 @@
+:- module(prolog_mr_combiner,
+          [ with_combiner/5,            % :Reduce, +Options, -Combiner, -Finish, :Goal
+            reduce_combiner/4,          % :Reduce, +Options, -Combiner, -Finish
+            combiner_mode/2,            % +Combiner, -Mode
+            chain_payload/4,            % +Combiner, +Batch, +Chain, -Payload
+            merge_groups/3,             % +Groups, +Combiner, -Entries
+            finish_groups/3             % +Combiner, +Groups, -Finished
+          ]).
+:- use_module(library(lists), [append/2, sum_list/2]).
+:- use_module(library(pairs), [pairs_values/2]).
+:- use_module('../core/job', [isolated/3]).
+:- use_module('../core/reducers', [reduce/3, reducer_kind/3]).
+
+:- meta_predicate
+    with_combiner(2, +, -, -, 0),
+    reduce_combiner(2, +, -, -).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> What a shuffle does with the values of one key
+
+| Combiner          | A worker holds | An entry's payload                          |
+|-------------------|----------------|---------------------------------------------|
+| `none`            | a chain        | a list of `Batch-Chain`                     |
+| `partial(Reduce)` | a chain        | Reduce's result                             |
+| `exact(Reduce)`   | a chain        | Reduce's result, if all values are integers |
+| `sum(any)`        | a number       | the sum                                     |
+| `sum(exact)`      | a number       | the sum, if all values are integers         |
+| `count`           | a number       | the number of values                        |
+
+A _chain_ is `value(Position, Value, Earlier)` or `[]`, newest first. Values of one position come
+from one worker, and its Batch numbers rise, so Position and Batch together restore input order.
+*/
+
+%!  with_combiner(:Reduce, +Options, -Combiner, -Finish, :Goal) is semidet.
+%
+%   Call Goal once with the result of reduce_combiner/4. If that turns out not to be exact for these
+%   values, call it again with no combiner.
+
+with_combiner(Reduce, Options, Combiner, Finish, Goal) :-
+    reduce_combiner(Reduce, Options, Combiner0, Finish0),
+    (   ( Combiner0 = exact(_) ; Combiner0 == sum(exact) )
+    ->  catch(( Combiner-Finish = Combiner0-Finish0, once(Goal) ),
+              prolog_mr(inexact(_)),
+              ( Combiner-Finish = none-Reduce, once(Goal) ))
+    ;   Combiner-Finish = Combiner0-Finish0,
+        once(Goal)
+    ).
+
+%!  reduce_combiner(:Reduce, +Options, -Combiner, -Finish) is det.
+%
+%   Combiner shrinks the groups as far as Reduce allows, and `call(Finish, Values, Reduced)` gives
+%   Reduce's result from what is left of one. The option `partial(Bool)` overrides what is known
+%   about Reduce.
+
+reduce_combiner(Reduce, Options, Combiner, Finish) :-
+    reducer_kind(Reduce, Options, Kind),
+    isolated(Reduce, 2, Isolated),
+    kind_combiner(Kind, Reduce, Isolated, Combiner),
+    (   Combiner == count
+    ->  Finish = lists:sum_list
+    ;   Finish = Isolated
+    ).
+
+kind_combiner(whole, _, _, Combiner) => Combiner = none.
+kind_combiner(exact(length), _, _, Combiner) => Combiner = count.
+kind_combiner(exact(sum), _, _, Combiner) => Combiner = sum(exact).
+kind_combiner(exact(_), Reduce, _, Combiner) => Combiner = exact(Reduce).
+kind_combiner(partial, Reduce, _, Combiner), reducer_kind(Reduce, [], exact(sum)) =>
+    Combiner = sum(any).
+kind_combiner(partial, _, Isolated, Combiner) => Combiner = partial(Isolated).
+
+%!  combiner_mode(+Combiner, -Mode:oneof([chain,sum,count])) is det.
+
+combiner_mode(sum(_), Mode) => Mode = sum.
+combiner_mode(count, Mode) => Mode = count.
+combiner_mode(_, Mode) => Mode = chain.
+
+%!  chain_payload(+Combiner, +Batch:integer, +Chain, -Payload) is det.
+
+chain_payload(none, Batch, Chain, [Batch-Chain]).
+chain_payload(partial(Reduce), _, Chain, Payload) :-
+    chain_values(Chain, [], Values),
+    reduce(Reduce, Values, Payload).
+chain_payload(exact(Reduce), _, Chain, Payload) :-
+    chain_values(Chain, [], Values),
+    (   all_integers(Values)
+    ->  reduce(Reduce, Values, Payload)
+    ;   throw(prolog_mr(inexact(Reduce)))
+    ).
+
+chain_values([], Values, Values).
+chain_values(value(_, Value, Earlier), Later, Values) :-
+    chain_values(Earlier, [Value|Later], Values).
+
+all_integers([]).
+all_integers([Value|Values]) :-
+    integer(Value),
+    all_integers(Values).
+
+%!  merge_groups(+Groups:list(pair), +Combiner, -Entries:list(pair)) is det.
+%
+%   Entries has one payload for the several of each group.
+
+merge_groups([], _, []).
+merge_groups([Key-Payloads|Groups], Combiner, [Key-Payload|Entries]) :-
+    (   Payloads = [Only]
+    ->  Payload = Only
+    ;   merge_payloads(Combiner, Payloads, Payload)
+    ),
+    merge_groups(Groups, Combiner, Entries).
+
+merge_payloads(none, Payloads, Payload) :- append(Payloads, Payload).
+merge_payloads(partial(Reduce), Payloads, Payload) :- reduce(Reduce, Payloads, Payload).
+merge_payloads(exact(Reduce), Payloads, Payload) :- reduce(Reduce, Payloads, Payload).
+merge_payloads(sum(_), Payloads, Payload) :- sum_list(Payloads, Payload).
+merge_payloads(count, Payloads, Payload) :- sum_list(Payloads, Payload).
+
+%!  finish_groups(+Combiner, +Groups:list(pair), -Finished:list(pair)) is det.
+%
+%   Finished has `Key-Values` for each `Key-Payloads`.
+
+finish_groups(none, Groups, Finished) =>
+    ordered_groups(Groups, Finished).
+finish_groups(_, Groups, Finished) =>
+    Finished = Groups.
+
+ordered_groups([], []).
+ordered_groups([Key-Payloads|Groups], [Key-Values|Finished]) :-
+    (   Payloads = [[_-value(_, Value, [])]]
+    ->  Values = [Value]
+    ;   append(Payloads, Chains),
+        sort(1, @>=, Chains, NewestFirst),
+        chains_pairs(NewestFirst, [], Pairs),
+        keysort(Pairs, InOrder),
+        pairs_values(InOrder, Values)
+    ),
+    ordered_groups(Groups, Finished).
+
+chains_pairs([], Pairs, Pairs).
+chains_pairs([_-Chain|Chains], Later, Pairs) :-
+    chain_pairs(Chain, Later, More),
+    chains_pairs(Chains, More, Pairs).
+
+chain_pairs([], Pairs, Pairs).
+chain_pairs(value(Position, Value, Earlier), Later, Pairs) :-
+    chain_pairs(Earlier, [Position-Value|Later], Pairs).
