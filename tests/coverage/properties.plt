@@ -26,6 +26,20 @@ random_candidates(Module, Ns) :-
     random_member(Share, [0.1, 0.5, 1.0]),
     findall(N, ( Module:example(N, pos, _), maybe(Share) ), Ns).
 
+% The engine falls back on plain proofs after any error, which would hide its own.
+takes_shortcuts(Engine, Module-Depth, Head, Literals) :-
+    findall(N, Module:example(N, pos, _), Ns),
+    (   Depth > 2,
+        \+ memberchk(!, Literals),
+        naive_outcome(Module, Depth, Head, Literals, Ns, inf, covered(_))
+    ->  list_bitset(Ns, All),
+        pure_cover(Engine, pos, Head, Literals, All, inf, Outcome),
+        assertion(shortcut(Head-Literals, Outcome))
+    ;   true
+    ).
+
+shortcut(_, covered(_)).
+
 check_clause(Engine, Module-Depth) :-
     random_clause(Head, Literals),
     forall(between(1, 2, _),
@@ -53,6 +67,8 @@ check_clauses(Count, Engine, Problem) :-
 test(generated_clauses, forall(between(1, 40, Seed))) :-
     problem(Seed, Engine, Problem),
     check_clauses(100, Engine, Problem),
+    forall(( between(1, 30, _), random_clause(Head, Literals) ),
+           takes_shortcuts(Engine, Problem, Head, Literals)),
     free_engine(Engine).
 
 test(background_changes, forall(between(101, 106, Seed))) :-

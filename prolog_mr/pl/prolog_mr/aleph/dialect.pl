@@ -45,7 +45,7 @@ needs_no_data(interval_count).
 needs_no_data(intervals_intersection).
 needs_no_data(calc_intersection).
 needs_no_data(rm_seeds1).
-needs_no_data(aleph_open).
+needs_no_data(check_legal).
 needs_no_data(set_def).
 
 %!  aleph_call(+Aleph, +Plain) is nondet.

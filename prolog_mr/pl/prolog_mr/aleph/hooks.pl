@@ -5,6 +5,7 @@
 :- use_module(dialect, [aleph_call/2, aleph_data/2, aleph_goal/3, must_recognise/1]).
 :- use_module(intervals, [pack_cover/2, unpack_cover/2]).
 :- use_module(prove, []).
+:- use_module(report, []).
 
 :- public start_search/5, end_search/5.
 
@@ -47,6 +48,8 @@ hook(intervals_intersection(Cover1, Cover2, Cover), _, _,
      prolog_mr_intervals:cover_intersection(Cover1, Cover2, Cover)).
 hook(rm_seeds1(Removed, Cover0, Cover), _, _,
      prolog_mr_intervals:cover_difference(Removed, Cover0, Cover)).
+hook(test(Files, Flag, Covered, Total), Aleph, Original,
+     prolog_mr_aleph_report:test_files(Aleph, Original, Files, Flag, Covered, Total)).
 hook(reduce_prelims(Last, Pos, Neg), Aleph, Original,
      prolog_mr_aleph_hooks:start_search(Aleph, Original, Last, Pos, Neg)).
 hook(add_hyp(Label, Clause, Pos, Neg), Aleph, Original,

@@ -27,10 +27,13 @@ _leader_. Thirty thousand pairs of two hundred drugs then take two hundred proof
 example_goal(engine(_, _, Module:Name, _, _), N, Type, Atom, Module:Goal) :-
     Goal =.. [Name, N, Type, Atom].
 
+watch_examples(engine(Key, _, Module:Name, _, _)) :-
+    watch(Key, Module:Name/3).
+
 watched_example(Engine, N, Type, Atom) :-
-    Engine = engine(Key, _, Module:Name, _, _),
-    watch(Key, Module:Name/3),
-    call(Module:Name, N, Type, Atom).
+    watch_examples(Engine),
+    example_goal(Engine, N, Type, Atom, Goal),
+    call(Goal).
 
 %!  all_examples(+Engine, +Memo, +Type, -All:nonneg) is det.
 
@@ -42,14 +45,20 @@ collect_examples(Engine, Type, All) :-
     list_bitset(Ns, All).
 
 %!  ground_examples(+Engine, +Memo) is semidet.
+%
+%   All examples are ground facts.
 
 ground_examples(Engine, Memo) :-
     memoised(Memo, ground_examples, Answer, check_ground(Engine, Answer)),
     Answer == true.
 
 check_ground(Engine, Answer) :-
-    (   watched_example(Engine, _, _, Atom),
-        \+ ground(Atom)
+    watch_examples(Engine),
+    (   (   example_goal(Engine, _, _, _, Goal),
+            \+ predicate_property(Goal, number_of_rules(0))
+        ;   watched_example(Engine, _, _, Atom),
+            \+ ground(Atom)
+        )
     ->  Answer = false
     ;   Answer = true
     ).

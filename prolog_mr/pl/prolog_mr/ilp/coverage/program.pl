@@ -94,7 +94,8 @@ goal_kind(Engine, Memo, Goal, Kind) :-
     ;   forall(member(Predicate, Reached), watch(Key, Predicate)),
         foldl(step_height(Memo, []), Steps, 1, Height),
         (   (   reaches(risky, Steps, Deeper)
-            ;   min(Height, Depth) > 10 000     % The stack may end before the bound.
+            ;   Height > 10 000,
+                Depth > 10 000                  % The stack may end before the bound.
             )
         ->  Effect = risky
         ;   Effect = safe
@@ -139,7 +140,7 @@ add_size(Memo, Predicate, Size0, Size) :-
     Size is Size0 + Own.
 
 step_height(_, _, builtin(_, Levels), Height0, Height) :-
-    Height is max(Height0, Levels).
+    max_levels(Height0, Levels, Height).
 step_height(Memo, Callers, call(Predicate, Levels), Height0, Height) :-
     (   memberchk(Predicate, Callers)
     ->  Own = inf
@@ -147,12 +148,18 @@ step_height(Memo, Callers, call(Predicate, Levels), Height0, Height) :-
                  predicate_height(Memo, Callers, Predicate, Own))
     ),
     add_levels(Levels, Own, Total),
-    Height is max(Height0, Total).
+    max_levels(Height0, Total, Height).
 
 predicate_height(Memo, Callers, Predicate, Height) :-
     trie_lookup(Memo, steps(Predicate), _-Steps),
     foldl(step_height(Memo, [Predicate|Callers]), Steps, 0, Below),
     add_levels(1, Below, Height).
+
+max_levels(A, B, Max) :-
+    (   A < B
+    ->  Max = B
+    ;   Max = A
+    ).
 
 add_levels(A, B, Sum) :-
     (   integer(A),
