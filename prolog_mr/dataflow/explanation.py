@@ -1,0 +1,43 @@
+"""A plan, and perhaps a run of it, as text and as a page."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import page
+from .records import Plan, Run
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Prints as text, and shows as a graph and a timeline in a notebook."""
+
+    plan: Plan
+    run: Run | None = None
+
+    def __repr__(self) -> str:
+        if self.run is None:
+            return self.plan.text
+        lines = [self.plan.text, "", page.headline(self.run)]
+        lines.append(f"  {'stage':>5} {'rows in':>12} {'rows out':>12} {'time':>9}  steps")
+        lines += [
+            f"  {number:>5} {stage.rows_in:>12,} {stage.rows_out:>12,}"
+            f" {page.duration(stage.seconds):>9}  {stage.label}"
+            for number, stage in enumerate(self.run.stages, 1)
+        ]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self.plan, self.run)
+
+    def html(self) -> str:
+        """A page that needs no other file, no script and no network."""
+        return page.document(self.plan, self.run)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page to a file."""
+        from ..cli.common import write_output
+
+        write_output(Path(path), self.html())

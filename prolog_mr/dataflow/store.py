@@ -1,0 +1,281 @@
+"""The SQLite file that keeps recorded runs and saved pipelines."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .records import Input, Node, Plan, Run, Saved, Slice, Stage, Steal
+
+FORMAT = 1
+LOCK_SECONDS = 10.0
+
+SCHEMA = """
+CREATE TABLE code (hash TEXT PRIMARY KEY, predicates TEXT NOT NULL, image TEXT NOT NULL);
+CREATE TABLE plans (hash TEXT PRIMARY KEY, graph TEXT NOT NULL);
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, started REAL NOT NULL, seconds REAL NOT NULL,
+    status TEXT NOT NULL, error TEXT NOT NULL, workers INTEGER NOT NULL,
+    processes INTEGER NOT NULL, code TEXT NOT NULL REFERENCES code, result TEXT NOT NULL,
+    plan TEXT NOT NULL REFERENCES plans, summary TEXT NOT NULL, explanation TEXT NOT NULL,
+    drawing TEXT NOT NULL);
+CREATE INDEX runs_by_plan ON runs (plan);
+CREATE TABLE inputs (
+    run INTEGER REFERENCES runs ON DELETE CASCADE, position INTEGER,
+    kind TEXT NOT NULL, name TEXT NOT NULL, hash TEXT NOT NULL,
+    PRIMARY KEY (run, position)) WITHOUT ROWID;
+CREATE TABLE stages (
+    run INTEGER REFERENCES runs ON DELETE CASCADE, position INTEGER, label TEXT NOT NULL,
+    rows_in INTEGER NOT NULL, rows_out INTEGER NOT NULL, start REAL NOT NULL,
+    seconds REAL NOT NULL, PRIMARY KEY (run, position)) WITHOUT ROWID;
+CREATE TABLE saved (
+    name TEXT, version INTEGER, created REAL NOT NULL, plan TEXT NOT NULL REFERENCES plans,
+    code TEXT NOT NULL REFERENCES code, summary TEXT NOT NULL, PRIMARY KEY (name, version))
+"""
+
+
+class StoreError(ValueError):
+    """The store cannot be used, or lacks what was asked for."""
+
+
+def default_home() -> Path:
+    """The store's folder: PROLOG_MR_HOME, or prolog_mr among the user's data."""
+    if home := os.environ.get("PROLOG_MR_HOME"):
+        return Path(home).expanduser()
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "prolog_mr"
+
+
+class Store:
+    """One store. Threads may share it, and processes may each open the same one."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.path = (home or default_home()).absolute() / "store.sqlite"
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def close(self) -> None:
+        """Release the file. The next use opens it again."""
+        with self._lock:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                with self._connect() as connection:
+                    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                    yield connection
+            except (sqlite3.Error, OSError) as error:
+                raise StoreError(f"cannot use the store {self.path}: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection and self.path.exists() and self.path.stat().st_ino == self._inode:
+            return self._connection
+        self._disconnect()  # The file was moved or replaced.
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.path.exists():  # Closing any descriptor of an open store drops its locks.
+            self.path.touch(mode=0o600)
+        connection = sqlite3.connect(
+            self.path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        self._connection, self._inode = connection, self.path.stat().st_ino
+        return connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        if _format(connection) == 0:
+            _use_write_ahead_log(connection)
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                if _format(connection) == 0:
+                    for statement in SCHEMA.split(";"):
+                        connection.execute(statement)
+                    connection.execute(f"PRAGMA user_version = {FORMAT}")
+        if (found := _format(connection)) != FORMAT:
+            raise StoreError(
+                f"the store {self.path} has format {found}, and this prolog_mr reads format"
+                f" {FORMAT}; upgrade prolog_mr, or set PROLOG_MR_HOME to another folder"
+            )
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    def record(self, run: Run, graph: str, code: tuple[dict[str, str], str] | None) -> int | None:
+        """Add a run and give its number, or None if the store lacks its code and none is given."""
+        plan = run.plan
+        drawing = json.dumps([plan.before, plan.after, run.slices, run.steals])
+        with self._transaction(write=True) as db:
+            if not _add_program(db, plan.hash, graph, run.code, code):
+                return None
+            (number,) = db.execute(
+                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                (*run[1:9], plan.hash, plan.summary, plan.text, drawing),
+            ).fetchone()
+            db.executemany(
+                "INSERT INTO inputs VALUES (?, ?, ?, ?, ?)",
+                [(number, position, *row) for position, row in enumerate(run.inputs, 1)],
+            )
+            db.executemany(
+                "INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [(number, position, *row) for position, row in enumerate(run.stages, 1)],
+            )
+            return int(number)
+
+    def runs(self, limit: int | None = None, plan: str | None = None) -> list[Run]:
+        """The latest runs, newest first, optionally only those of the plan with that hash."""
+        where, values = ("WHERE plan = ?", [plan]) if plan else ("", [])
+        with self._transaction() as db:
+            rows = db.execute(
+                f"SELECT * FROM runs {where} ORDER BY id DESC LIMIT ?",
+                (*values, -1 if limit is None else limit),
+            ).fetchall()
+            return [_run(db, row) for row in rows]
+
+    def run(self, number: int | None = None) -> Run:
+        """The run with that number, or the latest."""
+        with self._transaction() as db:
+            row = db.execute(
+                "SELECT * FROM runs WHERE id = coalesce(?, (SELECT max(id) FROM runs))", (number,)
+            ).fetchone()
+            if row is None:
+                missing = "no runs" if number is None else f"no run {number}"
+                raise StoreError(f"the store {self.path} has {missing}")
+            return _run(db, row)
+
+    def program(self, plan: str, code: str) -> tuple[str, str]:
+        """The graph and the code with these hashes, as Prolog text."""
+        with self._transaction() as db:
+            row = db.execute(
+                "SELECT graph, image FROM plans, code WHERE plans.hash = ? AND code.hash = ?",
+                (plan, code),
+            ).fetchone()
+        if row is None:
+            raise StoreError(f"the plan has been pruned from the store {self.path}")
+        return row[0], row[1]
+
+    def predicates(self, code: str) -> dict[str, str]:
+        """The hash of each predicate in the code with that hash."""
+        with self._transaction() as db:
+            row = db.execute("SELECT predicates FROM code WHERE hash = ?", (code,)).fetchone()
+        return dict(json.loads(row[0])) if row else {}
+
+    def save(
+        self, name: str, plan: Plan, graph: str, code_hash: str, code: tuple[dict[str, str], str]
+    ) -> int:
+        """Keep a pipeline under a name and give its version, which is new if anything changed."""
+        with self._transaction(write=True) as db:
+            latest = db.execute(
+                "SELECT version, plan, code FROM saved WHERE name = ? ORDER BY version DESC", (name,)
+            ).fetchone() or (0, None, None)
+            if latest[1:] == (plan.hash, code_hash):
+                return int(latest[0])
+            _add_program(db, plan.hash, graph, code_hash, code)
+            db.execute(
+                "INSERT INTO saved VALUES (?, ?, ?, ?, ?, ?)",
+                (name, latest[0] + 1, time.time(), plan.hash, code_hash, plan.summary),
+            )
+            return int(latest[0] + 1)
+
+    def saved(self) -> list[Saved]:
+        """Every version of every saved pipeline."""
+        with self._transaction() as db:
+            return [Saved(*row) for row in db.execute("SELECT * FROM saved ORDER BY name, version")]
+
+    def forget(self, name: str) -> None:
+        """Remove every version of a saved pipeline."""
+        with self._transaction(write=True) as db:
+            if not db.execute("DELETE FROM saved WHERE name = ?", (name,)).rowcount:
+                raise StoreError(f"the store {self.path} has no pipeline named {name!r}")
+        self._compact()
+
+    def prune(self, keep: int = 0, before: float | None = None) -> int:
+        """Remove all but the latest `keep` runs, sparing those that began at or after `before`."""
+        with self._transaction(write=True) as db:
+            removed = db.execute(
+                "DELETE FROM runs WHERE (:before IS NULL OR started < :before)"
+                " AND id NOT IN (SELECT id FROM runs ORDER BY id DESC LIMIT :keep)",
+                {"keep": keep, "before": before},
+            ).rowcount
+        self._compact()
+        return removed
+
+    def _compact(self) -> None:
+        with self._transaction(write=True) as db:
+            for table, column in (("plans", "plan"), ("code", "code")):
+                db.execute(
+                    f"DELETE FROM {table} WHERE hash NOT IN"
+                    f" (SELECT {column} FROM runs UNION SELECT {column} FROM saved)"
+                )
+            db.commit()
+            db.execute("VACUUM")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _format(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for the lock that this needs, so two first users must take turns."""
+    deadline = time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _add_program(
+    db: sqlite3.Connection,
+    plan_hash: str,
+    graph: str,
+    code_hash: str,
+    code: tuple[dict[str, str], str] | None,
+) -> bool:
+    if code:
+        predicates, image = code
+        db.execute(
+            "INSERT OR IGNORE INTO code VALUES (?, ?, ?)",
+            (code_hash, json.dumps(predicates), image),
+        )
+    elif not db.execute("SELECT 1 FROM code WHERE hash = ?", (code_hash,)).fetchone():
+        return False
+    db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", (plan_hash, graph))
+    return True
+
+
+def _run(db: sqlite3.Connection, row: sqlite3.Row) -> Run:
+    *head, plan_hash, summary, text, drawing = row
+    before, after, slices, steals = json.loads(drawing)
+    inputs, stages = (
+        db.execute(f"SELECT * FROM {table} WHERE run = ? ORDER BY position", head[:1]).fetchall()
+        for table in ("inputs", "stages")
+    )
+    return Run._make(
+        [
+            *head,
+            Plan(plan_hash, summary, text, [Node(*n) for n in before], [Node(*n) for n in after]),
+            [Input(*values[2:]) for values in inputs],
+            [Stage(*values[2:]) for values in stages],
+            [Slice(*values) for values in slices],
+            [Steal(*values) for values in steals],
+        ]
+    )

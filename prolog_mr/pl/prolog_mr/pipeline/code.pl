@@ -1,0 +1,169 @@
+:- module(prolog_mr_code,
+          [ graph_needs/2,              % +Nodes, -Needs
+            graph_code/3,               % +Nodes, -Predicates, -Text
+            graph_text/2,               % +Nodes, -Text
+            revive_graph/4              % +GraphText, +CodeHash, +CodeText, -Nodes
+          ]).
+:- use_module(library(apply), [maplist/2, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../core/program', [install_image/1, program_image/2]).
+:- use_module(digest, [term_digest/2]).
+:- use_module(graph, [op_goal/3, op_with_goal/3]).
+:- autoload(library(terms), [mapsubterms/3]).
+
+/** <module> The code that a graph needs, as text and back
+
+Stored code comes back in modules of its own, named after its hash. So it
+neither replaces nor sees the predicates of the program that uses it, and two
+versions can run side by side.
+*/
+
+%!  graph_needs(+Nodes, -Needs:list) is det.
+%
+%   Needs are the graph's goals, as the core's program_image/2 takes them.
+
+graph_needs(Nodes, Needs) :-
+    findall(closure(Goal, Extra),
+            ( member(node(_, Op, _, _), Nodes), op_goal(Op, Goal, Extra) ),
+            Needs).
+
+%!  graph_text(+Nodes, -Text:string) is det.
+
+graph_text(Nodes, Text) :-
+    canonical_text(Nodes, Text).
+
+canonical_text(Term, Text) :-
+    copy_term(Term, Plain, Constraints),
+    format(string(Text), '~W',
+           [ Plain-Constraints,
+             [ quoted(true), ignore_ops(true), dotlists(false), cycles(true),
+               numbervars(false), module(system), float_format('')
+             ]
+           ]).
+
+read_canonical(Text, Term) :-
+    term_string(Term-Constraints, Text,
+                [module(system), double_quotes(string), cycles(true)]),
+    maplist(call, Constraints).
+
+%!  graph_code(+Nodes, -Predicates:list(pair), -Text:string) is det.
+%
+%   Text is the code that the graph can reach, and Predicates pairs the name of
+%   each predicate in it with a hash. Facts that the graph reads as its data
+%   are left out.
+
+graph_code(Nodes, Predicates, Text) :-
+    graph_needs(Nodes, Needs),
+    program_image(Needs, Whole),
+    maplist(without_data(Nodes), Whole, Image),
+    findall(Name-Hash,
+            ( member(predicate(Predicate, _, Clauses), Image),
+              predicate_name(Predicate, Name),
+              term_digest(Clauses, Hash)
+            ),
+            Predicates),
+    canonical_text(Image, Text).
+
+without_data(Nodes, predicate(Predicate, Declarations, _), Part),
+        Predicate = _:Indicator,
+        memberchk(node(_, source(facts(_:Indicator, _)), _, _), Nodes) =>
+    Part = predicate(Predicate, Declarations, []).
+without_data(_, Part0, Part) =>
+    Part = Part0.
+
+predicate_name(Module0:Indicator, Name) :-
+    written_module(Module0, Module),
+    (   Module == user
+    ->  format(string(Name), '~q', [Indicator])
+    ;   format(string(Name), '~q', [Module:Indicator])
+    ).
+
+written_module(Module, Written) :-
+    (   revived_module(Module, Original)
+    ->  written_module(Original, Written)
+    ;   Written = Module
+    ).
+
+:- dynamic
+    revived/2,                          % CodeHash, Renaming
+    revived_module/2.                   % Module, Original
+
+%!  revive_graph(+GraphText, +CodeHash, +CodeText, -Nodes) is det.
+%
+%   Install stored code, unless that was done before, and give the graph with
+%   its goals pointing there.
+
+revive_graph(GraphText, CodeHash, CodeText, Nodes) :-
+    with_mutex(prolog_mr_code, revive_code(CodeHash, CodeText, Renaming)),
+    read_canonical(GraphText, Stored),
+    maplist(renamed_node(Renaming), Stored, Nodes).
+
+revive_code(Hash, _, Renaming) :-
+    revived(Hash, Renaming),
+    !.
+revive_code(Hash, Text, Renaming) :-
+    read_canonical(Text, Stored),
+    sub_atom(Hash, 0, 12, _, Short),
+    findall(Old-New,
+            ( member(module(Old, _, _), Stored),
+              atomic_list_concat([stored, Short, Old], '_', New)
+            ),
+            Modules),
+    findall(Name, member(predicate(_:Name/_, _, _), Stored), Names0),
+    sort(Names0, Names),
+    Renaming = renaming(Modules, Names),
+    maplist(renamed_part(Renaming), Stored, Image),
+    install_image(Image),
+    forall(member(Old-New, Modules), assertz(revived_module(New, Old))),
+    assertz(revived(Hash, Renaming)).
+
+renamed_node(Renaming, node(Id, Op0, Inputs, Step), node(Id, Op, Inputs, Step)) :-
+    (   op_goal(Op0, Goal0, _)
+    ->  renamed_goal(Renaming, Goal0, Goal),
+        op_with_goal(Op0, Goal, Op)
+    ;   Op = Op0
+    ).
+
+renamed_part(Renaming, module(Old, OldBases, Operators), Part) =>
+    maplist(renamed_module(Renaming), [Old|OldBases], [New|Bases]),
+    Part = module(New, Bases, Operators).
+renamed_part(Renaming, import(Old, OldDefiner:Indicator), Part) =>
+    maplist(renamed_module(Renaming), [Old, OldDefiner], [New, Definer]),
+    Part = import(New, Definer:Indicator).
+renamed_part(Renaming, predicate(Old:Indicator, Declarations, Clauses0), Part) =>
+    renamed_module(Renaming, Old, New),
+    maplist(renamed_goal(Renaming), Clauses0, Clauses),
+    Part = predicate(New:Indicator, Declarations, Clauses).
+renamed_part(_, Library, Part) =>
+    Part = Library.
+
+renamed_module(renaming(Modules, _), Old, New) :-
+    (   atom(Old),
+        memberchk(Old-Renamed, Modules)
+    ->  New = Renamed
+    ;   New = Old
+    ).
+
+%   Module:Term is code where a goal stands. Elsewhere it may be data, and is
+%   taken for code only if Term has the name of a stored predicate.
+renamed_goal(Renaming, Old:Goal0, Goal) =>
+    renamed_module(Renaming, Old, New),
+    renamed_goal(Renaming, Goal0, Inner),
+    Goal = New:Inner.
+renamed_goal(Renaming, Goal0, Goal),
+        compound(Goal0),
+        compound_name_arguments(Goal0, Control, Parts0),
+        memberchk(Control, [:-, =>, ?=>, ',', ;, ->, *->, \+]) =>
+    maplist(renamed_goal(Renaming), Parts0, Parts),
+    compound_name_arguments(Goal, Control, Parts).
+renamed_goal(Renaming, Goal0, Goal) =>
+    mapsubterms(renamed_closure(Renaming), Goal0, Goal).
+
+renamed_closure(Renaming, Term, Closure) :-
+    subsumes_term(_:_, Term),
+    Term = _:Goal,
+    callable(Goal),
+    functor(Goal, Name, _, _),
+    Renaming = renaming(_, Names),
+    memberchk(Name, [>>|Names]),
+    renamed_goal(Renaming, Term, Closure).

@@ -1,0 +1,88 @@
+:- module(prolog_mr_ending,
+          [ ending/6                    % +Op, +Run, +Path, +Branches, -Result, -Digest
+          ]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [append/2, member/2, sum_list/2]).
+:- use_module(library(pairs), [pairs_values/2]).
+:- use_module(digest, [digest_add/3, digest_end/2, digest_start/1]).
+:- use_module(run).
+:- use_module(wording, [step_failed/2]).
+:- autoload('../files/output', [with_output_directory/4, write_part/3]).
+:- autoload('../shuffle/combiner', [with_combiner/5]).
+:- autoload(cursor, [cursor_items/3, open_cursor/5]).
+
+/** <module> The operations that give a pipeline its result
+*/
+
+%!  ending(+Op, +Run, +Path, +Branches, -Result, -Digest) is det.
+%
+%   Binds Digest only where the items, and not Result, are what counts.
+
+ending(collect, Run, _, Branches, Items, _) =>
+    collected(Run, collect, Branches, Items).
+ending(count, Run, _, Branches, Count, _) =>
+    maplist(run_stage(Run, count, count), Branches, Counts),
+    sum_list(Counts, Count).
+ending(reduce(Goal, Partial), Run, Path, Branches, Value, _) =>
+    reduced(none, Goal, Run, Path-reduce(Goal, Partial), Branches, Value).
+ending(local(reduce(Goal, Partial)), Run, Path, Branches, Value, _) =>
+    with_combiner(Goal, Partial, Combiner, Finish,
+                  reduced(Combiner, Finish, Run, Path-reduce(Goal, Partial), Branches, Value)).
+ending(save(Directory), Run, _, Branches, Files, Digest) =>
+    open_cursor(Run, save(Directory), Branches, 0x40000, Cursor),
+    digest_start(Empty),
+    Sum = sum(Empty),
+    with_output_directory(Directory, Staging,
+                          write_part(Staging, 0, next_items(Run, Cursor, Sum)),
+                          Files),
+    arg(1, Sum, Whole),
+    digest_end(Whole, Digest).
+
+collected(Run, To, Branches, Items) :-
+    maplist(branch_items(Run, To), Branches, Lists),
+    (   Lists = [Only]
+    ->  Items = Only
+    ;   append(Lists, Items)
+    ).
+
+branch_items(Run, To, Branch, Items), arg(3, Branch, position) =>
+    run_stage(Run, To, items, Branch, Items).
+branch_items(Run, To, Branch0, Items) =>
+    add_ops([[]-wrap(tagged)], Branch0, Branch),
+    run_stage(Run, To, items, Branch, Tagged),
+    keysort(Tagged, Sorted),
+    pairs_values(Sorted, Items).
+
+reduced(Combiner, Finish, Run, Path-Op, Branches, Value) :-
+    arg(1, Op, Goal),
+    (   slice_reducer(Combiner, Branches, Needs)
+    ->  maplist(run_stage(Run, Op, partial(Goal, Needs)), Branches, Lists),
+        append(Lists, Values),
+        Last = Finish
+    ;   collected(Run, Op, Branches, Values),
+        Last = Goal
+    ),
+    copy_term(Last, Copy),
+    (   call(Copy, Values, Result)
+    ->  Value = Result
+    ;   step_failed(at(Path, Op), Values)
+    ).
+
+%   A partial reducer need not be commutative, so it cannot take slices that
+%   are out of order.
+slice_reducer(count, _, any).
+slice_reducer(sum(any), _, any).
+slice_reducer(sum(exact), _, integers).
+slice_reducer(exact(_), _, integers).
+slice_reducer(partial(_), Branches, any) :-
+    forall(member(Branch, Branches), arg(3, Branch, position)).
+
+next_items(Run, Cursor, Sum, Items) :-
+    repeat,
+    (   cursor_items(Run, Cursor, Items)
+    ->  arg(1, Sum, Digest0),
+        digest_add(Items, Digest0, Digest),
+        nb_setarg(1, Sum, Digest)
+    ;   !,
+        fail
+    ).

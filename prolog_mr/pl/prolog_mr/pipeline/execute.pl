@@ -1,0 +1,123 @@
+:- module(prolog_mr_execute,
+          [ execute/4,                  % +Run, +Plan, -Result, -Digest
+            plan_branches/3             % +Run, +Plan, -Branches
+          ]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(assoc), [get_assoc/3]).
+:- use_module(library(lists), [append/2, last/2, member/2]).
+:- use_module('../core/origin', [throw_from/2]).
+:- use_module(cache, [cached/3, fill_cache/5]).
+:- use_module(graph, [node_consumers/2, node_index/2, op_kind/2]).
+:- use_module(run).
+:- use_module(ending, [ending/6]).
+:- autoload('../files/parts', [file_parts/3]).
+:- autoload(exchange, [in_order/3]).
+:- autoload(wide, [wide/5]).
+
+/** <module> Running an optimised plan
+
+Nodes are evaluated from the ending backwards, to the branches of run.pl. A
+narrow operation only joins the pending chain of its input; jobs run when
+something needs the items. A node with two readers is evaluated twice, unless
+the optimiser put a cache after it.
+*/
+
+%!  execute(+Run, +Plan, -Result, -Digest) is det.
+%
+%   Digest is the hash of what a `save` wrote, and unbound for other endings.
+
+execute(Run, Plan, Result, Digest) :-
+    Plan = plan(Nodes, _),
+    last(Nodes, node(_, Op, _, step(Path, _, _))),
+    plan_branches(Run, Plan, Branches),
+    consume(Run, Branches, ending(Op, Run, Path, Branches, Result, Digest)).
+
+%!  plan_branches(+Run, +Plan, -Branches) is det.
+%
+%   Branches are the input of Plan's ending.
+
+plan_branches(Run, plan(Nodes, Lists), Branches) :-
+    node_index(Nodes, Index),
+    node_consumers(Nodes, Consumers),
+    last(Nodes, node(_, _, [Input], _)),
+    value(context(Run, Index, Consumers, Lists), Input, Branches).
+
+value(Context, Id, Branches) :-
+    arg(2, Context, Index),
+    get_assoc(Id, Index, Node),
+    Node = node(_, Op, _, _),
+    op_kind(Op, Kind),
+    node_value(Kind, Node, Context, Branches).
+
+node_value(source, node(Id, source(Source), _, _), Context, Branches) =>
+    source_data(Source, Id, Context, Data),
+    Branches = [branch(source(Source), Data, position, [], [])].
+node_value(narrow, node(_, Op, [Input], step(Path, _, _)), Context, Branches) =>
+    value(Context, Input, Branches0),
+    (   left_unfused(Context, Input)
+    ->  arg(1, Context, Run),
+        consume(Run, Branches0, maplist(materialised(Run), Branches0, Branches1))
+    ;   Branches1 = Branches0
+    ),
+    maplist(add_ops([Path-Op]), Branches1, Branches).
+node_value(_, node(_, fused(Ops), [Input], _), Context, Branches) =>
+    value(Context, Input, Branches0),
+    maplist(add_ops(Ops), Branches0, Branches).
+node_value(_, node(_, union, Inputs, _), Context, Branches) =>
+    maplist(value(Context), Inputs, Sides),
+    append(Sides, Branches).
+node_value(_, node(_, cache(Key, Reason), [Input], _), Context, Branches) =>
+    arg(1, Context, Run),
+    (   cached(Run, Key, Found)
+    ->  Branches = Found
+    ;   value(Context, Input, Branches0),
+        (   consume(Run, Branches0, fill_cache(Run, Key, Reason, Branches0, Kept))
+        ->  Branches = Kept
+        ;   Branches = Branches0
+        )
+    ).
+node_value(_, node(_, Op, Inputs, step(Path, _, _)), Context, Branches) =>
+    arg(1, Context, Run),
+    maplist(value(Context), Inputs, Sides),
+    append(Sides, All),
+    consume(Run, All, wide(Op, Run, Path, Sides, Branches)).
+
+source_data(list(_, _), Id, context(_, _, _, Lists), Data) =>
+    memberchk(Id-Data, Lists).
+source_data(facts(Module:Indicator, all), _, _, Data) =>
+    Data = Module:facts(Indicator).
+source_data(facts(Module:Indicator, Indices), _, _, Data) =>
+    Data = Module:facts(Indicator, Indices).
+source_data(files(Source), _, context(Run, _, _, _), Data) =>
+    run_workers(Run, Workers),
+    file_parts(Source, Workers, Parts),
+    Data = parts(Parts).
+source_data(Range, _, _, Data) =>
+    Data = Range.
+
+left_unfused(context(_, Index, Consumers, _), Id) :-
+    get_assoc(Id, Index, node(_, Op, _, _)),
+    op_kind(Op, narrow),
+    get_assoc(Id, Consumers, [_]).
+
+materialised(Run, Branch0, branch(From, Data, Order, [], [prolog_mr_run:close_store(Store)])) :-
+    new_store(Run, spill, Store),
+    held_branch(Run, Store, held, Branch0, branch(From, Data, Order, _, _), _).
+
+%   consume(+Run, +Branches, :Goal) calls Goal, which reads Branches for the last
+%   time, and frees them. The first error that a job meets among a shuffle's
+%   groups need not be the first by key, so they then run again in that order.
+consume(Run, Branches, Goal) :-
+    catch(Goal, Error, raise_earliest(Error, Run, Branches)),
+    !,
+    forall(member(branch(_, _, _, _, Closes), Branches), release(Run, Closes)).
+
+raise_earliest(Error, Run, Branches) :-
+    (   item_error(Error, Origin),
+        member(branch(_, _, Order, [_|_], _), Branches),
+        Order \== position
+    ->  forall(( member(Branch0, Branches), in_order(Run, Branch0, Branch) ),
+               run_stage(Run, count, count, Branch, _)),
+        throw_from(Error, Origin)
+    ;   throw(Error)
+    ).

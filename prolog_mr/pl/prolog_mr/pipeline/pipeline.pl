@@ -1,0 +1,179 @@
+:- module(prolog_mr_pipeline,
+          [ pipeline/3,                 % :Data, :Steps, -Items
+            pipeline/4,                 % :Data, :Steps, -Items, +Options
+            pipeline_item/3,            % :Data, :Steps, -Item
+            pipeline_item/4,            % :Data, :Steps, -Item, +Options
+            pipeline_explain/2,         % :Data, :Steps
+            pipeline_explain/3,         % :Data, :Steps, +Options
+            pipeline_save/2,            % +Name, :Pipeline
+            pipeline_save/3,            % +Name, :Pipeline, -Version
+            pipeline_saved/2,           % ?Name, ?Version
+            pipeline_replay/2,          % +Run, -Verdict
+            pipeline_uncache/0,
+            prepared/5,                 % :Data, :Steps, +Ending, +Options, -Prepared
+            explanation/5               % :Data, :Steps, +Options, -Plan, -Report
+          ]).
+:- reexport(types, [item_types/1]).
+:- use_module(library(error), [must_be/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(option), [option/2, option/3]).
+:- use_module(cache, [empty_caches/0]).
+:- use_module(check, [check_graph/1]).
+:- use_module(describe, [describe_plan/3]).
+:- use_module(history, [run_report/4, store_call/3]).
+:- use_module(plan, [fragment_plan/2, steps_plan/5]).
+:- use_module(reuse, [forget_keys/0]).
+:- use_module(runner, [prepare/3, run_prepared/4]).
+:- autoload(replay, [replay/3]).
+:- autoload(saved, [save_graph/3, saved_version/2]).
+:- autoload(stream, [close_stream/1, open_stream/2, stream_items/2]).
+
+:- meta_predicate
+    pipeline(:, :, -),
+    pipeline(:, :, -, +),
+    pipeline_item(:, :, -),
+    pipeline_item(:, :, -, +),
+    pipeline_explain(:, :),
+    pipeline_explain(:, :, +),
+    pipeline_save(+, :),
+    pipeline_save(+, :, -),
+    prepared(:, :, +, +, -),
+    explanation(:, :, +, -, -).
+
+/** <module> Pipelines: steps that are planned, checked, optimised and recorded
+
+A pipeline gives what its steps would give on a list, order included.
+docs/pipelines.md lists the steps and options.
+*/
+
+%!  pipeline(:Data, :Steps:list, -Result) is semidet.
+%!  pipeline(:Data, :Steps:list, -Result, +Options:list) is semidet.
+%
+%   Result is the list of items after Steps, or what their ending gives.
+%   Mistakes in Steps are raised before any goal is called, with the context
+%   pipeline_step(Path, Step). An exception in a goal arrives as the same term.
+
+pipeline(Data, Steps, Result) :-
+    pipeline(Data, Steps, Result, []).
+
+pipeline(Data, Steps, Result, Options) :-
+    prepared(Data, Steps, collect, Options, Prepared),
+    run_prepared(Prepared, Result0, _, _),
+    Result = Result0.
+
+%!  prepared(:Data, :Steps, +Ending, +Options, -Prepared) is det.
+
+prepared(Data, Steps, Ending, Options, Prepared) :-
+    must_be(list, Options),
+    steps_plan(Data, Steps, Ending, Options, Plan),
+    prepare(Plan, Options, Prepared).
+
+%!  pipeline_item(:Data, :Steps:list, -Item) is nondet.
+%!  pipeline_item(:Data, :Steps:list, -Item, +Options:list) is nondet.
+%
+%   Item is each item in turn. They are computed in growing batches, as they
+%   are asked for.
+
+pipeline_item(Data, Steps, Item) :-
+    pipeline_item(Data, Steps, Item, []).
+
+pipeline_item(Data, Steps, Item, Options) :-
+    prepared(Data, Steps, stream, Options, Prepared),
+    setup_call_cleanup(open_stream(Prepared, Id), stream_item(Id, Item), close_stream(Id)).
+
+stream_item(Id, Item) :-
+    repeat,
+    stream_items(Id, Items),
+    (   Items == []
+    ->  !,
+        fail
+    ;   member(Item, Items)
+    ).
+
+%!  pipeline_explain(:Data, :Steps:list) is det.
+%!  pipeline_explain(:Data, :Steps:list, +Options:list) is det.
+%
+%   Print the plan before and after optimisation. Besides a pipeline's options:
+%
+%     - run(+Boolean): run it too, and show the rows and time of each stage
+%     - html(+File): also write the page, with the timeline of this run or else
+%       of the plan's latest recorded one
+%     - text(-String): in place of printing
+
+pipeline_explain(Data, Steps) :-
+    pipeline_explain(Data, Steps, []).
+
+pipeline_explain(Data, Steps, Options) :-
+    explanation(Data, Steps, Options, Plan, Report),
+    (   option(html(File), Options)
+    ->  absolute_file_name(File, Path),
+        store_call(write_page, [Plan, Report, Path], _)
+    ;   true
+    ),
+    (   Report == @(none)
+    ->  arg(3, Plan, Text)
+    ;   store_call(run_text, [Plan, Report], Text)
+    ),
+    (   option(text(Wanted), Options)
+    ->  Wanted = Text
+    ;   format('~w~n', [Text])
+    ).
+
+%!  explanation(:Data, :Steps, +Options, -Plan, -Report) is det.
+%
+%   Plan is that of describe_plan/3, and Report that of run_report/4 or @(none).
+
+explanation(Data, Steps, Options, Plan, Report) :-
+    prepared(Data, Steps, collect, Options, Prepared),
+    _{written: Written, plan: plan(Optimised, _)} :< Prepared,
+    describe_plan(Written, Optimised, Plan),
+    option(run(Run), Options, false),
+    must_be(boolean, Run),
+    (   Run == true
+    ->  run_prepared(Prepared, _, Outcome, Stages),
+        run_report(Prepared, Outcome, Stages, Report)
+    ;   Report = @(none)
+    ).
+
+%!  pipeline_save(+Name:atom, :Pipeline) is det.
+%!  pipeline_save(+Name:atom, :Pipeline, -Version:positive_integer) is det.
+%
+%   Store Pipeline with the code that it needs. A list of steps is later used as
+%   the step saved(Name), and pipeline(Data, Steps) as Data. Version is the
+%   latest one if nothing changed, and else the next.
+
+pipeline_save(Name, Pipeline) :-
+    pipeline_save(Name, Pipeline, _).
+
+pipeline_save(Name, Qualified, Version) :-
+    strip_module(Qualified, _, Pipeline),
+    (   is_list(Pipeline)
+    ->  fragment_plan(Qualified, plan(Nodes, _))
+    ;   steps_plan(Qualified, [], collect, [], plan(Nodes, _))
+    ),
+    check_graph(Nodes),
+    save_graph(Name, Nodes, Saved),
+    Version = Saved.
+
+%!  pipeline_saved(?Name:atom, ?Version:positive_integer) is nondet.
+
+pipeline_saved(Name, Version) :-
+    saved_version(Name, Version).
+
+%!  pipeline_replay(+Run:positive_integer, -Verdict) is det.
+%
+%   Run a recorded run again. Verdict is replay(Result, Changes). Result is
+%   `matches`, `differs`, `no_recorded_result`, or `not_run` if an input is
+%   gone. Changes has changed(File), added(File), missing(File) and
+%   in_memory(Input). A `save` writes nothing.
+
+pipeline_replay(Run, Verdict) :-
+    replay(Run, [], Verdict).
+
+%!  pipeline_uncache is det.
+%
+%   Free all cached results.
+
+pipeline_uncache :-
+    forget_keys,
+    empty_caches.

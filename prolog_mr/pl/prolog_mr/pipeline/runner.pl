@@ -1,0 +1,100 @@
+:- module(prolog_mr_runner,
+          [ prepare/3,                  % +Plan, +Options, -Prepared
+            run_prepared/4,             % +Prepared, -Result, -Outcome, -Stages
+            conclude/4                  % +Prepared, +Id, +Outcome, -Stages
+          ]).
+:- use_module(library(error), [domain_error/2, must_be/2]).
+:- use_module(library(option), [option/2]).
+:- use_module('../core/job', [with_communicator/3]).
+:- use_module('../core/program', [program_hash/2]).
+:- use_module('../core/turn', [option_teams/2]).
+:- use_module(check, [check_graph/1]).
+:- use_module(code, [graph_needs/2]).
+:- use_module(execute, [execute/4]).
+:- use_module(history, [record_run/3, recording/1]).
+:- use_module(inputs, [graph_inputs/2]).
+:- use_module(optimise, [optimise/5, uses_caches/2]).
+:- use_module(reuse, [remember_keys/1]).
+:- use_module(run, [new_run_id/1, release_all/1, take_stages/2]).
+
+/** <module> From a plan to its result
+
+Prepared is a dict with everything that is known before a run:
+
+| Key       | Value |
+|-----------|-------|
+| `written` | the graph as it was written |
+| `plan`    | the optimised plan |
+| `keys`    | its nodes' keys, for remember_keys/1 |
+| `inputs`, `code` | the hashes of what it reads and calls |
+| `options`, `teams`, `started` | how, where and when it runs |
+*/
+
+%!  prepare(+Plan, +Options, -Prepared) is det.
+%
+%   Check and optimise Plan. None of its goals is called.
+
+prepare(plan(Written, Lists), Options, Prepared) :-
+    get_time(Started),
+    check_options(Options),
+    check_graph(Written),
+    option_teams(Options, Teams),
+    (   ( recording(Options) ; uses_caches(Written, Options) )
+    ->  graph_inputs(Written, Inputs)
+    ;   Inputs = []
+    ),
+    (   recording(Options)
+    ->  graph_needs(Written, Needs),
+        program_hash(Needs, Code)
+    ;   Code = ''
+    ),
+    optimise(Written, Inputs, Options, Optimised, Keys),
+    Prepared = prepared{ written: Written, plan: plan(Optimised, Lists), keys: Keys,
+                         inputs: Inputs, code: Code, options: Options, teams: Teams,
+                         started: Started
+                       }.
+
+check_options(Options) :-
+    (   option(checkpoint(Directory), Options)
+    ->  domain_error(pipeline_option, checkpoint(Directory))
+    ;   option(cache_limit(Bytes), Options)
+    ->  must_be(nonneg, Bytes)
+    ;   true
+    ).
+
+%!  run_prepared(+Prepared, -Result, -Outcome, -Stages) is det.
+%
+%   Run the plan and record the run, also if it raises an error.
+
+run_prepared(Prepared, Result, Outcome, Stages) :-
+    _{plan: Plan, options: Options} :< Prepared,
+    new_run_id(Id),
+    catch(with_communicator(Options, Communicator,
+                            attempt(run(Id, Communicator, Options), Plan, Result, Digest)),
+          Error,
+          ( conclude(Prepared, Id, failed(Error), _), throw(Error) )),
+    (   var(Digest)
+    ->  Outcome = done(Result)
+    ;   Outcome = digest(Digest)
+    ),
+    conclude(Prepared, Id, Outcome, Stages).
+
+%   After a loss of processes this starts again, with nothing of the last attempt.
+attempt(Run, Plan, Result, Digest) :-
+    arg(1, Run, Id),
+    take_stages(Id, _),
+    call_cleanup(once(execute(Run, Plan, Result, Digest)), release_all(Id)).
+
+%!  conclude(+Prepared, +Id, +Outcome, -Stages) is det.
+
+conclude(Prepared, Id, Outcome, Stages) :-
+    _{keys: Keys, options: Options} :< Prepared,
+    take_stages(Id, Stages),
+    (   Outcome = failed(_)
+    ->  true
+    ;   remember_keys(Keys)
+    ),
+    (   recording(Options)
+    ->  record_run(Prepared, Outcome, Stages)
+    ;   true
+    ).

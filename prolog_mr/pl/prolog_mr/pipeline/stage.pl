@@ -1,0 +1,130 @@
+:- module(prolog_mr_stage,
+          [ greatest/4                  % +By, +N, +Items, -Greatest
+          ]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(library(lists), [append/3]).
+:- use_module(chain, [chain_goal//6]).
+:- autoload('../core/reducers', [reduce/3]).
+:- autoload('../shuffle/buffer', [emit_goal/5, shuffle_buffer/3, shuffle_flush/1]).
+:- autoload(resident, [keep_block/3]).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> The task that workers run for a pipeline
+
+The task stage(Order, Ops, Sink) passes each item through the chain Ops and
+into Sink. Order is explained in run.pl. The value of a slice is Rows-Payload,
+Rows being the number of items that reached the sink.
+
+| Sink                   | Payload |
+|------------------------|---------|
+| `items`                | the items |
+| `count`                | [] |
+| top(By, N)             | the N greatest items |
+| partial(Reduce, Needs) | [] or [Value]. Needs is `any` or `integers` |
+| hold(Store, Samples)   | a block that stays in this process |
+| shuffle(Shuffle, Base) | [] |
+*/
+
+:- public task_step/6, task_open/3, task_close/3, task_flush/1.
+
+task_step(stage(Order, Ops, Sink), Bindings, Item, S0, S, ( Unpack, Body )) :-
+    unpack(Order, Item, In, Tag, Unpack),
+    phrase(chain_goal(Ops, In, Out, Tag, Goal, Solutions), Bindings),
+    sink_body(Sink, Solutions, Goal, Out, S0, S, Body).
+
+unpack(position, Item, Item, 0, true).
+unpack(key, Item, Item, Tag, Item = Tag-_).
+unpack(tagged, Item, In, Tag, Item = Tag-In).
+
+sink_body(shuffle(Shuffle, _), one, Goal, Out, S0, S, Body) =>
+    emit_goal(Shuffle, Buffer, Key, Value, Emit),
+    Body = (   Goal
+           ->  S0 = Buffer-Rows0,
+               Out = Key-Value,
+               Emit,
+               Rows is Rows0 + 1,
+               S = Buffer-Rows
+           ;   S = S0
+           ).
+sink_body(shuffle(Shuffle, _), many, Goal, Out, S0, S, Body) =>
+    emit_goal(Shuffle, Buffer, Key, Value, Emit),
+    Body = (   S0 = Buffer-_,
+               Goal,
+               Out = Key-Value,
+               Emit,
+               arg(2, S0, Rows0),
+               Rows is Rows0 + 1,
+               nb_setarg(2, S0, Rows),
+               fail
+           ;   S = S0
+           ).
+sink_body(_, one, Goal, Out, S0, S, Body) =>
+    Body = (   Goal
+           ->  S0 = Items-[Out|Tail],
+               S = Items-Tail
+           ;   S = S0
+           ).
+sink_body(_, many, Goal, Out, S0, S, Body) =>
+    Body = (   S0 = Items-Tail0,
+               findall(Out, Goal, Tail0, Tail),
+               S = Items-Tail
+           ).
+
+task_open(stage(_, _, shuffle(Shuffle, Base)), Position, State) =>
+    Place is Base + Position,
+    shuffle_buffer(Shuffle, Place, Buffer),
+    Rows is 0,
+    State = Buffer-Rows.
+task_open(_, _, State) =>
+    State = Items-Items.
+
+task_close(stage(_, _, shuffle(_, _)), _-Rows, Value) =>
+    Value = Rows-[].
+task_close(stage(_, _, Sink), Items-Tail, Value) =>
+    Tail = [],
+    length(Items, Rows),
+    payload(Sink, Items, Payload),
+    Value = Rows-Payload.
+
+task_flush(stage(_, _, shuffle(Shuffle, _))) =>
+    shuffle_flush(Shuffle).
+task_flush(_) =>
+    true.
+
+payload(_, [], Payload) =>
+    Payload = [].
+payload(items, Items, Payload) =>
+    Payload = Items.
+payload(count, _, Payload) =>
+    Payload = [].
+payload(top(By, N), Items, Payload) =>
+    greatest(By, N, Items, Payload).
+payload(partial(Reduce, Needs), Items, Payload) =>
+    (   ( Needs == any ; maplist(integer, Items) )
+    ->  reduce(Reduce, Items, Value),
+        Payload = [Value]
+    ;   throw(prolog_mr(inexact(Reduce)))
+    ).
+payload(hold(Store, Samples), Items, Payload) =>
+    keep_block(Store-Samples, Items, Block),
+    Payload = [Block].
+
+%!  greatest(+By, +N:nonneg, +Items:list, -Greatest:list) is det.
+%
+%   Greatest are the first N in descending order. By is `item`, or `key` for
+%   items Key-(Tag-Item), of which those with equal keys go by Tag.
+
+greatest(item, N, Items, Greatest) =>
+    sort(0, @>=, Items, Sorted),
+    prefix_of(N, Sorted, Greatest).
+greatest(key, N, Items, Greatest) =>
+    sort([2, 1], @=<, Items, InOrder),
+    sort(1, @>=, InOrder, Sorted),
+    prefix_of(N, Sorted, Greatest).
+
+prefix_of(N, List, Prefix) :-
+    length(List, Length),
+    Count is min(N, Length),
+    length(Prefix, Count),
+    append(Prefix, _, List).
