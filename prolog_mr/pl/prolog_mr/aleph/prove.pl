@@ -9,7 +9,9 @@
 :- use_module('../ilp/coverage/plain', [clause_literals/3, proving/3]).
 :- use_module(dialect, [aleph_data/2, aleph_goal/3]).
 :- use_module(intervals,
-              [bitset_intervals/2, cover_bitset/3, packed/2, select_intervals/6, unpack_cover/2]).
+              [ bitset_intervals/2, cover_bitset/3, pack_cover/2, packed/2, select_intervals/6,
+                unpack_cover/2
+              ]).
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate
@@ -106,7 +108,10 @@ prove(Aleph, Bounds, Type, Clause, Cover0, Most, Cover, Count) :-
     ;   one_more(Most, Limit),
         walk(Outcome, Aleph, Bounds, Type, Clause, Cover0, Limit, Found, Total),
         Total \== Limit,
-        Cover = Found,
+        (   Form == packed
+        ->  pack_cover(Found, Cover)
+        ;   Cover = Found
+        ),
         Count = Total
     ).
 

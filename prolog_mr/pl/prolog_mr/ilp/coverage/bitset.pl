@@ -17,6 +17,13 @@ together bit by bit would take quadratic time. The predicates here halve and
 join big integers, and touch single bits only in machine words.
 */
 
+% SWI-Prolog 9.2.9 starts each new thread with no room for a long shift.
+:- thread_initialization(
+       (   current_prolog_flag(max_integer_size, 0)
+       ->  set_prolog_flag(max_integer_size, infinite)
+       ;   true
+       )).
+
 %!  bitset_member(+Set:nonneg, -N:nonneg) is nondet.
 %
 %   N is in Set. Solutions come in ascending order.

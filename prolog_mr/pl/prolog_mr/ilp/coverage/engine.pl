@@ -11,6 +11,7 @@
           ]).
 :- reexport(compile, [body_goal/3]).
 :- use_module(library(apply), [maplist/3]).
+:- autoload(library(debug), [debug/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(changes, [notice_changes/1, unwatch/1]).
@@ -162,7 +163,8 @@ cover(Engine, Clause, Type, Candidates, Max, Covered) :-
 
 outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
     catch(planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome),
-          error(_, _), Outcome = plain).
+          error(Formal, Context),
+          give_up(error(Formal, Context), Outcome)).
 
 planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
     Engine = engine(Key, _, _, _, _),
@@ -221,3 +223,9 @@ run_plan(Plan, Engine, Memo, Type, Candidates, Max, Covered) :-
         run_plan(Rest, Engine, Memo, Type, Left, Max, Covered)
     ;   part_cover(Engine, Memo, Plan, Type, Candidates, Max, Covered)
     ).
+
+:- set_prolog_flag(optimise, false).            % It would remove debug/3.
+
+% Whatever the error, a plain proof raises it too if it is the program's.
+give_up(Error, plain) :-
+    debug(prolog_mr(engine), 'Proving plainly after ~p', [Error]).

@@ -3,14 +3,13 @@
             all_examples/4,             % +Engine, +Memo, +Type, -All
             ground_examples/2,          % +Engine, +Memo
             example_groups/6,           % +Engine, +Memo, +Type, +View, +Work, -Groups
-            group_members/4             % +Memo, +Groups, +Leader, -Set
+            group_members/3             % +Groups, +Leader, -Set
           ]).
-:- use_module(library(apply), [foldl/4]).
-:- use_module(library(lists), [member/2]).
-:- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2]).
 :- use_module(bitset, [list_bitset/2]).
 :- use_module(changes, [watch/2]).
-:- use_module(memo, [memoised/4, memo_add/4, memo_count/4]).
+:- use_module(memo, [memoised/4, memo_count/4, new_table/3, table_set/3]).
 
 /** <module> The examples of an engine, and groups of them
 
@@ -74,7 +73,7 @@ example_groups(Engine, Memo, Type, View, Work, Groups) :-
     ->  true
     ;   memo_count(Memo, proofs(Type, View), Work, Spent),
         all_examples(Engine, Memo, Type, All),
-        Spent > 2*popcount(All),
+        Spent >= popcount(All),
         memoised(Memo, groups(Type, View), Known,
                  build_groups(Engine, Memo, Type, View, All, Known))
     ),
@@ -84,7 +83,11 @@ example_groups(Engine, Memo, Type, View, Work, Groups) :-
 build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
     functor(Atom, Name, Arity),
     findall(Position, ( between(1, Arity, Position), getbit(Positions, Position) =:= 1 ), Used),
-    foldl(add_argument(Atom), Used, [], Seen),
+    maplist(argument(Atom), Used, Arguments),
+    (   Arguments = [Only]
+    ->  Seen = Only
+    ;   Seen = Arguments
+    ),
     findall(Seen-N, watched_example(Engine, N, Type, Atom), Pairs),
     keysort(Pairs, Sorted),
     group_pairs_by_key(Sorted, Classes),
@@ -92,30 +95,27 @@ build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
     current_prolog_flag(prolog_mr_memo_bytes, Budget),
     (   2*Count =< popcount(All),
         Count * msb(All) // 8 =< Budget // 8
-    ->  flag(prolog_mr_group_tables, Table, Table + 1),
-        findall(Leader,
-                ( member(_-Ns, Classes),
-                  store_group(Memo, Table, Ns, Leader)
-                ),
-                LeaderList),
+    ->  maplist(group, Classes, Members),
+        new_table(Memo, Members, Table),
+        pairs_keys(Members, LeaderList),
         list_bitset(LeaderList, Leaders),
         Groups = groups(Table, Leaders)
     ;   Groups = none
     ).
 
-add_argument(Atom, Position, Seen, Key) :-
-    arg(Position, Atom, Argument),
-    (   Seen == []
-    ->  Key = key(Argument)
-    ;   Key = key(Argument, Seen)
-    ).
+argument(Atom, Position, Argument) :-
+    arg(Position, Atom, Argument).
 
-store_group(Memo, Table, Ns, Leader) :-
+group(_-Ns, Leader-Set) :-
     list_bitset(Ns, Set),
-    Leader is lsb(Set),
-    memo_add(Memo, group(Table, Leader), Set, _).
+    Leader is lsb(Set).
 
-%!  group_members(+Memo, +Groups, +Leader, -Set:nonneg) is det.
+%!  group_members(+Groups, +Leader, -Set:nonneg) is det.
+%
+%   @error existence_error(part, Table) if the memo has been dropped.
 
-group_members(Memo, groups(Table, _), Leader, Set) :-
-    trie_lookup(Memo, group(Table, Leader), Set).
+group_members(groups(Table, _), Leader, Set) :-
+    (   table_set(Table, Leader, Members)
+    ->  Set = Members
+    ;   throw(error(existence_error(part, Table), _))
+    ).

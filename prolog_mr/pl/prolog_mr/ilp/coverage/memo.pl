@@ -10,8 +10,11 @@
             part_member/4,              % +Part, +Type, +Set, -N
             part_state/4,               % ?Part, ?Type, ?Untried, ?Covered
             set_part_state/4,           % +Part, +Type, +Untried, +Covered
+            new_table/3,                % +Memo, +Pairs, -Table
+            table_set/3,                % +Table, +N, -Set
             memo_bytes/1                % -Bytes
           ]).
+:- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_size/2]).
 :- set_prolog_flag(optimise, true).
 
@@ -46,7 +49,10 @@ knows the part afterwards.
 %
 %   Part has been tried on all examples of Type but Untried, and covers Covered.
 
+%!  table_set(+Table, +N, -Set) is semidet.
+
 :- dynamic
+    table_set/3,
     current_memo/2,
     part_info/3,
     part_member/4,
@@ -80,7 +86,8 @@ drop_memo(Key) :-
            ),
            ( retractall(part_info(Part, _, _)),
              retractall(part_member(Part, _, _, _)),
-             retractall(part_state(Part, _, _, _))
+             retractall(part_state(Part, _, _, _)),
+             retractall(table_set(Part, _, _))
            )).
 
 %!  memoised(+Memo, +Term, -Value, :Goal) is det.
@@ -138,6 +145,19 @@ new_part(Memo, Info, loop(Type, Set, N, Body), Part) :-
     assertz(part_info(Part, Memo, Info)),
     term_size(Info-Body, Cells),
     Bytes is 400 + 16*Cells,
+    charge(Bytes).
+
+%!  new_table(+Memo, +Pairs:list(pair), -Table) is det.
+%
+%   Store each N-Set of Pairs for table_set/3. A big integer is read from a clause
+%   many times faster than from a trie. Table is numbered and dropped like a part.
+
+new_table(Memo, Pairs, Table) :-
+    flag(prolog_mr_parts, Table, Table + 1),
+    forall(member(N-Set, Pairs), assertz(table_set(Table, N, Set))),
+    assertz(part_info(Table, Memo, table)),
+    term_size(Pairs, Cells),
+    Bytes is 8*Cells,
     charge(Bytes).
 
 %!  live_part(+Part, -Info) is det.

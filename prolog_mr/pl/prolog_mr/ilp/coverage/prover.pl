@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(bitset, [bitset_member/2, list_bitset/2]).
-:- use_module(examples, [all_examples/4, example_groups/6, group_members/4]).
+:- use_module(examples, [all_examples/4, example_groups/6, group_members/3]).
 :- use_module(memo, [live_part/2, part_member/4, part_state/4, set_part_state/4]).
 :- use_module(spread, [prove_examples/7]).
 :- set_prolog_flag(optimise, true).
@@ -58,30 +58,30 @@ prove(Engine, Memo, Part, Effect-View, Type, Open, Room, Tried, Found) :-
     Work is popcount(Open),
     (   View \== whole,
         example_groups(Engine, Memo, Type, View, Work, Groups),
-        prove_groups(Effect, Memo, Groups, Part, Type, Open, Work, Tried, Found)
+        prove_groups(Effect, Groups, Part, Type, Open, Work, Tried, Found)
     ->  live_part(Part, _)
     ;   prove_examples(Engine, Part, Type, Open, Room, Tried, Found)
     ).
 
-prove_groups(safe, Memo, Groups, Part, Type, _, Work, -1, Found) :-
+prove_groups(safe, Groups, Part, Type, _, Work, -1, Found) :-
     Groups = groups(_, Leaders),
     popcount(Leaders) =< 4*Work + 32,
     findall(Leader, part_member(Part, Type, Leaders, Leader), Covered),
-    foldl(add_group(Memo, Groups), Covered, 0, Found).
-prove_groups(risky, Memo, Groups, Part, Type, Open, Work, Tried, Found) :-
+    foldl(add_group(Groups), Covered, 0, Found).
+prove_groups(risky, Groups, Part, Type, Open, Work, Tried, Found) :-
     Groups = groups(_, Leaders),
     popcount(Leaders) =< Work,
     findall(Leader,
             ( bitset_member(Leaders, Leader),
-              group_members(Memo, Groups, Leader, Members),
+              group_members(Groups, Leader, Members),
               Members /\ Open =\= 0
             ),
             Needed),
     list_bitset(Needed, Set),
     findall(Leader, part_member(Part, Type, Set, Leader), Covered),
-    foldl(add_group(Memo, Groups), Needed, Open, Tried),
-    foldl(add_group(Memo, Groups), Covered, 0, Found).
+    foldl(add_group(Groups), Needed, Open, Tried),
+    foldl(add_group(Groups), Covered, 0, Found).
 
-add_group(Memo, Groups, Leader, Set0, Set) :-
-    group_members(Memo, Groups, Leader, Members),
+add_group(Groups, Leader, Set0, Set) :-
+    group_members(Groups, Leader, Members),
     Set is Set0 \/ Members.

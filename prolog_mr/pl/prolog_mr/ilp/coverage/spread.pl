@@ -34,7 +34,7 @@ prove_examples(Engine, Part, Type, Set, Max, Tried, Covered) :-
         (   Size >= 512
         ;   Weight == heavy
         )
-    ->  Sample is max(1, min(128, Size // 32)),
+    ->  Sample is max(1, min(64, Size // 32)),
         bitset_prefix(Set, Sample, First),
         get_time(Start),
         prove_set(Part, Type, First, Max, Tried0, Covered0),
@@ -79,13 +79,16 @@ prove_alone(Part, Type, Set, Max, [Tried-Covered]) :-
 %!  pays(+Engine, +Seconds, -Team) is semidet.
 %
 %   Proofs that take Seconds in one thread are worth a job on Team, which is
-%   team(Workers, Processes). Starting the workers takes time too, so the first
-%   tenth of a second of such proofs stays in the calling thread.
+%   team(Workers, Processes). Loading library(prolog_mr) takes time too, so that
+%   waits until such proofs have taken as long.
 
 pays(engine(_, _, _, _, parallel(Options)), Seconds, team(Workers, Processes)) :-
     Seconds > 0.0005,
-    flag(prolog_mr_spreadable, Total, Total + Seconds),
-    Total + Seconds > 0.1,
+    (   module_property(prolog_mr, file(_))
+    ->  true
+    ;   flag(prolog_mr_spreadable, Total, Total + Seconds),
+        Total + Seconds > 0.2
+    ),
     option(communicator(Name), Options, default),
     communicator_property(Name, workers(Workers)),
     Workers > 1,
