@@ -104,7 +104,10 @@ skip_to_line(In, _, 0) =>
     ).
 skip_to_line(In, Newline, From) =>
     Before is From - 1,
-    seek(In, Before, bof, _),
+    skip_past(In, Before, Newline).
+
+skip_past(In, Byte, Newline) :-
+    seek(In, Byte, bof, _),
     string_code(1, Newline, Code),
     skip(In, Code).
 
@@ -114,22 +117,40 @@ next_blocks(In, Packing, Newline, To, Start, Block) :-
     byte_count(In, Start),
     (   Start < To,
         \+ at_end_of_stream(In)
-    ->  Size is min(Start + Most, To) - Start - 1,
-        read_bytes(Packing, In, Size, Head),
-        rest_of_line(In, Newline, Pieces),
-        atomics_to_string([Head|Pieces], Text),
-        without_last(Newline, Text, Block)
+    ->  Last is min(Start + Most, To) - 1,
+        read_block(Packing, In, Newline, Start, Last, Block)
     ;   !,
         fail
     ).
 
-% Peeking copies the buffer in one go, where reading handles each byte.
-read_bytes(plain, In, Size, Bytes) =>
-    peek_string(In, Size, Bytes),
-    string_length(Bytes, Length),
-    seek(In, Length, current, _).
-read_bytes(gzip, In, Size, Bytes) =>
-    read_string(In, Size, Bytes).
+%   read_block(+Packing, +In, +Newline, +Start, +Last, -Block)
+%
+%   Block runs from byte Start to the end of the line that holds byte Last. Where the stream can
+%   seek, the end is found first: peeking copies a block in one go, and reading handles each byte.
+
+read_block(plain, In, Newline, Start, Last, Block) =>
+    seek(In, 0, eof, Size),
+    Within is min(Last, Size - 1),
+    skip_past(In, Within, Newline),
+    byte_count(In, End),
+    Final is End - 1,
+    seek(In, Final, bof, _),
+    (   peek_string(In, 1, Newline)
+    ->  Length is Final - Start
+    ;   Length is End - Start
+    ),
+    seek(In, Start, bof, _),
+    (   Length =:= 0
+    ->  Block = ""
+    ;   peek_string(In, Length, Block)
+    ),
+    seek(In, End, bof, _).
+read_block(gzip, In, Newline, Start, Last, Block) =>
+    Length is Last - Start,
+    read_string(In, Length, Head),
+    rest_of_line(In, Newline, Pieces),
+    atomics_to_string([Head|Pieces], Text),
+    without_last(Newline, Text, Block).
 
 % read_string/5 also stops at a NUL.
 rest_of_line(In, Newline, [Piece|Pieces]) :-
@@ -167,8 +188,7 @@ block_lines(Block, Place, Lines), Place = place(file(_, _, Newline), _) =>
 verbatim_lines(Block, Lines) :-
     special_bytes(Special),
     split_string(Block, Special, "", Lines),
-    atomics_to_string(Lines, "\n", Joined),
-    Joined = Block.
+    \+ \+ atomics_to_string(Lines, "\n", Block).
 
 decode_lines([], _, _, []).
 decode_lines([Raw|Raws], Place, Index, [Line|Lines]) :-

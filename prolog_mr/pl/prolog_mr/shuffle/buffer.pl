@@ -1,12 +1,15 @@
 :- module(prolog_mr_buffer,
           [ shuffle_buffer/3,           % +Shuffle, +Position, -Buffer
+            shuffle_reached/2,          % +Buffer, +Position
             shuffle_emit/2,             % +Buffer, +Pair
             shuffle_emit/3,             % +Buffer, +Key, +Value
+            emit_goal/5,                % +Shuffle, ?Buffer, ?Key, ?Value, -Goal
             shuffle_add/3,              % +Shuffle, +Position, +Pairs
             shuffle_flush/1,            % +Shuffle
             drop_buffers/1              % +Id
           ]).
 :- use_module(library(error), [must_be/2, type_error/2]).
+:- use_module('../core/worker', [current_job/1]).
 :- use_module(batch, [send_entries/2]).
 :- use_module(combiner, [combiner_mode/2, chain_payload/4]).
 :- use_module(settings,
@@ -21,7 +24,7 @@ of all reducers share one hash table on the worker's own stack, which is quicker
 much quicker than collecting and sorting. It is changed destructively, and so outlives backtracking
 into Map. A key is assigned to its reducer once per table, not once per pair.
 
-    buffer(Mode, Table, Size, Position, Fuel, Newest, Gauge, Shuffle)
+    buffer(Mode, Table, Size, Position, Fuel, Newest, Gauge, Shuffle, Reached)
 
 A slot of Table is unbound or `entry(Key, Sum, NextInSlot, Older)`, and Newest leads through Older
 to all entries. In mode `chain`, Sum is `value(Position, Value, Earlier)` or `[]`; in the others it
@@ -30,11 +33,19 @@ it runs out, Gauge is consulted:
 
     gauge(Held, LastFuel, StackUsed, StackGrowth)
 
-A table holds at most Size things. The first is small, for the sake of small jobs, and each one that
-fills up is sent and replaced by a larger one.
+A table holds at most Size things. It starts small, for the sake of small jobs, and grows up to the
+shuffle's threshold.
 */
 
-:- dynamic holder/2.                    % Id, Thread: has a buffer in the global variable Id
+:- dynamic holder/2.                    % Id, Thread: has Job-Buffer in the global variable Id
+
+goal_expansion(key_slot(Key, Size, Slot),
+               (   (   atomic(Key)
+                   ->  term_hash(Key, 1, Size, Hash)
+                   ;   compound_hash(Key, Size, Hash)
+                   ),
+                   Slot is Hash + 1
+               )).
 
 %!  shuffle_buffer(+Shuffle, +Position, -Buffer) is det.
 %
@@ -43,31 +54,57 @@ fills up is sent and replaced by a larger one.
 
 shuffle_buffer(Shuffle, Position, Buffer) :-
     shuffle_id(Shuffle, Id),
-    (   nb_current(Id, Buffer)
+    this_job(Job),
+    (   nb_current(Id, Job-Buffer)
     ->  true
     ;   shuffle_combiner(Shuffle, Combiner),
         combiner_mode(Combiner, Mode),
         thread_self(Me),
         assertz(holder(Id, Me)),
-        nb_setval(Id, buffer(Mode, [], 0, 0, 0, [], [], Shuffle)),
-        nb_getval(Id, Buffer),
-        new_table(Buffer, 1024)
+        nb_setval(Id, Job-buffer(Mode, [], 0, 0, 0, [], [], Shuffle, _)),
+        nb_getval(Id, _-Buffer),
+        table_size(Shuffle, 1024, Size),
+        start_table(Buffer, Size)
     ),
-    nb_setarg(4, Buffer, Position).
+    (   arg(9, Buffer, Reached),
+        Reached == Position
+    ->  true
+    ;   nb_setarg(4, Buffer, Position)
+    ),
+    nb_setarg(9, Buffer, _).
 
-new_table(Buffer, Wanted) :-
-    arg(8, Buffer, Shuffle),
-    shuffle_capacity(Shuffle, Capacity),
-    shuffle_buffer_bytes(Shuffle, Bytes),
-    Size is min(Wanted, min(Capacity, Bytes // 96)),
-    functor(Table, table, Size),
+% A buffer that an earlier job left was interrupted, perhaps halfway through a change.
+this_job(Job) :-
+    (   current_job(Current)
+    ->  Job = Current
+    ;   Job = none
+    ).
+
+%!  shuffle_reached(+Buffer, +Position) is det.
+%
+%   The slice ended just before Position. If this thread's next slice starts there, the two count as
+%   one, which leaves reducers fewer pieces to put in order.
+
+shuffle_reached(Buffer, Position) :-
+    nb_setarg(9, Buffer, Position).
+
+start_table(Buffer, Size) :-
+    empty_table(Buffer, Size),
     Fuel is min(Size, 8),
     statistics(globalused, Used),
+    nb_setarg(5, Buffer, Fuel),
+    nb_setarg(7, Buffer, gauge(Fuel, Fuel, Used, 0)).
+
+empty_table(Buffer, Size) :-
+    functor(Table, table, Size),
     nb_linkarg(2, Buffer, Table),
     nb_setarg(3, Buffer, Size),
-    nb_setarg(5, Buffer, Fuel),
-    nb_setarg(6, Buffer, []),
-    nb_setarg(7, Buffer, gauge(Fuel, Fuel, Used, 0)).
+    nb_setarg(6, Buffer, []).
+
+table_size(Shuffle, Wanted, Size) :-
+    shuffle_capacity(Shuffle, Capacity),
+    shuffle_buffer_bytes(Shuffle, Bytes),
+    Size is min(Wanted, min(Capacity, Bytes // 96)).
 
 %!  shuffle_add(+Shuffle, +Position, +Pairs:list(pair)) is det.
 
@@ -97,16 +134,11 @@ shuffle_emit(_, Other) =>
     must_be(pair, Other).
 
 shuffle_emit(Buffer, Key, Value) :-
-    Buffer = buffer(Mode, Table, Size, Position, Fuel, _, _, _),
-    (   atomic(Key)
-    ->  term_hash(Key, 1, Size, Hash)
-    ;   compound_hash(Key, Size, Hash)
-    ),
-    Slot is Hash + 1,
+    Buffer = buffer(Mode, Table, Size, Position, Fuel, _, _, _, _),
+    key_slot(Key, Size, Slot),
     arg(Slot, Table, First),
     (   nonvar(First),
-        First = entry(Found, Old, _, _),
-        Found == Key
+        First = entry(Key, Old, _, _)
     ->  Entry = First
     ;   other_entry(First, Slot, Table, Key, Buffer, Entry),
         arg(2, Entry, Old)
@@ -132,6 +164,34 @@ shuffle_emit(Buffer, Key, Value) :-
     ;   true
     ).
 
+%!  emit_goal(+Shuffle, ?Buffer, ?Key, ?Value, -Goal) is det.
+%
+%   Goal is shuffle_emit/3, for compiling into a task's step. For sums and counts it handles the
+%   commonest pair, one whose key is first in its slot, without a call.
+
+emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
+    shuffle_combiner(Shuffle, Combiner),
+    combiner_mode(Combiner, Mode),
+    Emit = prolog_mr_buffer:shuffle_emit(Buffer, Key, Value),
+    (   increment(Mode, Value, Applies, Increment)
+    ->  Goal = (   atomic(Key),
+                   Applies,
+                   Buffer = buffer(_, Table, Size, _, _, _, _, _, _),
+                   term_hash(Key, 1, Size, Hash),
+                   Slot is Hash + 1,
+                   arg(Slot, Table, First),
+                   nonvar(First),
+                   First = entry(Key, Old, _, _)
+               ->  New is Old + Increment,
+                   nb_linkarg(2, First, New)
+               ;   Emit
+               )
+    ;   Goal = Emit
+    ).
+
+increment(sum, Value, integer(Value), Value).
+increment(count, _, true, 1).
+
 compound_hash(Key, Size, Hash) :-
     term_hash(Key, Whole),
     (   nonvar(Whole)
@@ -148,15 +208,14 @@ other_entry(Candidate, Argument, Owner, Key, Buffer, Entry) :-
     (   var(Candidate)
     ->  new_entry(Key, Buffer, Entry),
         nb_linkarg(Argument, Owner, Entry)
-    ;   Candidate = entry(Found, _, Next, _),
-        (   Found == Key
-        ->  Entry = Candidate
-        ;   other_entry(Next, 3, Candidate, Key, Buffer, Entry)
-        )
+    ;   Candidate = entry(Key, _, _, _)
+    ->  Entry = Candidate
+    ;   arg(3, Candidate, Next),
+        other_entry(Next, 3, Candidate, Key, Buffer, Entry)
     ).
 
 new_entry(Key, Buffer, Entry) :-
-    Buffer = buffer(Mode, _, _, _, Fuel, Newest, _, _),
+    Buffer = buffer(Mode, _, _, _, Fuel, Newest, _, _, _),
     (   atomic(Key)
     ->  Copy = Key
     ;   acyclic_term(Key)
@@ -190,23 +249,39 @@ add_other(sum, Value, Old, New, Buffer) :-
 %   is a cheap upper bound on the table's, so the table is measured only when that passes the limit.
 
 refuel(Buffer) :-
-    Buffer = buffer(_, _, Size, _, _, Newest, gauge(Held, LastFuel, Before, Growth0), Shuffle),
+    Buffer = buffer(Mode, _, Size0, _, _, Newest, gauge(Held, LastFuel, Before, Growth0), Shuffle, _),
     shuffle_buffer_bytes(Shuffle, Most),
     statistics(globalused, Used),
     Step is max(0, Used - Before),
-    (   Held >= Size
-    ->  Larger is Size * 16,
-        send(Buffer),
-        new_table(Buffer, Larger)
-    ;   table_bytes(Newest, Growth0, Step, Most, Growth)
-    ->  Fits is Most * LastFuel // (4 * Step + 1),
+    (   Held < Size0
+    ->  Size = Size0
+    ;   table_size(Shuffle, 16 * Size0, Size)
+    ),
+    (   Held < Size,
+        table_bytes(Newest, Growth0, Step, Most, Growth)
+    ->  (   Size > Size0
+        ->  empty_table(Buffer, Size),
+            insert_again(Newest, Buffer)
+        ;   true
+        ),
+        Fits is Most * LastFuel // (4 * Step + 1),
         Fuel is max(1, min(min(Fits, Size - Held), min(2 * LastFuel, 512))),
         Granted is Held + Fuel,
         nb_setarg(5, Buffer, Fuel),
         nb_setarg(7, Buffer, gauge(Granted, Fuel, Used, Growth))
-    ;   send(Buffer),
-        new_table(Buffer, Size)
+    ;   start_table(Buffer, Size0),
+        send(Newest, Mode, Shuffle)
     ).
+
+% Oldest first: frequent keys tend to come early, and the first in a slot is the quickest to find.
+insert_again([], _).
+insert_again(entry(Key, Sum, _, Older), Buffer) :-
+    insert_again(Older, Buffer),
+    Buffer = buffer(_, Table, Size, _, _, _, _, _, _),
+    key_slot(Key, Size, Slot),
+    arg(Slot, Table, First),
+    other_entry(First, Slot, Table, Key, Buffer, Entry),
+    nb_linkarg(2, Entry, Sum).
 
 % Bytes is at least the size of the entries. Fails if they are too many to keep.
 table_bytes(Newest, Bytes0, Step, Most, Bytes) :-
@@ -223,16 +298,14 @@ table_bytes(Newest, Bytes0, Step, Most, Bytes) :-
 
 shuffle_flush(Shuffle) :-
     shuffle_id(Shuffle, Id),
-    (   nb_current(Id, Buffer)
+    this_job(Job),
+    (   nb_current(Id, Job-buffer(Mode, _, _, _, _, Newest, _, _, _))
     ->  drop_buffer(Id),
-        send(Buffer)
+        send(Newest, Mode, Shuffle)
     ;   true
     ).
 
-send(Buffer) :-
-    Buffer = buffer(Mode, _, _, _, _, Newest, _, Shuffle),
-    nb_setarg(2, Buffer, []),
-    nb_setarg(6, Buffer, []),
+send(Newest, Mode, Shuffle) :-
     \+ \+ (   (   Mode == chain
               ->  shuffle_combiner(Shuffle, Combiner),
                   flag(prolog_mr_batch, Batch, Batch + 1),

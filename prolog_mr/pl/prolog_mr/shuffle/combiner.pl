@@ -6,8 +6,7 @@
             merge_groups/3,             % +Groups, +Combiner, -Entries
             finish_groups/3             % +Combiner, +Groups, -Finished
           ]).
-:- use_module(library(lists), [append/2, sum_list/2]).
-:- use_module(library(pairs), [pairs_values/2]).
+:- use_module(library(lists), [append/2, append/3, sum_list/2]).
 :- use_module('../core/job', [isolated/3]).
 :- use_module('../core/reducers', [reduce/3, reducer_kind/3]).
 
@@ -21,15 +20,16 @@
 
 | Combiner          | A worker holds | An entry's payload                          |
 |-------------------|----------------|---------------------------------------------|
-| `none`            | a chain        | a list of `Batch-Chain`                     |
+| `none`            | a chain        | a list of segments                          |
 | `partial(Reduce)` | a chain        | Reduce's result                             |
 | `exact(Reduce)`   | a chain        | Reduce's result, if all values are integers |
 | `sum(any)`        | a number       | the sum                                     |
 | `sum(exact)`      | a number       | the sum, if all values are integers         |
 | `count`           | a number       | the number of values                        |
 
-A _chain_ is `value(Position, Value, Earlier)` or `[]`, newest first. Values of one position come
-from one worker, and its Batch numbers rise, so Position and Batch together restore input order.
+A _chain_ is `value(Position, Value, Earlier)` or `[]`, newest first. A _segment_ is
+`[Position, Batch|Values]`; lists are what serialises quickest. The values of one position come from
+one worker, whose Batch numbers rise, so sorting segments restores input order.
 */
 
 %!  with_combiner(:Reduce, +Options, -Combiner, -Finish, :Goal) is semidet.
@@ -78,7 +78,8 @@ combiner_mode(_, Mode) => Mode = chain.
 
 %!  chain_payload(+Combiner, +Batch:integer, +Chain, -Payload) is det.
 
-chain_payload(none, Batch, Chain, [Batch-Chain]).
+chain_payload(none, Batch, value(Position, Value, Earlier), Segments) :-
+    chain_segments(Earlier, Position, Batch, [Value], Segments).
 chain_payload(partial(Reduce), _, Chain, Payload) :-
     chain_values(Chain, [], Values),
     reduce(Reduce, Values, Payload).
@@ -87,6 +88,14 @@ chain_payload(exact(Reduce), _, Chain, Payload) :-
     (   all_integers(Values)
     ->  reduce(Reduce, Values, Payload)
     ;   throw(prolog_mr(inexact(Reduce)))
+    ).
+
+chain_segments([], Position, Batch, Values, [[Position, Batch|Values]]).
+chain_segments(value(Position0, Value, Earlier), Position, Batch, Values, Segments) :-
+    (   Position0 == Position
+    ->  chain_segments(Earlier, Position, Batch, [Value|Values], Segments)
+    ;   Segments = [[Position, Batch|Values]|More],
+        chain_segments(Earlier, Position0, Batch, [Value], More)
     ).
 
 chain_values([], Values, Values).
@@ -127,21 +136,15 @@ finish_groups(_, Groups, Finished) =>
 
 ordered_groups([], []).
 ordered_groups([Key-Payloads|Groups], [Key-Values|Finished]) :-
-    (   Payloads = [[_-value(_, Value, [])]]
-    ->  Values = [Value]
-    ;   append(Payloads, Chains),
-        sort(1, @>=, Chains, NewestFirst),
-        chains_pairs(NewestFirst, [], Pairs),
-        keysort(Pairs, InOrder),
-        pairs_values(InOrder, Values)
+    (   Payloads = [[[_, _|Only]]]
+    ->  Values = Only
+    ;   append(Payloads, Segments),
+        msort(Segments, [First|Others]),
+        segments_values(Others, First, Values)
     ),
     ordered_groups(Groups, Finished).
 
-chains_pairs([], Pairs, Pairs).
-chains_pairs([_-Chain|Chains], Later, Pairs) :-
-    chain_pairs(Chain, Later, More),
-    chains_pairs(Chains, More, Pairs).
-
-chain_pairs([], Pairs, Pairs).
-chain_pairs(value(Position, Value, Earlier), Later, Pairs) :-
-    chain_pairs(Earlier, [Position-Value|Later], Pairs).
+segments_values([], [_, _|Values], Values).
+segments_values([Next|Segments], [_, _|Own], Values) :-
+    append(Own, Later, Values),
+    segments_values(Segments, Next, Later).

@@ -2,14 +2,15 @@
           [ by_key/5                    % :Map, :Reduce, :Data, -Pairs, :Options
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(error), [domain_error/2, must_be/2]).
+:- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, member/2, nth0/3]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
 :- use_module('../core/job', [closure_call/4, isolated/3, run_job/5, with_communicator/3]).
 :- use_module('../core/origin', [error_origin/2]).
-:- use_module('../core/reducers', [closure_indicator/3, reduce/3]).
+:- use_module('../core/reducers', [closure_indicator/3, reduce/3, reducer_kind/3]).
 :- use_module(combiner, [with_combiner/5]).
 :- use_module(shuffle).
+:- autoload(checkpointed, [with_saved_pairs/8]).
 :- autoload('../files/output', [with_output_directory/4, write_part/3]).
 
 :- meta_predicate by_key(2, 2, :, -, :).
@@ -25,13 +26,10 @@
 by_key(Map, Reduce, Data, Pairs, Module:Given) :-
     must_be(list, Given),
     closure_indicator(Map, 2, _),
-    (   option(checkpoint(Directory), Given)
-    ->  domain_error(keyed_job_option, checkpoint(Directory))
-    ;   true
-    ),
     select_option(needs(Needs), Given, Plain, []),
     partitioner(Module, Plain, Options, PartitionerNeeds),
     append([[closure(Map, 2)], PartitionerNeeds, Needs], MapNeeds),
+    reducer_kind(Reduce, Options, _),
     Job = job(Map, Reduce, Data, MapNeeds, [closure(Reduce, 2)|Needs], Options),
     (   option(output(Directory), Options)
     ->  with_output_directory(Directory, Staging, run(Job, files(Staging), _), Result)
@@ -64,13 +62,22 @@ key_number(Goal, Key, _, Number) :-
     call(Goal, Key, Number).
 
 run(Job, Destination, Result) :-
+    Job = job(Map, Reduce, Data, MapNeeds, ReduceNeeds, Options),
+    (   option(checkpoint(_), Options)
+    ->  Rest = job(Replay, Reduce, Saved, MapNeeds, ReduceNeeds, Options),
+        Goal = with_saved_pairs(Comm, Map, Data, MapNeeds, Options, Replay, Saved,
+                                phases(Comm, Rest, Destination, Result))
+    ;   Goal = phases(Comm, Job, Destination, Result)
+    ),
+    with_communicator(Options, Comm, Goal).
+
+phases(Comm, Job, Destination, Result) :-
     Job = job(_, Reduce, _, _, _, Options),
-    with_communicator(Options, Comm,
-        with_combiner(Reduce, Options, Combiner, Finish,
-            with_shuffle(Comm, [combiner(Combiner)|Options], Shuffle,
-                (   map_phase(Comm, Job, Combiner, Shuffle),
-                    reduce_phase(Comm, Job, Finish, Shuffle, Destination, Result)
-                )))).
+    with_combiner(Reduce, Options, Combiner, Finish,
+        with_shuffle(Comm, [combiner(Combiner)|Options], Shuffle,
+            (   map_phase(Comm, Job, Combiner, Shuffle),
+                reduce_phase(Comm, Job, Finish, Shuffle, Destination, Result)
+            ))).
 
 map_phase(Comm, job(Map, _, Data, MapNeeds, ReduceNeeds, Options), Combiner, Shuffle) :-
     (   Combiner = partial(_)
@@ -133,9 +140,10 @@ groups_below(Bound, Reader, Below) :-
 
 :- public task_step/6, task_open/3, task_close/3, task_flush/1, reduced_pairs/3.
 
-task_step(emit(Map, _), Bindings, Item, Buffer, Buffer,
-          \+ ( Goal, shuffle_emit(Buffer, Key, Value), fail )) :-
-    closure_call(Map, [Item, Key-Value], Bindings, Goal).
+task_step(emit(Map, Shuffle), Bindings, Item, Buffer-Position, Buffer-Next,
+          ( \+ ( Goal, Emit, fail ), Next is Position + 1 )) :-
+    closure_call(Map, [Item, Key-Value], Bindings, Goal),
+    emit_goal(Shuffle, Buffer, Key, Value, Emit).
 task_step(reduce(Reduce), [Closure=Reduce|Bindings], Key-Values,
           Pairs-[Key-Reduced|Tail], Pairs-Tail,
           ( Goal -> true ; reduce_failed(Closure) )) :-
@@ -144,10 +152,13 @@ task_step(check(Reduce), [Closure=Reduce], _-Values, none, none, reduce(Closure,
 task_step(write(Reduce, Staging), [Closure=Reduce, Directory=Staging], Index-Reader, none, none,
           write_part(Directory, Index, reduced_pairs(Closure, Reader))).
 
-task_open(emit(_, Shuffle), Position, Buffer) => shuffle_buffer(Shuffle, Position, Buffer).
+task_open(emit(_, Shuffle), Position, State) =>
+    shuffle_buffer(Shuffle, Position, Buffer),
+    State = Buffer-Position.
 task_open(reduce(_), _, State) => State = Pairs-Pairs.
 task_open(_, _, State) => State = none.
 
+task_close(emit(_, _), Buffer-Next, Value) => shuffle_reached(Buffer, Next), Value = none.
 task_close(reduce(_), State, Value) => State = Value-[].
 task_close(_, _, Value) => Value = none.
 

@@ -3,8 +3,7 @@
             store_close/1,              % +Id
             store_put/3,                % +Id, +Bytes, -Ref
             store_get/3,                % +Id, +Ref, -Bytes
-            store_drop/2,               % +Id, +Ref
-            store_spilled/2             % +Id, -Bytes
+            store_drop/2                % +Id, +Ref
           ]).
 :- autoload(library(error), [existence_error/2]).
 
@@ -70,10 +69,12 @@ put(Trie, Bytes, Size, Ref) :-
         Ref = memory(Number, Size)
     ;   spill_file(Trie, Out, _),
         byte_count(Out, Offset),
-        catch(( write(Out, Bytes), flush_output(Out) ),
+        catch(( fast_write(Out, Bytes), flush_output(Out) ),
               error(io_error(write, _), Context),
               spill_error(Context)),
-        Ref = disk(Offset, Size)
+        byte_count(Out, End),
+        Length is End - Offset,
+        Ref = disk(Offset, Length)
     ).
 
 spill_file(Trie, Out, In) :-
@@ -110,8 +111,9 @@ store_get(Id, disk(Offset, Size), Bytes) =>
 read_back(Trie, Offset, Size, Bytes) :-
     spill_file(Trie, _, In),
     seek(In, Offset, bof, _),
-    peek_string(In, Size, Bytes),
-    string_length(Bytes, Size).
+    peek_string(In, Size, Record),
+    string_length(Record, Size),
+    fast_term_serialized(Bytes, Record).
 
 %!  store_drop(+Id, +Ref) is det.
 %
@@ -127,14 +129,3 @@ drop(Trie, Number, Size) :-
     trie_lookup(Trie, counts, counts(Next, Free0)),
     Free is Free0 + Size,
     trie_update(Trie, counts, counts(Next, Free)).
-
-%!  store_spilled(+Id, -Bytes:nonneg) is det.
-%
-%   This many bytes have gone to disk.
-
-store_spilled(Id, Bytes) :-
-    with_store(Id, Trie,
-               (   trie_lookup(Trie, file, file(Out, _))
-               ->  byte_count(Out, Bytes)
-               ;   Bytes = 0
-               )).
