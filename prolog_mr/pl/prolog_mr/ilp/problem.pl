@@ -8,10 +8,13 @@
             problem_declaration/2,      % +Problem, ?Declaration
             problem_size/3,             % +Problem, +Type, -Count
             problem_example/4,          % +Problem, ?Type, ?N, ?Example
+            problem_engine/3,           % +Problem, +Options, -Engine
             add_examples/3              % +Problem, +Type, +Files
           ]).
+:- use_module(coverage/engine, [free_engine/1, new_engine/4]).
 :- use_module(reader, [read_program/3, read_examples/5]).
-:- use_module(settings, [known_setting/1]).
+:- use_module(settings, [judge_setting/3, known_setting/1]).
+:- use_module(theory, [prepare_target/2]).
 :- use_module(vocabulary,
               [speak_vocabulary/1, declaration/2, given_setting/3, give_setting/3,
                current_setting/3]).
@@ -87,7 +90,8 @@ new_module(Module) :-
     flag(prolog_mr_problems, Count, Count + 1),
     atom_concat(ilp_problem_, Count, Module),
     speak_vocabulary(Module),
-    dynamic([Module:example/3, Module:'$size'/2, Module:'$stem'/1]).
+    dynamic([Module:example/3, Module:'$size'/2, Module:'$stem'/1, Module:'$target'/2,
+             Module:'$engine'/1]).
 
 fill(Problem, File, Overrides) :-
     Problem = problem(Module),
@@ -96,7 +100,19 @@ fill(Problem, File, Overrides) :-
     read_program(File, Module, Sections),
     forall(member(Name-Value, Overrides), give_setting(Module, Name, Value)),
     forall(file_setting(Name, Type), load_examples(Problem, Name, Type, Sections)),
+    forall(target(Module, Target), prepare_target(Module, Target)),
+    problem_setting(Problem, depth, Given),
+    judge_setting(depth, Given, Limit),
+    Depth is floor(min(Limit, 1 000 000 000)),
+    new_engine(Module, Module:example, [depth(Depth)], Engine),
+    assertz(Module:'$engine'(Engine)),
     forall(doubt(Module, Doubt), print_message(warning, ilp_problem(Doubt))).
+
+target(Module, Name/Arity) :-
+    (   declaration(Module, determination(Name/Arity, _))
+    ;   once(Module:example(_, pos, Example)),
+        functor(Example, Name, Arity)
+    ).
 
 load_examples(Problem, Setting, Type, Sections) :-
     Problem = problem(Module),
@@ -173,8 +189,10 @@ undefined_mode(Module, Name/Arity) :-
 
 unload_problem(Problem) :-
     problem_module(Problem, Module),
+    forall(Module:'$engine'(Engine), free_engine(Engine)),
     forall(( current_predicate(Name, Module:Head),
              \+ predicate_property(Module:Head, imported_from(_)),
+             \+ predicate_property(Module:Head, thread_local),
              functor(Head, Name, Arity)
            ),
            ( dynamic(Module:Name/Arity),
@@ -203,6 +221,20 @@ problem_stem(Problem, Stem) :-
         Module:'$stem'(Stem0)
     ->  Stem = Stem0
     ;   existence_error(problem, Problem)
+    ).
+
+%!  problem_engine(+Problem, +Options, -Engine) is det.
+%
+%   Engine proves clauses on the examples of Problem. All engines of a problem
+%   share one memo. Options is [] or [parallel(JobOptions)].
+
+problem_engine(Problem, Options, engine(Key, Module, Examples, Depth, Parallel)) :-
+    problem_stem(Problem, _),
+    problem_module(Problem, Module),
+    Module:'$engine'(engine(Key, Module, Examples, Depth, Sequential)),
+    (   Options = [Parallel]
+    ->  true
+    ;   Parallel = Sequential
     ).
 
 %!  problem_setting(+Problem, +Name, -Value) is semidet.

@@ -217,13 +217,10 @@ claim(Head, Source) :-
         trie_insert(Known, defines(Name/Arity, Owner))
     ).
 
-%   The learner adds its rules to the predicates that examples belong to.
-
 freeze_static(Module, Known) :-
     findall(Module:Name/Arity,
             ( trie_gen(Known, static(Name/Arity)),
               functor(Head, Name, Arity),
-              \+ Module:'$declaration'(mode(head, _, Head)),
               predicate_property(Module:Head, dynamic)
             ),
             Indicators),

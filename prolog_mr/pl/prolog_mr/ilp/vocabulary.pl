@@ -4,7 +4,8 @@
             given_setting/3,            % +Module, ?Name, ?Value
             give_setting/3,             % +Module, +Name, +Value
             current_setting/3,          % +Module, ?Name, ?Value
-            publish/2                   % +Name, +Value
+            publish/2,                  % +Name, +Value
+            publish_hypothesis/3        % +Head, +Literals, ?Label
           ]).
 :- use_module(settings, [default_setting/2]).
 :- autoload(library(error), [must_be/2]).
@@ -75,13 +76,21 @@ current_setting(Module, Name, Value) :-
     ).
 
 %!  publish(+Name, +Value) is det.
+%!  publish_hypothesis(+Head, +Literals:list, ?Label) is det.
 %
-%   Until backtracking, Value is what this thread's hypothesis/3,
-%   example_saturated/1 or bottom/1 reports.
+%   Until backtracking, this is what this thread's example_saturated/1,
+%   bottom/1 or hypothesis/3 reports.
 
-publish(hypothesis, Value) :- b_setval(prolog_mr_hypothesis, Value).
 publish(seed, Value) :- b_setval(prolog_mr_seed, Value).
 publish(bottom, Value) :- b_setval(prolog_mr_bottom, Value).
+
+publish_hypothesis(Head, Literals, Label) :-
+    (   Literals == []
+    ->  Body = true
+    ;   comma_list(Body, Literals)
+    ),
+    copy_term(hypothesis(Head, Body, Label), Hypothesis),
+    b_setval(prolog_mr_hypothesis, Hypothesis).
 
 published(Variable, Value) :-
     nb_current(Variable, Current),

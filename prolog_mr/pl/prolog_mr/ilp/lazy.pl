@@ -1,0 +1,78 @@
+:- module(prolog_mr_lazy,
+          [ lazy_literals/5             % +Task, +Clause, +Pos-Neg, +Literal, -Literals
+          ]).
+:- use_module(library(apply), [foldl/5, maplist/2, maplist/3]).
+:- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(pairs), [pairs_values/2]).
+:- use_module(library(prolog_code), [comma_list/2]).
+:- use_module(library(solution_sequences), [distinct/2, limit/2]).
+:- use_module(coverage/bitset, [bitset_member/2]).
+:- use_module(coverage/plain, [proving/3]).
+:- use_module(modes, [template_mode/5]).
+:- use_module(saturation, [bounded_solution/2]).
+:- use_module(task, [task_depth/2, task_module/2, task_types/2]).
+
+/** <module> Literals whose constants are computed during the search
+
+The predicate is called with `[Positive, Negative]` for each input and output:
+the lists of values that the clause so far gives it on the examples it covers.
+Each solution supplies the constants of one literal.
+*/
+
+%!  lazy_literals(+Task, +Clause, +Cover:pair, +Literal, -Literals:list) is det.
+%
+%   Literals replace the lazy Literal as refinements of Clause, which is
+%   Head-Atoms. They have its number negated, to tell them from it.
+
+lazy_literals(Task, Head-Atoms, Pos-Neg, l(Number, _, In, Out, Weight, Source), Literals) :-
+    Source = literal(_, Inputs, Outputs, traits(Template-Recall, Traits)),
+    append(Inputs, Outputs, Numbered),
+    pairs_values(Numbered, Variables),
+    task_types(Task, PosType-NegType),
+    substitutions(Task, PosType, Pos, Head-Atoms, Variables, Positive),
+    (   memberchk(positive_only, Traits)
+    ->  Negative = []
+    ;   substitutions(Task, NegType, Neg, Head-Atoms, Variables, Negative)
+    ),
+    template_mode(Template, Call, Atom, InputPlaces, OutputPlaces),
+    append(InputPlaces, OutputPlaces, Places),
+    foldl(pass_values, Places, Slots, Positive-Negative, _),
+    task_module(Task, Module),
+    (   Recall == (*)
+    ->  Most = 100
+    ;   Most = Recall
+    ),
+    findall(Slots-Atom, limit(Most, distinct(Atom, Module:Call)), Solutions),
+    reverse(Solutions, LastFirst),
+    Derived is -abs(Number),
+    maplist(derived(Variables, l(Derived, In, Out, Weight, Source)), LastFirst, Literals).
+
+derived(Variables, l(Number, In, Out, Weight, Source), Variables-Atom,
+        l(Number, Atom, In, Out, Weight, Source)).
+
+pass_values(place(_, [Positive, Negative], Slot), Slot, PosRows0-NegRows0, PosRows-NegRows) :-
+    first_column(PosRows0, Positive, PosRows),
+    first_column(NegRows0, Negative, NegRows).
+
+first_column([], [], []).
+first_column([[Value|Row]|Rows0], [Value|Values], [Row|Rows]) :-
+    first_column(Rows0, Values, Rows).
+
+substitutions(Task, Type, Set, Head-Atoms, Variables, Rows) :-
+    task_module(Task, Module),
+    task_depth(Task, Depth),
+    (   Atoms == []
+    ->  Body = true
+    ;   comma_list(Body, Atoms)
+    ),
+    findall(Variables,
+            distinct(Variables,
+                     ( bitset_member(Set, N),
+                       Module:example(N, Type, Head),
+                       proving((Head :- Body), Head, maplist(bounded(Module, Depth), Atoms))
+                     )),
+            InOrder),
+    reverse(InOrder, Rows).
+
+bounded(Module, Depth, Atom) :-
+    bounded_solution(Module:Atom, Depth).

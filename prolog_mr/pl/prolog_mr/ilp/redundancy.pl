@@ -1,0 +1,109 @@
+:- module(prolog_mr_redundancy,
+          [ drop_redundant/3            % +Derived, -Body, -Free
+          ]).
+:- use_module(library(apply), [exclude/3, foldl/4]).
+:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
+:- use_module(library(lists), [append/3, max_member/2, member/2, nth1/3, reverse/2,
+                                  same_length/2]).
+:- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2, pairs_values/2]).
+
+/** <module> Redundant literals of a bottom clause
+
+Literals of a commutative predicate that have the same set of inputs count as
+one. Literals of a symmetric predicate that have the same set of inputs and the
+same constants all go, as they do in Aleph.
+
+Which commutative literal stays, and in what order the search tries literals
+without inputs, follows a _ranking_ that reproduces Aleph's runs. First come the
+literals whose outputs are used, the most recently used first, and then the
+others as they were derived. Each removal of literals reverses the ranking.
+*/
+
+%!  drop_redundant(+Derived, -Body, -Free) is det.
+%
+%   Derived holds literals and repeat(Literal) terms. Free lists the positions
+%   in Body of the literals that have no inputs, by rank.
+
+drop_redundant(Derived, Body, Free) :-
+    findall(N-Literal, nth1(N, Derived, Literal), Numbered),
+    ranking(Numbered, All),
+    exclude(repeated, All, Distinct),
+    after_removal(All, Distinct, Ranked1),
+    survivors(commutative, Ranked1, Ranked2),
+    survivors(symmetric, Ranked2, Ranked),
+    keysort(Ranked, Ordered),
+    pairs_values(Ordered, Body),
+    findall(N-Position, nth1(Position, Ordered, N-literal(_, [], _, _)), Positions),
+    findall(Position, ( member(N-literal(_, [], _, _), All), memberchk(N-Position, Positions) ),
+            Free).
+
+repeated(_-repeat(_)).
+
+after_removal(Before, After, Ranked) :-
+    (   Before == After
+    ->  Ranked = After
+    ;   reverse(After, Ranked)
+    ).
+
+ranking(Numbered, Ranked) :-
+    empty_assoc(Unused),
+    foldl(note_uses, Numbered, Unused, LastUses),
+    findall(Key-Entry, ( member(Entry, Numbered), rank(LastUses, Entry, Key) ), Keyed),
+    sort(1, @>=, Keyed, Sorted),
+    pairs_values(Sorted, Ranked).
+
+note_uses(N-Derived, LastUses0, LastUses) :-
+    ( Derived = repeat(literal(_, Inputs, _, _)) ; Derived = literal(_, Inputs, _, _) ),
+    !,
+    foldl(note_use, Inputs, (N-1)-LastUses0, _-LastUses).
+
+note_use(Variable-_, (N-Place)-LastUses0, (N-Next)-LastUses) :-
+    Next is Place + 1,
+    put_assoc(Variable, LastUses0, N-Place, LastUses).
+
+rank(LastUses, N-Derived, Key) :-
+    findall(Use,
+            ( Derived = literal(_, _, Outputs, _),
+              member(Variable-_, Outputs),
+              get_assoc(Variable, LastUses, Use)
+            ),
+            Uses),
+    (   Uses == []
+    ->  Key = (0-0)-0
+    ;   max_member(Last, [N-last|Uses]),
+        Key = Last-N
+    ).
+
+survivors(Trait, Ranked0, Ranked) :-
+    findall(Key-(Rank-Entry), ( nth1(Rank, Ranked0, Entry), group_key(Trait, Entry, Key) ), Keyed),
+    keysort(Keyed, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    findall(Survivor, ( member(_-Group, Groups), survivor(Trait, Group, Survivor) ), Survivors),
+    keysort(Survivors, InOrder),
+    pairs_values(InOrder, Kept),
+    (   same_length(Kept, Ranked0)
+    ->  Ranked = Kept
+    ;   reverse(Kept, Ranked)
+    ).
+
+survivor(commutative, [First|_], First).
+survivor(symmetric, [Only], Only).
+
+group_key(Trait, N-Literal, Key) :-
+    copy_term(Literal, literal(Atom, Inputs, Outputs, traits(_, Traits))),
+    (   memberchk(Trait, Traits)
+    ->  pairs_keys(Inputs, Numbers),
+        sort(Numbers, Set),
+        (   Trait == commutative
+        ->  functor(Atom, Name, Arity),
+            Key = Name/Arity-Set
+        ;   append(Inputs, Outputs, Slots),
+            blank(Slots),
+            Key = Atom-Set
+        )
+    ;   Key = N
+    ).
+
+blank([]).
+blank([_-slot|Slots]) :-
+    blank(Slots).

@@ -1,0 +1,238 @@
+:- module(prolog_mr_refinement,
+          [ bottom_lattice/3,           % +Bottom, -Lattice, -Root
+            add_literal/4,              % +Method, +Literal, +Clause0, -Clause
+            dependents/3,               % +Lattice, +Literal, -Literals
+            clause_atoms/3,             % +Clause, +Literal, -Atoms
+            relevant_atoms/3,           % +Clause, +Literal, -Atoms
+            atoms_clause/3              % +Head, +Atoms, -Clause
+          ]).
+:- use_module(library(lists), [append/3]).
+:- autoload(library(prolog_code), [comma_list/2]).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> The clauses between a head and its bottom clause
+
+All these clauses share the bottom clause's variables, which are never bound.
+Sets of variables are bit masks. A literal is
+
+    l(Number, Atom, In, Out, Weight, Source)
+
+with the masks of its inputs and outputs. Weight is what it adds to a clause's
+length, and Source is the literal as saturation made it. A clause is
+
+    clause(Steps, Numbers, Unknown, Outputs, Loose, Reach)
+
+  - Steps and Numbers are its literals and their numbers, last first.
+  - Unknown masks the variables that cannot be inputs yet, and Outputs those
+    that a literal has as an output.
+  - Loose masks the variables for which one example can have several values.
+    The others are in the head, or come from a functional literal.
+  - Reach masks the variables through which the last literal can affect another.
+    If a literal has none of them, the cover of the two together is the
+    intersection of their covers.
+
+A step is step(Atom, Variables, Reach), with the Reach of that literal.
+*/
+
+%!  bottom_lattice(+Bottom, -Lattice, -Root) is det.
+%
+%   Root is root(Head, Literal, Clause, Wanted). Literal stands for the head,
+%   Clause has no body, and Wanted masks the outputs that a body must supply.
+
+bottom_lattice(bottom(Head, Body, Free, Count), lattice(Users, First), Root) :-
+    functor(Variables, variables, Count),
+    Head = literal(Atom, Inputs, Outputs, _),
+    share(Inputs, Variables, 0, In),
+    share(Outputs, Variables, 0, Out),
+    literals(Body, 1, Variables, Literals, Uses, []),
+    keysort(Uses, Sorted),
+    functor(Users, users, Count),
+    index_users(Sorted, Users),
+    users(Inputs, Users, Consumers),
+    sort(1, @<, Consumers, Ordered),
+    (   Free == []
+    ->  First = Ordered
+    ;   Table =.. [literals|Literals],
+        pick(Free, Table, First, Ordered)
+    ),
+    Unknown is \In,
+    Wanted is Out /\ Unknown,
+    Root = root(Atom, l(0, true, 0, 0, 1, head), clause([], [], Unknown, 0, 0, 0), Wanted).
+
+share([], _, Mask, Mask).
+share([Number-Slot|Slots], Variables, Mask0, Mask) :-
+    arg(Number, Variables, Slot),
+    Mask1 is Mask0 \/ (1 << Number),
+    share(Slots, Variables, Mask1, Mask).
+
+literals([], _, _, [], Uses, Uses).
+literals([Source|Sources], Number, Variables, [Literal|Literals], Uses0, Uses) :-
+    Source = literal(Atom, Inputs, Outputs, _),
+    share(Inputs, Variables, 0, In),
+    share(Outputs, Variables, 0, Out),
+    (   Atom = (_ = _)
+    ->  Weight = 0
+    ;   Weight = 1
+    ),
+    Literal = l(Number, Atom, In, Out, Weight, Source),
+    uses(In, Literal, Uses0, Uses1),
+    Next is Number + 1,
+    literals(Sources, Next, Variables, Literals, Uses1, Uses).
+
+uses(In, Literal, Uses0, Uses) :-
+    (   In == 0
+    ->  Uses0 = Uses
+    ;   Variable is lsb(In),
+        Others is In /\ (In - 1),
+        Uses0 = [Variable-Literal|Uses1],
+        uses(Others, Literal, Uses1, Uses)
+    ).
+
+index_users([], _).
+index_users([Variable-Literal|Uses], Users) :-
+    same_variable(Uses, Variable, Literals, Others),
+    arg(Variable, Users, [Literal|Literals]),
+    index_users(Others, Users).
+
+same_variable(Uses, Variable, Literals, Others) :-
+    (   Uses = [Variable-Literal|More]
+    ->  Literals = [Literal|Rest],
+        same_variable(More, Variable, Rest, Others)
+    ;   Literals = [],
+        Others = Uses
+    ).
+
+users([], _, []).
+users([Variable-_|Slots], Users, Literals) :-
+    arg(Variable, Users, Own),
+    (   var(Own)
+    ->  users(Slots, Users, Literals)
+    ;   Slots == []
+    ->  Literals = Own
+    ;   append(Own, Others, Literals),
+        users(Slots, Users, Others)
+    ).
+
+pick([], _, Literals, Literals).
+pick([Position|Positions], Table, [Literal|Literals], Tail) :-
+    arg(Position, Table, Literal),
+    pick(Positions, Table, Literals, Tail).
+
+%!  dependents(+Lattice, +Literal, -Literals:list) is det.
+%
+%   Literals take an output of Literal as input, and are in the order to try
+%   them: the earlier ones output by output, then the later ones.
+
+dependents(lattice(Users, First), l(Number, _, _, _, _, Source), Literals) :-
+    (   Source = literal(_, _, Outputs, _)
+    ->  users(Outputs, Users, All),
+        (   Outputs = [_, _|_]
+        ->  split_at(All, Number, [], Literals, Ordered, Later),
+            sort(1, @<, Later, Ordered)
+        ;   Literals = All
+        )
+    ;   Literals = First
+    ).
+
+split_at([], _, _, Tail, Tail, []).
+split_at([Literal|Literals], Number, Taken, Earlier, Tail, Later) :-
+    Literal = l(Other, _, _, _, _, _),
+    (   Other > abs(Number)
+    ->  Later = [Literal|Later1],
+        split_at(Literals, Number, Taken, Earlier, Tail, Later1)
+    ;   memberchk(Other, Taken)
+    ->  split_at(Literals, Number, Taken, Earlier, Tail, Later)
+    ;   Earlier = [Literal|Earlier1],
+        split_at(Literals, Number, [Other|Taken], Earlier1, Tail, Later)
+    ).
+
+%!  add_literal(+Method, +Literal, +Clause0, -Clause) is det.
+%
+%   With the Method `whole`, nothing is assumed about the background, and Reach
+%   has every output. With `parts`, all literals are pure.
+
+add_literal(Method, l(Number, Atom, In, Out, _, Source), Clause0, Clause) :-
+    (   Source = literal(_, _, _, traits(_, Traits))
+    ->  Clause0 = clause(Steps0, Numbers, Unknown0, Outputs0, Loose0, _),
+        Unknown is Unknown0 /\ \Out,
+        Outputs is Outputs0 \/ Out,
+        Variables is In \/ Out,
+        New is Out /\ Unknown0,
+        (   Method == whole
+        ->  Reach = Outputs,
+            Loose = Outputs,
+            Steps = Steps0
+        ;   Variables /\ Loose0 =:= 0
+        ->  Reach = New,
+            Steps = Steps0,
+            (   memberchk(functional, Traits)
+            ->  Loose = Loose0
+            ;   Loose is Loose0 \/ New
+            )
+        ;   Loose is Loose0 \/ New,
+            Own is Variables /\ Loose,
+            join(Steps0, Own, Own, Reach, Steps)
+        ),
+        Clause = clause([step(Atom, Variables, Reach)|Steps], [Number|Numbers],
+                        Unknown, Outputs, Loose, Reach)
+    ;   Clause = Clause0
+    ).
+
+%   All literals that are linked by loose variables get the same Reach.
+
+join([], _, Reach, Reach, []).
+join([Step0|Steps0], Own, Reach0, Reach, [Step|Steps]) :-
+    Step0 = step(Atom, Variables, Other),
+    (   Other /\ Own =:= 0
+    ->  Step = Step0,
+        join(Steps0, Own, Reach0, Reach, Steps)
+    ;   Step = step(Atom, Variables, Reach),
+        Reach1 is Reach0 \/ Other,
+        join(Steps0, Own, Reach1, Reach, Steps)
+    ).
+
+%!  clause_atoms(+Clause, +Literal, -Atoms:list) is det.
+%
+%   Atoms is the body of Clause with Literal added.
+
+clause_atoms(clause(Steps, _, _, _, _, _), l(_, Atom, _, _, _, Source), Atoms) :-
+    (   Source == head
+    ->  Atoms = []
+    ;   all_atoms(Steps, [Atom], Atoms)
+    ).
+
+all_atoms([], Atoms, Atoms).
+all_atoms([step(Atom, _, _)|Steps], Atoms0, Atoms) :-
+    all_atoms(Steps, [Atom|Atoms0], Atoms).
+
+%!  relevant_atoms(+Clause, +Literal, -Atoms:list) is det.
+%
+%   As clause_atoms/3, without the literals that cannot affect Literal. A
+%   conjunction stays one, since it takes a level of the depth bound.
+
+relevant_atoms(clause(Steps, _, _, _, _, _), l(_, Atom, In, Out, _, _), Atoms) :-
+    Needed is In \/ Out,
+    needed_atoms(Steps, Needed, [Atom], Found),
+    (   Found = [_],
+        Steps \== []
+    ->  Atoms = [true|Found]
+    ;   Atoms = Found
+    ).
+
+needed_atoms([], _, Atoms, Atoms).
+needed_atoms([step(Atom, Variables, Reach)|Steps], Needed, Atoms0, Atoms) :-
+    (   Reach /\ Needed =:= 0
+    ->  needed_atoms(Steps, Needed, Atoms0, Atoms)
+    ;   More is Needed \/ Variables,
+        needed_atoms(Steps, More, [Atom|Atoms0], Atoms)
+    ).
+
+%!  atoms_clause(+Head, +Atoms:list, -Clause) is det.
+
+atoms_clause(Head, Atoms, Clause) :-
+    (   Atoms == []
+    ->  Clause = Head
+    ;   comma_list(Body, Atoms),
+        Clause = (Head :- Body)
+    ).

@@ -1,0 +1,128 @@
+:- module(prolog_mr_speculation,
+          [ search_ahead/6              % +Task, +Pos, +Teams, +Streak, +Options, -Outcomes
+          ]).
+:- use_module(library(apply), [foldl/4]).
+:- use_module(library(lists), [append/2]).
+:- use_module('../../prolog_mr', [map_reduce_maplist/4]).
+:- use_module(coverage/bitset, [bitset_list/2, bitset_prefix/3]).
+:- use_module(coverage/engine, [engine_needs/2, refresh_engine/1]).
+:- use_module(search, [search_seed/5]).
+:- use_module(task, [task_engine/2]).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> Searching the next seeds at once
+
+A seed that yields no rule changes nothing but its own removal. So a _round_
+searches the next seeds on the assumption that none before them yields one, and
+keeps the outcomes up to the first that does.
+
+The items of the job are _lanes_, one for each worker. In one process the lanes
+share a _board_: each takes the next free seed from it, and gives up a search
+once an earlier seed has yielded a rule. Across processes each lane takes every
+so-manyth seed. Either way a seed's outcome depends on the seed alone, and the
+schedule decides only how many outcomes one round returns.
+*/
+
+:- public lane/3, still_wanted/2.
+
+%!  search_ahead(+Task, +Pos, +Teams, +Streak, +Options, -Outcomes:list) is det.
+%
+%   Outcomes are those of search_seed/5 for the first few seeds of Pos, and only
+%   the last can be a rule. The last Streak seeds gave none. Options are for the job.
+
+search_ahead(Task, Pos, Teams, Streak, Options, Outcomes) :-
+    foldl(add_workers, Teams, 0, Lanes),
+    (   Teams = [0-_]
+    ->  Size is 64 * Lanes,
+        new_board(Size, Board)
+    ;   Size is Lanes * max(1, min(16, Streak // Lanes)),
+        Board = stride(Lanes)
+    ),
+    bitset_prefix(Pos, Size, Prefix),
+    bitset_list(Prefix, List),
+    Seeds =.. [seeds|List],
+    task_engine(Task, Engine),
+    engine_needs(Engine, Needs),
+    map_reduce_maplist(lane(round(Task, Pos, Seeds, Board)), range(1, Lanes), Found,
+                       [needs(Needs), chunk_size(1)|Options]),
+    append(Found, Numbered),
+    keysort(Numbered, Sorted),
+    committed(Sorted, 1, Outcomes).
+
+add_workers(_-Workers, Total0, Total) :-
+    Total is Total0 + Workers.
+
+committed(Numbered, Next, Outcomes) :-
+    (   Numbered = [Next-Outcome|Later]
+    ->  (   Outcome = raised(Error)
+        ->  (   Next =:= 1
+            ->  throw(Error)
+            ;   Outcomes = []
+            )
+        ;   Outcome = none-_
+        ->  Outcomes = [Outcome|Rest],
+            After is Next + 1,
+            committed(Later, After, Rest)
+        ;   Outcomes = [Outcome]
+        )
+    ;   Outcomes = []
+    ).
+
+%   A board is two flags, the next free place and the last that is still wanted,
+%   and the time at which lanes stop taking seeds so that progress gets reported.
+
+new_board(Size, board(Next, Last, Deadline)) :-
+    thread_self(Thread),
+    thread_property(Thread, id(Id)),
+    atom_concat(prolog_mr_next_seed_, Id, Next),
+    atom_concat(prolog_mr_last_seed_, Id, Last),
+    set_flag(Next, 1),
+    set_flag(Last, Size),
+    get_time(Now),
+    Deadline is Now + 2.
+
+lane(Round, Lane, Found) :-
+    Round = round(Task, _, _, Board),
+    task_engine(Task, Engine),
+    refresh_engine(Engine),
+    (   Board = board(Next, _, _)
+    ->  flag(Next, Place, Place + 1)
+    ;   Place = Lane
+    ),
+    search_from(Place, Round, Found).
+
+search_from(Place, Round, Found) :-
+    Round = round(Task, Pos, Seeds, Board),
+    (   arg(Place, Seeds, Seed),
+        still_wanted(Board, Place),
+        Left is Pos >> Seed << Seed,
+        catch(search_seed(Task, Seed, Left, still_wanted(Board, Place), Outcome),
+              error(Formal, Context),
+              Outcome = raised(error(Formal, Context)))
+    ->  Found = [Place-Outcome|Rest],
+        (   Outcome \= none-_
+        ->  stop_after(Board, Place),
+            Rest = []
+        ;   next_place(Board, Place, Next)
+        ->  search_from(Next, Round, Rest)
+        ;   Rest = []
+        )
+    ;   Found = []
+    ).
+
+still_wanted(stride(_), _).
+still_wanted(board(_, Last, _), Place) :-
+    get_flag(Last, Wanted),
+    Place =< Wanted.
+
+stop_after(stride(_), _).
+stop_after(board(_, Last, _), Place) :-
+    flag(Last, Wanted, min(Wanted, Place)).
+
+next_place(stride(Lanes), Place, Next) :-
+    Next is Place + Lanes.
+next_place(board(Free, _, Deadline), _, Next) :-
+    get_time(Now),
+    Now < Deadline,
+    flag(Free, Next, Next + 1).
