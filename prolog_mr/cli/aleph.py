@@ -16,13 +16,8 @@ def setting(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def configure(parser: ArgumentParser) -> None:
+def add_problem_options(parser: ArgumentParser) -> None:
     parser.add_argument("stem", metavar="STEM", help="names STEM.b, STEM.f and STEM.n, or STEM.pl")
-    parser.add_argument(
-        "--aleph",
-        metavar="PATH",
-        help="Aleph's file or directory (default: the ALEPH variable, else the installed pack)",
-    )
     parser.add_argument(
         "--set",
         metavar="NAME=VALUE",
@@ -31,7 +26,16 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         help="override one of the problem's settings",
     )
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the theory to FILE")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the result to FILE")
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_problem_options(parser)
+    parser.add_argument(
+        "--aleph",
+        metavar="PATH",
+        help="Aleph's file or directory (default: the ALEPH variable, else the installed pack)",
+    )
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="show Aleph's own output, on stderr"
     )
@@ -45,7 +49,12 @@ def run(args: Namespace) -> int:
     bridge.load("aleph/command")
     where = args.aleph or os.environ.get("ALEPH", "")
     status, theory = bridge.call(
-        "prolog_mr_aleph_command", "run_aleph", where, args.stem, args.set, str(args.verbose).lower()
+        "prolog_mr_aleph_command",
+        "run_aleph",
+        where,
+        args.stem,
+        args.set,
+        str(args.verbose).lower(),
     )
     if status == "interrupted":
         print("Interrupted. The clauses found so far follow.", file=sys.stderr)

@@ -37,17 +37,31 @@ induce(Aleph, Verbose, Status) :-
         ;   aleph_call(Aleph, setting(interactive, true))
         )
     ->  Goal = with_output(true, Module:induce)
-    ;   Goal = with_output(false, with_progress(aleph, Bar, induce_with_bar(Aleph, Bar)))
+    ;   stay_silent(Aleph),
+        Goal = with_output(false, with_progress(aleph, Bar, induce_with_bar(Aleph, Bar)))
     ),
     catch(( Goal, Status = finished ), prolog_mr(interrupted), Status = interrupted).
 
+% Printing clauses is wasted, unless they go to a file or through the user's code.
+stay_silent(Aleph) :-
+    (   (   aleph_call(Aleph, setting(recordfile_stream, _))
+        ;   aleph_call(Aleph, setting(portray_literals, true))
+        )
+    ->  true
+    ;   general_head(Aleph, pp_dclause(_), Head),
+        wrap_predicate(Head, prolog_mr, _, true)
+    ).
+
+general_head(Aleph, Plain, Module:Head) :-
+    aleph_goal(Aleph, Plain, Module:Goal),
+    functor(Goal, Name, Arity),
+    functor(Head, Name, Arity).
+
 induce_with_bar(Aleph, Bar) :-
     aleph_data(Aleph, Module),
-    aleph_goal(Aleph, show_atoms_left, Code:Call),
-    functor(Call, Name, Arity),
-    functor(Head, Name, Arity),
+    general_head(Aleph, show_atoms_left, Head),
     b_setval(prolog_mr_aleph_bar, Bar),
-    wrap_predicate(Code:Head, prolog_mr, Original,
+    wrap_predicate(Head, prolog_mr, Original,
                    ( prolog_mr_aleph_command:show_progress(Module), Original )),
     Module:induce.
 

@@ -1,4 +1,4 @@
-:- module(prolog_mr_dialect,
+:- module(prolog_mr_aleph_dialect,
           [ loaded_aleph/1,             % -Aleph
             aleph_goal/3,               % +Aleph, +Plain, -Goal
             aleph_call/2,               % +Aleph, +Plain

@@ -43,11 +43,11 @@ hook(prove(Flags, Bounds, Type, Clause, Cover0, Max, Cover, Count), Aleph, _,
 hook(search(_, _), Aleph, Original,
      prolog_mr_aleph_prove:searching(Aleph, Original)).
 hook(interval_count(Cover, Count), _, _,
-     prolog_mr_intervals:cover_count(Cover, Count)).
+     prolog_mr_aleph_intervals:cover_count(Cover, Count)).
 hook(intervals_intersection(Cover1, Cover2, Cover), _, _,
-     prolog_mr_intervals:cover_intersection(Cover1, Cover2, Cover)).
+     prolog_mr_aleph_intervals:cover_intersection(Cover1, Cover2, Cover)).
 hook(rm_seeds1(Removed, Cover0, Cover), _, _,
-     prolog_mr_intervals:cover_difference(Removed, Cover0, Cover)).
+     prolog_mr_aleph_intervals:cover_difference(Removed, Cover0, Cover)).
 hook(test(Files, Flag, Covered, Total), Aleph, Original,
      prolog_mr_aleph_report:test_files(Aleph, Original, Files, Flag, Covered, Total)).
 hook(reduce_prelims(Last, Pos, Neg), Aleph, Original,

@@ -1,4 +1,4 @@
-:- module(prolog_mr_intervals,
+:- module(prolog_mr_aleph_intervals,
           [ packed/2,                   % +Set, -Cover
             pack_cover/2,               % +Cover0, -Cover
             unpack_cover/2,             % +Cover, -Intervals

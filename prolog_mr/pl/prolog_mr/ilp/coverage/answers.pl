@@ -1,4 +1,4 @@
-:- module(prolog_mr_answers,
+:- module(prolog_mr_coverage_answers,
           [ remembered/2,               % +Key, +Goal
             on_trial/3,                 % +Key, +Predicate, +Goal
             verdict/3                   % +Memo, +Predicate, -Verdict

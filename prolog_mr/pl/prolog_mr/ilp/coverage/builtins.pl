@@ -1,4 +1,4 @@
-:- module(prolog_mr_builtins,
+:- module(prolog_mr_coverage_builtins,
           [ builtin_effect/3,           % +Goal, +Numbers, -Effect
             builtin_goals/4,            % +Goal, -Effect, -Levels, -Goals
             number_guard/2              % +Goal, -Variable

@@ -1,4 +1,4 @@
-:- module(prolog_mr_changes,
+:- module(prolog_mr_coverage_changes,
           [ watch/2,                    % +Key, +Predicate
             unwatch/1,                  % +Key
             notice_changes/1,           % +Key

@@ -1,4 +1,4 @@
-:- module(prolog_mr_compile,
+:- module(prolog_mr_coverage_compile,
           [ compiled_part/5,            % +Engine, +Memo, +Place, +Part, -Id
             body_goal/3,                % +Engine, +Literals, -Goal
             shallow/3                   % +Literals, +Engine, +Memo
@@ -105,26 +105,26 @@ bounded_goal(Kind, Engine, Place, Literal, Goal) :-
     (   within_bound(Kind, Engine)
     ->  Goal = Module:Literal
     ;   Place == alone
-    ->  Goal = prolog_mr_compile:bounded(Module:Literal, Depth)
+    ->  Goal = prolog_mr_coverage_compile:bounded(Module:Literal, Depth)
     ;   control_construct(Literal)
-    ->  Goal = prolog_mr_compile:bounded(Module:(true, Literal), Depth)
+    ->  Goal = prolog_mr_coverage_compile:bounded(Module:(true, Literal), Depth)
     ;   Left is Depth - 1,
-        Goal = prolog_mr_compile:bounded(Module:Literal, Left)
+        Goal = prolog_mr_coverage_compile:bounded(Module:Literal, Left)
     ).
 
 % Only a risky rule of no fixed height can reach findall/3.
 shielded_goal(Kind, Bounded, Goal) :-
     (   Kind = rule(risky, Height, _),
         \+ integer(Height)
-    ->  Goal = prolog_mr_shield:shielded(Bounded)
+    ->  Goal = prolog_mr_coverage_shield:shielded(Bounded)
     ;   Goal = Bounded
     ).
 
 remembered_goal(Weight, engine(Key, _, _, _, _), Bounded, Goal) :-
     (   Weight == heavy
-    ->  Goal = prolog_mr_answers:remembered(Key, Bounded)
+    ->  Goal = prolog_mr_coverage_answers:remembered(Key, Bounded)
     ;   Weight = unknown(Predicate)
-    ->  Goal = prolog_mr_answers:on_trial(Key, Predicate, Bounded)
+    ->  Goal = prolog_mr_coverage_answers:on_trial(Key, Predicate, Bounded)
     ;   Goal = Bounded
     ).
 

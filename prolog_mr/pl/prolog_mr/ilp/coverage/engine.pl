@@ -1,4 +1,4 @@
-:- module(prolog_mr_engine,
+:- module(prolog_mr_coverage_engine,
           [ new_engine/4,               % +Module, +Examples, +Options, -Engine
             free_engine/1,              % +Engine
             refresh_engine/1,           % +Engine

@@ -1,4 +1,4 @@
-:- module(prolog_mr_examples,
+:- module(prolog_mr_coverage_examples,
           [ example_goal/5,             % +Engine, ?N, ?Type, ?Atom, -Goal
             all_examples/4,             % +Engine, +Memo, +Type, -All
             ground_examples/2,          % +Engine, +Memo

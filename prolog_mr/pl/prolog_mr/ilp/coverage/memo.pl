@@ -1,4 +1,4 @@
-:- module(prolog_mr_memo,
+:- module(prolog_mr_coverage_memo,
           [ current_memo/2,             % ?Key, ?Memo
             engine_memo/2,              % +Key, -Memo
             drop_memo/1,                % ?Key

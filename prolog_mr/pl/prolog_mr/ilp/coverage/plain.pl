@@ -1,4 +1,4 @@
-:- module(prolog_mr_plain,
+:- module(prolog_mr_coverage_plain,
           [ plain_cover/7,              % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
             clause_literals/3,          % +Clause, -Head, -Literals
             proving/3                   % +Clause, +Example, :Goal

@@ -1,4 +1,4 @@
-:- module(prolog_mr_program,
+:- module(prolog_mr_coverage_program,
           [ pure_goal/2,                % +Engine, +Goal
             literal_kind/4,             % +Engine, +Memo, +Literal, -Kind
             safe_kind/1,                % +Kind

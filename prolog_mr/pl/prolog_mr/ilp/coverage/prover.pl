@@ -1,4 +1,4 @@
-:- module(prolog_mr_prover,
+:- module(prolog_mr_coverage_prover,
           [ part_cover/7                % +Engine, +Memo, +Part, +Type, +Candidates, +Max, -Covered
           ]).
 :- use_module(library(apply), [foldl/4]).

@@ -1,4 +1,4 @@
-:- module(prolog_mr_score,
+:- module(prolog_mr_coverage_score,
           [ score_clauses/4             % +Engine, +Clauses, -Covers, :Options
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
@@ -31,7 +31,7 @@ score_clauses(Engine, Clauses, Covers, Qualified) :-
     must_be(list, Clauses),
     maplist(must_be_clause, Clauses),
     meta_options(==(around), Qualified, Options0),
-    select_option(around(Around), Options0, Options, prolog_mr_score:directly),
+    select_option(around(Around), Options0, Options, prolog_mr_coverage_score:directly),
     engine_needs(Engine, Needs),
     worker_engine(Engine, Clauses, Options, Worker),
     (   arg(5, Worker, parallel(_))
@@ -71,7 +71,7 @@ covers(Engine, Around, Clause, Outcome, Pos-Neg) :-
     ->  true
     ;   clause_literals(Clause, Head, Literals),
         call(Around, Clause,
-             prolog_mr_score:maplist(whole_cover(Engine, Head, Literals), [pos, neg], [Pos, Neg]))
+             prolog_mr_coverage_score:maplist(whole_cover(Engine, Head, Literals), [pos, neg], [Pos, Neg]))
     ).
 
 whole_cover(Engine, Head, Literals, Type, Covered) :-

@@ -1,4 +1,4 @@
-:- module(prolog_mr_shield,
+:- module(prolog_mr_coverage_shield,
           [ shielded/1                  % :Goal
           ]).
 

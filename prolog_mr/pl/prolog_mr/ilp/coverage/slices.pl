@@ -1,4 +1,4 @@
-:- module(prolog_mr_slices,
+:- module(prolog_mr_coverage_slices,
           [ prove_set/6,                % +Part, +Type, +Set, +Max, -Tried, -Covered
             prove_slice/6               % +Engine, +Source, +Type, +Max, +Set, -Result
           ]).

@@ -1,4 +1,4 @@
-:- module(prolog_mr_split,
+:- module(prolog_mr_coverage_split,
           [ split_clause/6              % +Engine, +Memo, +Head, +Literals, +Which, -Parts
           ]).
 :- use_module(library(lists), [append/3, member/2]).

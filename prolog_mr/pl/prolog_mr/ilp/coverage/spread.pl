@@ -1,4 +1,4 @@
-:- module(prolog_mr_spread,
+:- module(prolog_mr_coverage_spread,
           [ prove_examples/7            % +Engine, +Part, +Type, +Set, +Max, -Tried, -Covered
           ]).
 :- use_module(library(apply), [foldl/4]).
