@@ -45,3 +45,10 @@ def boxes(tmp_path):
     stem.with_suffix(".f").write_text("".join(examples[True]))
     stem.with_suffix(".n").write_text("".join(examples[False]))
     return stem
+
+
+@pytest.fixture
+def pack(aleph):
+    """The directory with both of Aleph's files."""
+    places = [aleph, aleph / "prolog", aleph.parent]
+    return next(place for place in places if (place / "aleph_orig.pl").is_file())

@@ -91,13 +91,6 @@ COMMANDS = [
 ]
 
 
-@pytest.fixture
-def pack(aleph):
-    """The directory with both of Aleph's files."""
-    places = [aleph, aleph / "prolog", aleph.parent]
-    return next(place for place in places if (place / "aleph_orig.pl").is_file())
-
-
 def transcript(directory, load, goal, *, typed="", accelerate):
     hook = "use_module(library(prolog_mr/aleph))" if accelerate else "true"
     run = f"catch(({goal} -> true ; print(failed)), error(Formal, _), print(Formal))"

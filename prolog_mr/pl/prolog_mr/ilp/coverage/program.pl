@@ -139,9 +139,9 @@ add_size(Memo, Predicate, Size0, Size) :-
     trie_lookup(Memo, steps(Predicate), Own-_),
     Size is Size0 + Own.
 
-step_height(_, _, builtin(_, Levels), Height0, Height) :-
+step_height(_, _, builtin(_, Levels), Height0, Height) =>
     max_levels(Height0, Levels, Height).
-step_height(Memo, Callers, call(Predicate, Levels), Height0, Height) :-
+step_height(Memo, Callers, call(Predicate, Levels), Height0, Height) =>
     (   memberchk(Predicate, Callers)
     ->  Own = inf
     ;   memoised(Memo, height(Predicate), Own,

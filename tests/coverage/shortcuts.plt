@@ -1,0 +1,164 @@
+:- use_module(library(plunit)).
+:- use_module(library(prolog_mr/ilp/coverage/bitset)).
+:- use_module(library(prolog_mr/ilp/coverage/engine)).
+:- use_module(library(prolog_mr/ilp/coverage/memo), [engine_memo/2, memo_bytes/1]).
+:- use_module(library(prolog_mr/ilp/coverage/plain), [clause_literals/3]).
+:- use_module(library(prolog_mr/ilp/coverage/split)).
+
+:- dynamic example/3, small/1, state/1.
+:- thread_local mine/1.
+
+:- forall(between(1, 40, N), assertz(example(N, pos, p(N)))).
+:- forall(( between(1, 60, A), between(1, 60, B), N is 60*(A - 1) + B ),
+          assertz(example(N, neg, q(A, B)))).
+
+small(1). small(2). small(3).
+next(1, 2). next(2, 3). next(3, 4).
+has(2, a). has(2, b). has(3, a).
+red(a).
+down(0).
+down(N) :- N > 0, M is N - 1, down(M).
+forever(X) :- forever(X).
+inverse(N) :- 1 / (N - 3) > 0.
+ticking(_) :- flag(ticks, T, T + 1), T mod 2 =:= 0.
+long(N) :- long(N, 3000).
+long(_, 0).
+long(N, K) :- K > 0, Next is K - 1, long(N, Next).
+first_of_many(N, M) :- between(N, inf, M), down(0).
+
+engine(Engine) :-
+    new_engine(user, user:example, [], Engine).
+
+covered(Engine, Type, Clause, Ns) :-
+    clause_literals(Clause, Head, Literals),
+    example_set(Engine, Type, All),
+    clause_cover(Engine, Type, Head, Literals, All, inf, Set),
+    bitset_list(Set, Ns).
+
+inferences(Goal, Count) :-
+    statistics(inferences, Before),
+    once(Goal),
+    statistics(inferences, After),
+    Count is After - Before.
+
+bodies(Clause, Bodies) :-
+    engine(Engine),
+    arg(1, Engine, Key),
+    engine_memo(Key, Memo),
+    clause_literals(Clause, Head, Literals),
+    split_clause(Engine, Memo, Head, Literals, all, Parts),
+    maplist([part(_, _, Body), Body]>>true, Parts, Bodies).
+
+:- begin_tests(work_avoided).
+
+test(a_determinate_literal_joins_each_part,
+     Bodies == [[next(A, B), has(B, C), red(C)], [next(A, B), small(B)]]) :-
+    bodies((p(A) :- next(A, B), has(B, C), red(C), small(B)), Bodies).
+
+test(nothing_moves_past_a_risky_literal, Bodies == [[small(A)], [inverse(A), has(A, B)]]) :-
+    bodies((p(A) :- small(A), inverse(A), has(A, B)), Bodies).
+
+test(a_variant_is_not_proved_again, true(Count < 40)) :-
+    engine(Engine),
+    example_set(Engine, neg, All),
+    clause_cover(Engine, neg, q(A, B), [next(A, B)], All, inf, Set),
+    inferences(clause_cover(Engine, neg, q(C, D), [next(C, D)], All, inf, Set), Count).
+
+test(examples_that_look_alike_share_a_proof, true(Count < 3600)) :-
+    engine(Engine),
+    covered(Engine, neg, (q(A, _) :- small(A)), _),
+    example_set(Engine, neg, All),
+    inferences(clause_cover(Engine, neg, q(B, _), [has(B, _)], All, inf, Set), Count),
+    assertion(range_bitset(61, 180, Set)).
+
+test(a_costly_rule_runs_once_for_each_call, true(Count < 20 000)) :-
+    new_engine(user, user:example, [depth(5000)], Engine),
+    covered(Engine, pos, (p(A) :- long(A), A > 50), _),
+    inferences(covered(Engine, pos, (p(B) :- long(B), B > 38), Ns), Count),
+    assertion(Ns == [39, 40]).
+
+test(memos_stay_within_the_budget,
+     [ setup(current_prolog_flag(prolog_mr_memo_bytes, Budget)),
+       cleanup(set_prolog_flag(prolog_mr_memo_bytes, Budget))
+     ]) :-
+    set_prolog_flag(prolog_mr_memo_bytes, 100 000),
+    engine(Engine),
+    forall(between(1, 3000, K),
+           ( covered(Engine, pos, (p(A) :- small(A), A \== K), Ns),
+             assertion(subtract([1, 2, 3], [K], Ns))
+           )),
+    memo_bytes(Bytes),
+    assertion(Bytes =< 100 000),
+    predicate_property(prolog_mr_coverage_memo:part_member(_, _, _, _), number_of_clauses(Parts)),
+    assertion(Parts < 300).
+
+:- end_tests(work_avoided).
+
+:- begin_tests(no_shortcut_changes_an_answer).
+
+test(a_literal_alone_has_one_more_level, Alone-Joined == 9-8) :-
+    engine(Engine),
+    covered(Engine, pos, (p(A) :- down(A)), Ns1),
+    covered(Engine, pos, (p(A) :- down(A), A = A), Ns2),
+    max_list(Ns1, Alone),
+    max_list(Ns2, Joined).
+
+test(a_loop_ends_at_the_bound, Ns == []) :-
+    engine(Engine),
+    covered(Engine, pos, (p(A) :- forever(A)), Ns).
+
+test(a_rule_is_not_run_past_the_solution_needed, Ns == [1, 2, 3]) :-
+    engine(Engine),
+    covered(Engine, pos, (p(A) :- small(A), first_of_many(A, B), B > 4), Ns).
+
+test(an_error_names_clause_and_example, Text == Expected) :-
+    engine(Engine),
+    catch(covered(Engine, pos, (p(A) :- inverse(A), A > 50), _), Error, true),
+    Error = error(evaluation_error(zero_divisor), _),
+    prolog:translate_message(Error, Lines, []),
+    with_output_to(string(All), print_message_lines(current_output, '', Lines)),
+    split_string(All, "\n", "", [_|Text]),
+    Expected = ["while proving the example p(3)", "with the clause p(A):-inverse(A), A>50", ""].
+
+test(a_guard_still_prevents_the_error, Ns == []) :-
+    engine(Engine),
+    covered(Engine, pos, (p(A) :- next(A, 2), inverse(A)), Ns).
+
+test(side_effects_all_happen, Ticks == 80) :-
+    engine(Engine),
+    flag(ticks, _, 0),
+    forall(between(1, 2, _), covered(Engine, pos, (p(A) :- ticking(A), small(A)), [1, 3])),
+    flag(ticks, Ticks, 0).
+
+test(thread_local_facts_are_read_each_time, Before-After == []-[7]) :-
+    engine(Engine),
+    covered(Engine, pos, (p(A) :- mine(A)), Before),
+    assertz(user:mine(7)),
+    covered(Engine, pos, (p(A) :- mine(A)), After).
+
+test(a_predicate_that_keeps_changing) :-
+    engine(Engine),
+    forall(between(1, 20, N),
+           ( retractall(user:state(_)),
+             assertz(user:state(N)),
+             covered(Engine, pos, (p(A) :- state(A)), Ns),
+             assertion(Ns == [N])
+           )).
+
+test(a_file_loaded_again, Before-After == [5]-[6]) :-
+    engine(Engine),
+    reload("loaded(5)."),
+    covered(Engine, pos, (p(A) :- loaded(A)), Before),
+    reload("loaded(6)."),
+    refresh_engine(Engine),
+    covered(Engine, pos, (p(A) :- loaded(A)), After).
+
+reload(Text) :-
+    setup_call_cleanup(open_string(Text, In), load_files(user:again, [stream(In)]), close(In)).
+
+test(examples_with_variables, Ns == []) :-
+    assertz(open:example(1, pos, p(_))),
+    new_engine(user, open:example, [], Engine),
+    covered(Engine, pos, (p(A) :- small(A), red(A)), Ns).
+
+:- end_tests(no_shortcut_changes_an_answer).
