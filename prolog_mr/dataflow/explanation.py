@@ -10,6 +10,17 @@ from . import page
 from .records import Plan, Run
 
 
+def stage_table(run: Run) -> str:
+    """The rows and time of each stage."""
+    head = f"{'stage':>5} {'rows in':>12} {'rows out':>12} {'time':>9}  steps"
+    rows = [
+        f"{number:>5} {stage.rows_in:>12,} {stage.rows_out:>12,}"
+        f" {page.duration(stage.seconds):>9}  {stage.label}"
+        for number, stage in enumerate(run.stages, 1)
+    ]
+    return "\n".join([head, *rows])
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """Prints as text, and shows as a graph and a timeline in a notebook."""
@@ -20,14 +31,7 @@ class Explanation:
     def __repr__(self) -> str:
         if self.run is None:
             return self.plan.text
-        lines = [self.plan.text, "", page.headline(self.run)]
-        lines.append(f"  {'stage':>5} {'rows in':>12} {'rows out':>12} {'time':>9}  steps")
-        lines += [
-            f"  {number:>5} {stage.rows_in:>12,} {stage.rows_out:>12,}"
-            f" {page.duration(stage.seconds):>9}  {stage.label}"
-            for number, stage in enumerate(self.run.stages, 1)
-        ]
-        return "\n".join(lines)
+        return "\n".join([self.plan.text, "", page.headline(self.run), stage_table(self.run)])
 
     def _repr_html_(self) -> str:
         return page.fragment(self.plan, self.run)

@@ -79,7 +79,7 @@ class Run(NamedTuple):
     steals: list[Steal]
 
 
-class Saved(NamedTuple):
+class Version(NamedTuple):
     """One version of a saved pipeline, with the hashes of its plan and code."""
 
     name: str

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .records import Input, Node, Plan, Run, Saved, Slice, Stage, Steal
+from .records import Input, Node, Plan, Run, Slice, Stage, Steal, Version
 
 FORMAT = 1
 LOCK_SECONDS = 10.0
@@ -59,6 +59,12 @@ class Store:
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         """Release the file. The next use opens it again."""
@@ -180,7 +186,8 @@ class Store:
         """Keep a pipeline under a name and give its version, which is new if anything changed."""
         with self._transaction(write=True) as db:
             latest = db.execute(
-                "SELECT version, plan, code FROM saved WHERE name = ? ORDER BY version DESC", (name,)
+                "SELECT version, plan, code FROM saved WHERE name = ? ORDER BY version DESC",
+                (name,),
             ).fetchone() or (0, None, None)
             if latest[1:] == (plan.hash, code_hash):
                 return int(latest[0])
@@ -191,10 +198,12 @@ class Store:
             )
             return int(latest[0] + 1)
 
-    def saved(self) -> list[Saved]:
+    def saved(self) -> list[Version]:
         """Every version of every saved pipeline."""
         with self._transaction() as db:
-            return [Saved(*row) for row in db.execute("SELECT * FROM saved ORDER BY name, version")]
+            return [
+                Version(*row) for row in db.execute("SELECT * FROM saved ORDER BY name, version")
+            ]
 
     def forget(self, name: str) -> None:
         """Remove every version of a saved pipeline."""

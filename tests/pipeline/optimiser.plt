@@ -18,6 +18,7 @@ endless(stray) :- !, endless(stray).
 endless(_).
 fussy(Values, Sum) :- ( Values = [1|_] -> throw(fussy) ; sum_list(Values, Sum) ).
 median(Values, Median) :- msort(Values, Sorted), length(Sorted, N), I is N // 2, nth0(I, Sorted, Median).
+divided(X, Y) :- b_getval(divisor, D), Y is X / D.
 counted(X, X) :- flag(calls, N, N + 1).
 
 %   Rows is RowsIn-RowsOut for each job of a run.
@@ -51,6 +52,11 @@ test(only_reducers_known_to_allow_it_run_early) :-
     assertion(says(Pairs, [group_by_key, map_values(length)], "reduce_by_key(length)")),
     assertion(says(Pairs, [reduce_by_key(median, [partial(true)])], "aggregated locally")),
     assertion(\+ says(Pairs, [reduce_by_key(median)], "aggregated locally")).
+
+test(only_a_small_right_side_is_broadcast, Small-Large == [3-3, 100-30]-[90000-90000, 100-100, 90000-90000, 90000-100]) :-
+    Left = pipeline(range(1, 100), [map(by_mod(10))]),
+    rows(Left, [join([1-a, 2-b, 3-c]), count], [optimise([fuse, broadcast])], Small),
+    rows(Left, [join(pipeline(range(1, 90000), [map(by_mod(90000))])), count], [optimise([fuse, broadcast])], Large).
 
 :- end_tests(pipeline_fusion).
 
@@ -123,6 +129,16 @@ test(a_changed_fact_is_seen, [forall(member(Keep, [[], [cache]])), true(Items ==
     retractall(user:factor(_)),
     assertz(user:factor(10)),
     pipeline([1, 2], [map(scaled), Keep, map(add(1))], Items).
+
+test(a_changed_global_variable_or_flag_is_seen, Items == [[0.5], [1], [1r3]]) :-
+    findall(Own,
+            ( member(Divisor-Rational, [2-false, 1-false, 3-true]),
+              b_setval(divisor, Divisor),
+              set_prolog_flag(prefer_rationals, Rational),
+              pipeline([1], [map(divided), cache], Own)
+            ),
+            Items),
+    set_prolog_flag(prefer_rationals, false).
 
 test(a_file_rewritten_at_once_is_seen, Items == ["bb"]) :-
     tmp_file(input, File),

@@ -23,7 +23,7 @@ check_seed(Seed, Options) :-
                            [values, map(singleton), reduce(joined)], [reduce(length)]]),
     append(Steps0, Ending, Steps),
     sequential(Data, Steps, Expected),
-    random_subseq([fuse, aggregate, reorder, cache], Some, _),
+    random_subseq([fuse, aggregate, reorder, cache, broadcast], Some, _),
     random_member(Chunks, [[], [], [chunk_size(3)]]),
     append(Chunks, Options, Rest),
     forall(member(Which, [true, false, Some]),

@@ -97,6 +97,9 @@ test(the_smallest_key_raises, forall(between(1, 12, Limit))) :-
           true),
     assertion(First =:= Limit + 1).
 
+test(after_a_join_too_the_smallest_key_raises, throws(boom(3))) :-
+    pipeline([9-x, 7-x, 3-x, 5-x], [join([3-y, 5-y, 9-y]), map([Key-_, _]>>throw(boom(Key)))], _).
+
 test(time_limit, Error == time_limit_exceeded) :-
     catch(pipeline(range(1, 1000), [map(nap)], _, [time_limit(0.1)]), Error, true).
 

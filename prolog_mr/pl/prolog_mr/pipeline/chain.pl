@@ -1,7 +1,7 @@
 :- module(prolog_mr_chain,
           [ chain_goal//6               % +Ops, ?In, -Out, ?Tag, -Goal, -Solutions
           ]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module('../core/kernel', [closure_call/4]).
 :- use_module(wording, [step_error/2, step_failed/2]).
@@ -24,6 +24,9 @@ shuffles. Path and Written name the step in errors.
 
 chain_goal([], Item, Item, _, true, one) -->
     [].
+chain_goal([_-retag|Ops], In, Out, _, (In = Tag-Item, Rest), Solutions) -->
+    !,
+    chain_goal(Ops, Item, Out, Tag, Rest, Solutions).
 chain_goal([At-Op|Ops], In, Out, Tag, (First, Rest), Solutions) -->
     op_goal(Op, At, In, Middle, Tag, First),
     chain_goal(Ops, Middle, Out, Tag, Rest, Later),
@@ -31,6 +34,7 @@ chain_goal([At-Op|Ops], In, Out, Tag, (First, Rest), Solutions) -->
 
 multiplies(flat_map(_)).
 multiplies(matches).
+multiplies(probe(table(_, many), _)).
 multiplies(members).
 multiplies(repeated).
 
@@ -60,6 +64,33 @@ op_goal(prefilter(G, Focus, Guard), _, Item, Item, _, \+ ( Fits, Rejected )) -->
     },
     call_goal(G, [Argument], Call).
 
+% Looking up in the table of broadcast.pl. Gives Tag-Match, for `retag`.
+op_goal(probe(table(Table, Solutions), Wrap), At, In, Place-(Key-(Left-Right)), Tag, Goal) -->
+    [Slots=Table, Size=Arity, Where=At],
+    { functor(Table, _, Arity),
+      (   Wrap == plain
+      ->  Place = Key
+      ;   Place = Key-Tag
+      ),
+      (   Solutions == one
+      ->  Each = (Rights = [Right])
+      ;   Each = lists:member(Right, Rights)
+      ),
+      Goal = ( In = Key-Left,
+               term_hash(Key, Hash),
+               (   nonvar(Hash)
+               ->  Slot is Hash mod Size + 1
+               ;   prolog_mr_chain:step_error(Where, instantiation_error)
+               ),
+               arg(Slot, Slots, Groups),
+               (   Groups = [Key-Rights|_]
+               ->  true
+               ;   memberchk(Key-Rights, Groups)
+               ),
+               Each
+             )
+    }.
+
 % Writing to a shuffle.
 op_goal(pair(_, Wrap), At, In, Key-Value, Tag, Pair) -->
     pair_goal(At, In, Key, Value0, Pair),
@@ -74,8 +105,8 @@ op_goal(wrap(Wrap), _, Item, Wrapped, Tag, true) -->
     { wrapped(Wrap, Tag, Item, Wrapped) }.
 
 % Reading from a shuffle, whose items are Key-Values.
-op_goal(restore, _, In, Key-Values, _, ( In = Key-Tagged, prolog_mr_chain:in_order(Tagged, Values) )) -->
-    [].
+op_goal(restore, _, In, Key-Values, _, ( In = Key-Tagged, Sort )) -->
+    { Sort = prolog_mr_chain:in_order(Tagged, Values) }.
 op_goal(finish(Finish, _), At, In, Key-Value, _, ( In = Key-Values, ( Call -> true ; Failed ) )) -->
     call_goal(Finish, [Values, Value], Call),
     on_failure(error, At, In, Failed).
@@ -99,10 +130,7 @@ op_goal(sampled(Fraction, Seed), _, In, Item, _, ( In = Index-Item, Chosen )) --
 
 call_goal(Closure, Arguments, Goal, Bindings, Tail) :-
     closure_call(Closure, Arguments, Own, Goal),
-    append_to(Own, Bindings, Tail).
-
-append_to([]) --> [].
-append_to([Binding|Bindings]) --> [Binding], append_to(Bindings).
+    append(Own, Tail, Bindings).
 
 on_failure(skip, _, _, fail) -->
     [].

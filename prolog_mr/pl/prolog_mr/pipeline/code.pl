@@ -1,14 +1,13 @@
 :- module(prolog_mr_code,
-          [ graph_needs/2,              % +Nodes, -Needs
-            graph_code/3,               % +Nodes, -Predicates, -Text
+          [ program_text/3,             % +Program, -Predicates, -Text
             graph_text/2,               % +Nodes, -Text
             revive_graph/4              % +GraphText, +CodeHash, +CodeText, -Nodes
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../core/program', [install_image/1, program_image/2]).
-:- use_module(digest, [term_digest/2]).
+:- use_module('../core/program', [install_image/1, part_image/2]).
 :- use_module(graph, [op_goal/3, op_with_goal/3]).
+:- use_module(versions, [predicate_hash/2, predicate_name/2, stored_module/3]).
 :- autoload(library(terms), [mapsubterms/3]).
 
 /** <module> The code that a graph needs, as text and back
@@ -17,15 +16,6 @@ Stored code comes back in modules of its own, named after its hash. So it
 neither replaces nor sees the predicates of the program that uses it, and two
 versions can run side by side.
 */
-
-%!  graph_needs(+Nodes, -Needs:list) is det.
-%
-%   Needs are the graph's goals, as the core's program_image/2 takes them.
-
-graph_needs(Nodes, Needs) :-
-    findall(closure(Goal, Extra),
-            ( member(node(_, Op, _, _), Nodes), op_goal(Op, Goal, Extra) ),
-            Needs).
 
 %!  graph_text(+Nodes, -Text:string) is det.
 
@@ -46,47 +36,22 @@ read_canonical(Text, Term) :-
                 [module(system), double_quotes(string), cycles(true)]),
     maplist(call, Constraints).
 
-%!  graph_code(+Nodes, -Predicates:list(pair), -Text:string) is det.
+%!  program_text(+Program, -Predicates:list(pair), -Text:string) is det.
 %
-%   Text is the code that the graph can reach, and Predicates pairs the name of
-%   each predicate in it with a hash. Facts that the graph reads as its data
-%   are left out.
+%   Text is the code of graph_program/3, and Predicates pairs the name of each
+%   predicate in it with its hash.
 
-graph_code(Nodes, Predicates, Text) :-
-    graph_needs(Nodes, Needs),
-    program_image(Needs, Whole),
-    maplist(without_data(Nodes), Whole, Image),
+program_text(program(_, Parts, _), Predicates, Text) :-
     findall(Name-Hash,
-            ( member(predicate(Predicate, _, Clauses), Image),
+            ( member(predicate(Predicate), Parts),
               predicate_name(Predicate, Name),
-              term_digest(Clauses, Hash)
+              predicate_hash(Predicate, Hash)
             ),
             Predicates),
+    maplist(part_image, Parts, Image),
     canonical_text(Image, Text).
 
-without_data(Nodes, predicate(Predicate, Declarations, _), Part),
-        Predicate = _:Indicator,
-        memberchk(node(_, source(facts(_:Indicator, _)), _, _), Nodes) =>
-    Part = predicate(Predicate, Declarations, []).
-without_data(_, Part0, Part) =>
-    Part = Part0.
-
-predicate_name(Module0:Indicator, Name) :-
-    written_module(Module0, Module),
-    (   Module == user
-    ->  format(string(Name), '~q', [Indicator])
-    ;   format(string(Name), '~q', [Module:Indicator])
-    ).
-
-written_module(Module, Written) :-
-    (   revived_module(Module, Original)
-    ->  written_module(Original, Written)
-    ;   Written = Module
-    ).
-
-:- dynamic
-    revived/2,                          % CodeHash, Renaming
-    revived_module/2.                   % Module, Original
+:- dynamic revived/2.                   % CodeHash, Renaming
 
 %!  revive_graph(+GraphText, +CodeHash, +CodeText, -Nodes) is det.
 %
@@ -103,18 +68,12 @@ revive_code(Hash, _, Renaming) :-
     !.
 revive_code(Hash, Text, Renaming) :-
     read_canonical(Text, Stored),
-    sub_atom(Hash, 0, 12, _, Short),
-    findall(Old-New,
-            ( member(module(Old, _, _), Stored),
-              atomic_list_concat([stored, Short, Old], '_', New)
-            ),
-            Modules),
+    findall(Old-New, ( member(module(Old, _, _), Stored), stored_module(Hash, Old, New) ), Modules),
     findall(Name, member(predicate(_:Name/_, _, _), Stored), Names0),
     sort(Names0, Names),
     Renaming = renaming(Modules, Names),
     maplist(renamed_part(Renaming), Stored, Image),
     install_image(Image),
-    forall(member(Old-New, Modules), assertz(revived_module(New, Old))),
     assertz(revived(Hash, Renaming)).
 
 renamed_node(Renaming, node(Id, Op0, Inputs, Step), node(Id, Op, Inputs, Step)) :-

@@ -69,7 +69,9 @@ note(fused(Steps), Note) :-
     member(_-Op, Steps),
     note(Op, Note).
 note(prefilter(_, _, _), 'filter moved ahead of a shuffle').
-note(local(_), 'aggregated locally first').
+note(local(join), 'no shuffle if the right side is small').
+note(local(Op), 'aggregated locally first') :-
+    Op \== join.
 note(cache(_, shared), 'cached: read more than once').
 note(cache(_, loop), 'cached: earlier runs computed it too').
 

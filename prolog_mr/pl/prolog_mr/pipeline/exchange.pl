@@ -132,10 +132,14 @@ bisect(Low, High, Splitters, Key, Index) :-
 in_order(_, Branch0, Branch), arg(3, Branch0, position) =>
     Branch = Branch0.
 in_order(Run, branch(From, Data, Order, Ops, Closes0), Branch) =>
-    sorted(Run, order, [branch(From, Data, position, [], [])], branch(_, Sorted, _, _, Closes1)),
+    (   Order = joined(Earlier, Before)
+    ->  Pairs = branch(From, Data, Earlier, Before, [])
+    ;   Pairs = branch(From, Data, position, [], [])
+    ),
+    sorted(Run, sort, [Pairs], branch(_, Sorted, _, _, Closes1)),
     (   Order == key
     ->  Unpack = only
     ;   Unpack = members
     ),
     append(Closes0, Closes1, Closes),
-    Branch = branch(From, Sorted, position, [[]-Unpack|Ops], Closes).
+    Branch = branch(sort, Sorted, position, [[]-Unpack|Ops], Closes).

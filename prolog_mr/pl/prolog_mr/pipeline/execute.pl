@@ -30,7 +30,7 @@ execute(Run, Plan, Result, Digest) :-
     Plan = plan(Nodes, _),
     last(Nodes, node(_, Op, _, step(Path, _, _))),
     plan_branches(Run, Plan, Branches),
-    consume(Run, Branches, ending(Op, Run, Path, Branches, Result, Digest)).
+    consume(Run, Branches, ending(Op, Run, Path, Branches, Result, Digest), []).
 
 %!  plan_branches(+Run, +Plan, -Branches) is det.
 %
@@ -56,7 +56,7 @@ node_value(narrow, node(_, Op, [Input], step(Path, _, _)), Context, Branches) =>
     value(Context, Input, Branches0),
     (   left_unfused(Context, Input)
     ->  arg(1, Context, Run),
-        consume(Run, Branches0, maplist(materialised(Run), Branches0, Branches1))
+        consume(Run, Branches0, maplist(materialised(Run), Branches0, Branches1), [])
     ;   Branches1 = Branches0
     ),
     maplist(add_ops([Path-Op]), Branches1, Branches).
@@ -71,7 +71,7 @@ node_value(_, node(_, cache(Key, Reason), [Input], _), Context, Branches) =>
     (   cached(Run, Key, Found)
     ->  Branches = Found
     ;   value(Context, Input, Branches0),
-        (   consume(Run, Branches0, fill_cache(Run, Key, Reason, Branches0, Kept))
+        (   consume(Run, Branches0, fill_cache(Run, Key, Reason, Branches0, Kept), [])
         ->  Branches = Kept
         ;   Branches = Branches0
         )
@@ -80,7 +80,7 @@ node_value(_, node(_, Op, Inputs, step(Path, _, _)), Context, Branches) =>
     arg(1, Context, Run),
     maplist(value(Context), Inputs, Sides),
     append(Sides, All),
-    consume(Run, All, wide(Op, Run, Path, Sides, Branches)).
+    consume(Run, All, wide(Op, Run, Path, Sides, Branches), Branches).
 
 source_data(list(_, _), Id, context(_, _, _, Lists), Data) =>
     memberchk(Id-Data, Lists).
@@ -104,20 +104,31 @@ materialised(Run, Branch0, branch(From, Data, Order, [], [prolog_mr_run:close_st
     new_store(Run, spill, Store),
     held_branch(Run, Store, held, Branch0, branch(From, Data, Order, _, _), _).
 
-%   consume(+Run, +Branches, :Goal) calls Goal, which reads Branches for the last
-%   time, and frees them. The first error that a job meets among a shuffle's
-%   groups need not be the first by key, so they then run again in that order.
-consume(Run, Branches, Goal) :-
+%   consume(+Run, +Branches, :Goal, ?Heirs) calls Goal, which reads Branches for
+%   the last time, and frees what the branches Heirs have not taken over.
+consume(Run, Branches, Goal, Heirs) :-
     catch(Goal, Error, raise_earliest(Error, Run, Branches)),
     !,
-    forall(member(branch(_, _, _, _, Closes), Branches), release(Run, Closes)).
+    forall(( member(branch(_, _, _, _, Closes), Branches),
+             \+ memberchk(branch(_, _, _, _, Closes), Heirs)
+           ),
+           release(Run, Closes)).
 
+%   The first error that a job meets among a shuffle's groups need not be the
+%   first by key, so they run again in that order.
 raise_earliest(Error, Run, Branches) :-
     (   item_error(Error, Origin),
-        member(branch(_, _, Order, [_|_], _), Branches),
+        member(branch(_, _, Order, _, _), Branches),
         Order \== position
-    ->  forall(( member(Branch0, Branches), in_order(Run, Branch0, Branch) ),
-               run_stage(Run, count, count, Branch, _)),
+    ->  forall(member(Branch, Branches), run_in_order(Run, Branch)),
         throw_from(Error, Origin)
     ;   throw(Error)
     ).
+
+run_in_order(Run, Branch0) :-
+    (   Branch0 = branch(From, Data, joined(Order, Before), _, _)
+    ->  run_in_order(Run, branch(From, Data, Order, Before, []))
+    ;   true
+    ),
+    in_order(Run, Branch0, Branch),
+    run_stage(Run, count, count, Branch, _).

@@ -21,13 +21,14 @@ stored as it is.
 
 An Op that calls a user's goal has it, module-qualified, as first argument.
 
-| Kind    | Ops |
-|---------|-----|
-| source  | source(S), S being list(Hash, Length), range(First, Last, Step), facts(Module:Name/Arity, Indices), files(Data) or `input` |
-| narrow  | map(G, OnFailure), map_values(G, OnFailure), filter(G), filter_keys(G), flat_map(G), keys, values, type |
-| wide    | group_by_key, reduce_by_key(G, Partial), join, cogroup, intersection, distinct, sort, sort_by(G), top(N), top_by(G, N), sample(Fraction, Seed) |
-| other   | union, take(N), cache |
-| ending  | collect, stream, count, reduce(G, Partial), save(Dir) |
+  - source: source(S), S being list(Hash, Length), range(First, Last, Step),
+    facts(Module:Name/Arity, Indices), files(Data) or `input`
+  - narrow: map(G, OnFailure), map_values(G, OnFailure), filter(G),
+    filter_keys(G), flat_map(G), keys, values, type
+  - wide: group_by_key, reduce_by_key(G, Partial), join, cogroup, intersection,
+    distinct, sort, sort_by(G), top(N), top_by(G, N), sample(Fraction, Seed)
+  - other: union, take(N), cache
+  - ending: collect, stream, count, reduce(G, Partial), save(Dir)
 
 Partial is `[]` or [partial(Boolean)].
 

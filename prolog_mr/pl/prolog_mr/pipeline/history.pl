@@ -2,16 +2,19 @@
           [ recording/1,                % +Options
             run_report/4,               % +Prepared, +Outcome, +Stages, -Report
             record_run/3,               % +Prepared, +Outcome, +Stages
-            store_call/3                % +Function, +Arguments, -Answer
+            store_call/3,               % +Function, +Arguments, -Answer
+            python_call/3               % +Module, +Call, -Answer
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
-:- use_module(library(lists), [append/2]).
+:- use_module(library(lists), [append/2, list_to_set/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module(code, [graph_code/3, graph_text/2]).
+:- use_module('../core/team', [in_place/0]).
+:- use_module(code, [graph_text/2, program_text/3]).
 :- use_module(describe, [describe_plan/3]).
-:- use_module(digest, [term_digest/2]).
+:- use_module(hashes, [term_digest/2]).
+:- autoload('../core/python', [import_package/0]).
 :- autoload(library(janus), [py_call/2, py_call/3]).
 
 /** <module> Recording runs
@@ -21,16 +24,19 @@ described in runner.pl. An Outcome is done(Result), digest(Hash), failed(Error)
 or `stopped`.
 */
 
-:- dynamic warned/0.
+:- dynamic warned/0, imported/0.
 
 %!  recording(+Options) is semidet.
 %
-%   The option history(Boolean) decides, or else PROLOG_MR_HISTORY does.
+%   The option history(Boolean) decides, or else PROLOG_MR_HISTORY does. A run
+%   inside a job is part of that job, and is not recorded unasked.
 
 recording(Options) :-
     (   option(history(Wanted), Options)
     ->  must_be(boolean, Wanted),
         Wanted == true
+    ;   in_place
+    ->  fail
     ;   getenv('PROLOG_MR_HISTORY', Setting)
     ->  downcase_atom(Setting, Lower),
         \+ memberchk(Lower, [off, false, no, '0'])
@@ -47,9 +53,22 @@ store_call(Function, Arguments, Answer) :-
     ;   Home = ''
     ),
     Call =.. [Function, Home|Arguments],
-    catch(py_call('prolog_mr.dataflow.recorder':Call, Answer, [py_string_as(string)]),
+    catch(python_call(recorder, Call, Answer),
           error(python_error('StoreError', Exception), _),
           ( py_call(str(Exception), Why), throw(error(pipeline_store(Why), _)) )).
+
+%!  python_call(+Module:atom, +Call, -Answer) is det.
+%
+%   Call a function in a module of prolog_mr.dataflow.
+
+python_call(Module, Call, Answer) :-
+    (   imported
+    ->  true
+    ;   import_package,
+        assertz(imported)
+    ),
+    atom_concat('prolog_mr.dataflow.', Module, Name),
+    py_call(Name:Call, Answer, [py_string_as(string)]).
 
 %!  record_run(+Prepared, +Outcome, +Stages) is det.
 %
@@ -72,7 +91,8 @@ write_run(Prepared, Outcome, Stages) :-
     graph_text(Nodes, Graph),
     store_call(record, [Report, Graph, @(none)], Number),
     (   Number == @(none)
-    ->  graph_code(Nodes, Predicates, Text),
+    ->  get_dict(program, Prepared, Program),
+        program_text(Program, Predicates, Text),
         store_call(record, [Report, Graph, Predicates-Text], _)
     ;   true
     ).
@@ -81,12 +101,13 @@ write_run(Prepared, Outcome, Stages) :-
 
 run_report(Prepared, Outcome, Stages, Report) :-
     get_time(Ended),
-    _{ written: Written, plan: plan(Optimised, _), inputs: InputsById, code: Code,
-       started: Started, teams: Teams
+    _{ written: Written, plan: plan(Optimised, _), inputs: InputsById,
+       program: program(Code, _, _), started: Started, teams: Teams
      } :< Prepared,
     describe_plan(Written, Optimised, Plan),
     pairs_values(InputsById, InputLists),
-    append(InputLists, Inputs),
+    append(InputLists, Repeated),
+    list_to_set(Repeated, Inputs),
     outcome(Outcome, Status, Error, Result),
     maplist(stage_tuple, Stages, Tuples),
     Report = _{ started: Started, ended: Ended, status: Status, error: Error, teams: Teams,

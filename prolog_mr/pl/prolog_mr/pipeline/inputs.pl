@@ -1,11 +1,13 @@
 :- module(prolog_mr_inputs,
           [ graph_inputs/2,             % +Nodes, -Inputs
-            node_inputs/2               % +Node, -Inputs
+            node_inputs/2,              % +Node, -Inputs
+            table_input/2               % +Predicate, -Input
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../core/program', [program_hash/2]).
-:- use_module(digest, [file_digest/2]).
+:- use_module(hashes, [term_digest/2]).
+:- use_module(history, [python_call/3]).
+:- use_module(versions, [predicate_hash/2, predicate_name/2]).
 :- autoload('../files/parts', [source_files/2]).
 
 /** <module> The hashes of what a plan reads
@@ -35,11 +37,28 @@ node_inputs(node(_, source(list(Hash, _)), _, step(Path, _, _)), Inputs) =>
     ),
     Inputs = [-(list, Name, Hash)].
 node_inputs(node(_, source(facts(Module:Functor/Arity, _)), _, _), Inputs) =>
-    program_hash([closure(Module:Functor, Arity)], Hash),
-    format(atom(Name), 'the facts ~q', [Functor/Arity]),
-    Inputs = [-(facts, Name, Hash)].
+    functor(Head, Functor, Arity),
+    predicate_property(Module:Head, implementation_module(Owner)),
+    (   predicate_property(Owner:Head, thread_local)
+    ->  findall(Head, Owner:Head, Facts),
+        term_digest(Facts, Hash),
+        named_table(Owner:Functor/Arity, Hash, Input)
+    ;   table_input(Owner:Functor/Arity, Input)
+    ),
+    Inputs = [Input].
 node_inputs(_, Inputs) =>
     Inputs = [].
 
+%!  table_input(+Predicate, -Input) is det.
+
+table_input(Predicate, Input) :-
+    predicate_hash(Predicate, Hash),
+    named_table(Predicate, Hash, Input).
+
+named_table(Predicate, Hash, -(facts, Name, Hash)) :-
+    predicate_name(Predicate, Indicator),
+    atom_concat('the table ', Indicator, Name).
+
 file_input(Path, -(file, Path, Hash)) :-
-    file_digest(Path, Hash).
+    python_call(files, file_hash(Path), Text),
+    atom_string(Hash, Text).

@@ -11,7 +11,7 @@
 :- use_module(reuse, [place_caches/5]).
 :- autoload('../shuffle/combiner', [reduce_combiner/4]).
 
-/** <module> The optimiser: four passes over a graph
+/** <module> The optimiser: passes over a graph
 
 Caches are placed first, because a filter must not rise into a result that is
 kept for other readers. Fusion comes last, and so takes in the moved filters.
@@ -20,7 +20,8 @@ kept for other readers. Fusion comes last, and so takes in the moved filters.
 %!  optimise(+Nodes0, +Inputs, +Options, -Nodes, -Keys) is det.
 %
 %   The option optimise(Which) is `true`, `false`, or a list drawn from `fuse`,
-%   `aggregate`, `reorder` and `cache`. Inputs and Keys are as in place_caches/5.
+%   `aggregate`, `reorder`, `cache` and `broadcast`. Inputs and Keys are as in
+%   place_caches/5.
 
 optimise(Nodes0, Inputs, Options, Nodes, Keys) :-
     option(optimise(Which), Options, true),
@@ -32,7 +33,9 @@ optimise(Nodes0, Inputs, Options, Nodes, Keys) :-
     ;   Nodes1-Keys = Nodes0-[]
     ),
     foldl(pass(Enabled),
-          [reorder-move_filters, aggregate-aggregate_locally, fuse-fuse_steps],
+          [ reorder-move_filters, aggregate-rewrite(aggregated), broadcast-rewrite(broadcast),
+            fuse-rewrite(fused)
+          ],
           Nodes1, Nodes).
 
 %!  uses_caches(+Nodes, +Options) is semidet.
@@ -48,7 +51,7 @@ uses_caches(Nodes, Options) :-
     ).
 
 enabled(true, Enabled) =>
-    Enabled = [fuse, aggregate, reorder, cache].
+    Enabled = [fuse, aggregate, reorder, cache, broadcast].
 enabled(false, Enabled) =>
     Enabled = [].
 enabled(Which, Enabled) =>
@@ -75,9 +78,6 @@ sole_input(Index-Consumers, Id, Node) :-
     get_assoc(Id, Consumers, [_]),
     get_assoc(Id, Index, Node).
 
-aggregate_locally(Nodes0, Nodes) :-
-    rewrite(aggregated, Nodes0, Nodes).
-
 aggregated(Graph, node(Id, map_values(Goal, error), [Input], Step), Node),
         sole_input(Graph, Input, node(_, group_by_key, Inputs, _)),
         combines(reduce_by_key(Goal, [])) =>
@@ -95,8 +95,10 @@ combines(reduce(Goal, Partial)) =>
 combines(Op) =>
     memberchk(Op, [distinct, top(_), top_by(_, _)]).
 
-fuse_steps(Nodes0, Nodes) :-
-    rewrite(fused, Nodes0, Nodes).
+broadcast(_, node(Id, join, Inputs, Step), Node) =>
+    Node = node(Id, local(join), Inputs, Step).
+broadcast(_, Node0, Node) =>
+    Node = Node0.
 
 %   Only the last node of a chain is rewritten, so a long chain is walked once.
 fused(Graph, Node0, Node) :-

@@ -57,7 +57,8 @@ ascent(Graph, Goal, At0, At) :-
     ;   At = At0
     ).
 
-rise(Index-Consumers, Goal, at(_, Id, Focus0, any, Passed0), at(Id-N, Input, Focus, Guard, Passed)) :-
+rise(Index-Consumers, Goal, at(_, Id, Focus0, any, Passed0),
+     at(Id-N, Input, Focus, Guard, Passed)) :-
     get_assoc(Id, Consumers, [_]),
     get_assoc(Id, Index, node(_, Op, Inputs, _)),
     nth1(N, Inputs, Input),
@@ -99,7 +100,8 @@ total_reducer(max_list, lists, numbers).
 total_reducer(min_list, lists, numbers).
 
 with_prefilters(Places, node(Id, Op, Inputs0, Step), Nodes, Tail) :-
-    foldl(filtered_input(Places, Id), Inputs0, Inputs, 1-Nodes, _-[node(Id, Op, Inputs, Step)|Tail]).
+    foldl(filtered_input(Places, Id), Inputs0, Inputs, 1-Nodes, _-Last),
+    Last = [node(Id, Op, Inputs, Step)|Tail].
 
 filtered_input(Places, Id, Input0, Input, N-Nodes, Next-Tail) :-
     Next is N + 1,

@@ -6,9 +6,9 @@
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(assoc), [assoc_to_values/2, empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [member/2, reverse/2]).
-:- use_module('../core/program', [program_hash/2]).
 :- use_module(cache, [is_cached/1]).
 :- use_module(graph, [node_consumers/2, op_goal/3, op_kind/2]).
+:- use_module(versions, [closure_state/3]).
 :- autoload(purity, [pure_closure/2]).
 
 /** <module> Deciding which results to cache
@@ -46,7 +46,7 @@ add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) :-
     maplist(assoc_value(KeyOf0), InputIds, InputKeys),
     maplist(arg(1), InputKeys, Hashes),
     (   op_goal(Op, Goal, Extra)
-    ->  program_hash([closure(Goal, Extra)], Own)
+    ->  closure_state(Goal, Extra, Own)
     ;   memberchk(Id-Own, Inputs)
     ->  true
     ;   Own = none

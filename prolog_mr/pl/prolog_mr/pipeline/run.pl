@@ -45,6 +45,8 @@ what order the sequential program has them:
   - `position`: as Data gives them.
   - `key`: Data holds the Key-Values groups of a shuffle, by Key.
   - `tagged`: Data holds Tag-Item pairs, by Tag and then by position.
+  - joined(Order, Before): likewise, but the pairs are yet to be made from Data,
+    which is in Order, by the chain Before.
 
 So a shuffle need not put keys in order across reducers. The key follows each
 item as its tag, and only a consumer that cares about order looks at it.
@@ -77,16 +79,16 @@ add_ops(More, branch(From, Data, Order, Ops0, Closes), branch(From, Data, Order,
 %   of stage.pl appended in order of position or, for `count`, the number of
 %   items.
 
-run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) :-
+run_stage(Run, To, Sink, branch(From, Data, joined(Order, Before), After, _), Payloads) =>
+    append(Before, [[]-retag|After], Ops),
+    run_stage(Run, To, Sink, branch(From, Data, Order, Ops, []), Payloads).
+run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) =>
     Run = run(Id, Communicator, Options0),
     maplist(link, Ops, Chain),
     select_option(needs(Needs0), Options0, Options1, []),
     foldl(op_need, [[]-To|Ops], Needs, Needs0),
-    (   Sink = shuffle(_, _)
-    ->  Posts = true
-    ;   Posts = false
-    ),
-    Options = [posts(Posts), trace(Events), needs(Needs)|Options1],
+    sink_option(Sink, Option),
+    Options = [Option, trace(Events), needs(Needs)|Options1],
     get_time(Start),
     run_job(Communicator, prolog_mr_stage:stage(Order, Chain, Sink), Data, Options, Values),
     get_time(End),
@@ -98,6 +100,10 @@ run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) :-
     ->  Payloads = Rows
     ;   append(Lists, Payloads)
     ).
+
+sink_option(shuffle(_, _), Option) => Option = posts(true).
+sink_option(top(By, N), Option) => Option = merge(prolog_mr_stage:merge_greatest(By, N)).
+sink_option(_, Option) => Option = posts(false).
 
 %   The link of a chain has the step for its errors, and a goal that no item
 %   can change for the next one.
@@ -112,6 +118,7 @@ link(Path-Op0, at(Path, Written)-Op) :-
 written(finish(_, Op), Written) => Written = Op.
 written(keyed_by(_, Op, _), Written) => Written = Op.
 written(pair(Op, _), Written) => Written = Op.
+written(probe(_, _), Written) => Written = join.
 written(Op, Written) => Written = Op.
 
 op_need(_-Op, Needs, Tail) :-

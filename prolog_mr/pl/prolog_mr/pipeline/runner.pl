@@ -3,19 +3,19 @@
             run_prepared/4,             % +Prepared, -Result, -Outcome, -Stages
             conclude/4                  % +Prepared, +Id, +Outcome, -Stages
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(option), [option/2]).
 :- use_module('../core/job', [with_communicator/3]).
-:- use_module('../core/program', [program_hash/2]).
 :- use_module('../core/turn', [option_teams/2]).
 :- use_module(check, [check_graph/1]).
-:- use_module(code, [graph_needs/2]).
 :- use_module(execute, [execute/4]).
 :- use_module(history, [record_run/3, recording/1]).
-:- use_module(inputs, [graph_inputs/2]).
+:- use_module(inputs, [graph_inputs/2, table_input/2]).
 :- use_module(optimise, [optimise/5, uses_caches/2]).
 :- use_module(reuse, [remember_keys/1]).
 :- use_module(run, [new_run_id/1, release_all/1, take_stages/2]).
+:- use_module(versions, [graph_program/3]).
 
 /** <module> From a plan to its result
 
@@ -26,7 +26,8 @@ Prepared is a dict with everything that is known before a run:
 | `written` | the graph as it was written |
 | `plan`    | the optimised plan |
 | `keys`    | its nodes' keys, for remember_keys/1 |
-| `inputs`, `code` | the hashes of what it reads and calls |
+| `inputs`  | the hashes of what it reads, as in graph_inputs/2 |
+| `program` | the code that it calls, as in graph_program/3 |
 | `options`, `teams`, `started` | how, where and when it runs |
 */
 
@@ -44,14 +45,16 @@ prepare(plan(Written, Lists), Options, Prepared) :-
     ;   Inputs = []
     ),
     (   recording(Options)
-    ->  graph_needs(Written, Needs),
-        program_hash(Needs, Code)
-    ;   Code = ''
+    ->  graph_program(Written, record, Program),
+        arg(3, Program, Tables),
+        maplist(table_input, Tables, TableInputs)
+    ;   Program = program('', [], []),
+        TableInputs = []
     ),
     optimise(Written, Inputs, Options, Optimised, Keys),
     Prepared = prepared{ written: Written, plan: plan(Optimised, Lists), keys: Keys,
-                         inputs: Inputs, code: Code, options: Options, teams: Teams,
-                         started: Started
+                         inputs: [tables-TableInputs|Inputs], program: Program,
+                         options: Options, teams: Teams, started: Started
                        }.
 
 check_options(Options) :-

@@ -6,11 +6,11 @@
           ]).
 :- use_module(library(error), [existence_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../core/program', [program_hash/2]).
-:- use_module(code, [graph_code/3, graph_needs/2, graph_text/2, revive_graph/4]).
+:- use_module(code, [graph_text/2, program_text/3, revive_graph/4]).
 :- use_module(describe, [describe_plan/3]).
 :- use_module(history, [store_call/3]).
 :- use_module(inputs, [node_inputs/2]).
+:- use_module(versions, [graph_program/3]).
 
 /** <module> Named pipelines in the store
 */
@@ -30,9 +30,9 @@ save_graph(Name, Nodes, Version) :-
     ),
     describe_plan(Nodes, Nodes, Plan),
     graph_text(Nodes, Graph),
-    graph_needs(Nodes, Needs),
-    program_hash(Needs, Code),
-    graph_code(Nodes, Predicates, Text),
+    graph_program(Nodes, save, Program),
+    Program = program(Code, _, _),
+    program_text(Program, Predicates, Text),
     store_call(save, [Name, Plan, Graph, Code, Predicates-Text], Version).
 
 %!  saved_graph(+Name:atom, +Version, -Nodes) is det.

@@ -123,6 +123,13 @@ greatest(key, N, Items, Greatest) =>
     sort(1, @>=, InOrder, Sorted),
     prefix_of(N, Sorted, Greatest).
 
+:- public merge_greatest/5.
+
+merge_greatest(By, N, Rows1-Earlier, Rows2-Later, Rows-Greatest) :-
+    Rows is Rows1 + Rows2,
+    append(Earlier, Later, Both),
+    greatest(By, N, Both, Greatest).
+
 prefix_of(N, List, Prefix) :-
     length(List, Length),
     Count is min(N, Length),

@@ -123,7 +123,8 @@ step_option(reduce, partial(_)).
 step_option(top, by(_)).
 step_option(sample, seed(_)).
 
-op_types(type(Type), _, _, Types) =>
+op_types(type(Qualified), _, _, Types) =>
+    strip_module(Qualified, _, Type),
     Types = Type-Type.
 op_types(_, Op, Options, Types), op_goal(Op, Goal, Extra) =>
     declared_types(Goal, Extra, Declared),
@@ -135,5 +136,6 @@ op_types(_, _, _, Types) =>
     Types = any-any.
 
 declared(Name, Options, Default, Type) :-
-    Option =.. [Name, Type],
-    option(Option, Options, Default).
+    Option =.. [Name, Qualified],
+    option(Option, Options, Default),
+    strip_module(Qualified, _, Type).

@@ -1,7 +1,7 @@
 :- module(prolog_mr_trace,
           [ job_stage/7                 % +From, +Ops, +To, +RowsOut, +Times, +Events, -Stage
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(apply), [convlist/3, foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(graph, [op_kind/2]).
 :- use_module(wording, [op_label/2]).
@@ -19,7 +19,7 @@
 
 job_stage(From, Ops, To, RowsOut, Start-End, Events,
           stage(Label, RowsIn, RowsOut, Start, End, Slices, Steals)) :-
-    findall(Op, ( member(_-Op, Ops), op_kind(Op, narrow) ), Steps),
+    convlist(shown, Ops, Steps),
     append([From|Steps], [To], Shown),
     maplist(op_label, Shown, Labels),
     atomic_list_concat(Labels, ' -> ', Atom),
@@ -33,10 +33,14 @@ job_stage(From, Ops, To, RowsOut, Start-End, Events,
     foldl(add_items, Slices, 0, RowsIn),
     findall(-(Thief, Victim, Time), member(steal(Thief, Victim, Time), Events), Steals).
 
+shown(_-probe(_, _), Step) => Step = join.
+shown(_-Op, Step) => op_kind(Op, narrow), Step = Op.
+
 add_items(-(_, _, _, _, Items), Rows0, Rows) :-
     Rows is Rows0 + Items.
 
-coalesce([-(Rank, Worker, Start, End0, Items0), -(Rank, Worker, Next, End, More)|Later], Grain, Slices),
+coalesce([-(Rank, Worker, Start, End0, Items0), -(Rank, Worker, Next, End, More)|Later],
+         Grain, Slices),
         Next - End0 < Grain =>
     Items is Items0 + More,
     coalesce([-(Rank, Worker, Start, End, Items)|Later], Grain, Slices).

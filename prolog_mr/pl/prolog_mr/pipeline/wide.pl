@@ -5,6 +5,7 @@
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module('../shuffle/combiner', [with_combiner/5]).
+:- use_module(broadcast, [probed/4, small_side/5]).
 :- use_module(cursor, [close_cursor/2, cursor_items/3, open_cursor/5]).
 :- use_module(exchange, [in_order/3, order_wraps/3, shuffled/5, sorted/4]).
 :- use_module(resident, [blocks_parts/4]).
@@ -17,7 +18,8 @@
 
 %!  wide(+Op, +Run, +Path, +Inputs:list(list), -Branches) is det.
 %
-%   Inputs has the branches of each of Op's inputs. They are not read again.
+%   Inputs has the branches of each of Op's inputs. They are not read again,
+%   except by those of Branches that have their Closes.
 
 wide(group_by_key, Run, Path, [Input], Branches) =>
     grouped(Run, Path, group_by_key, Input, Groups),
@@ -41,6 +43,16 @@ wide(cogroup, Run, Path, Inputs, Branches) =>
 wide(join, Run, Path, Inputs, Branches) =>
     cogrouped(Run, Path, join, Inputs, Groups),
     then([Path-matches], Groups, Branches).
+wide(local(join), Run, Path, [[Left], Right0], Branches) =>
+    small_side(Run, Path, Right0, Right, Table),
+    (   Table == none
+    ->  wide(join, Run, Path, [[Left], Right], Branches),
+        forall(member(branch(_, _, _, _, Closes), Right), release(Run, Closes))
+    ;   probed(Path, Table, Left, Branch),
+        Branches = [Branch]
+    ).
+wide(local(join), Run, Path, Inputs, Branches) =>
+    wide(join, Run, Path, Inputs, Branches).
 wide(intersection, Run, Path, [Left, Right], Branches) =>
     maplist(add_ops([Path-as_key(l)]), Left, Lefts),
     maplist(add_ops([Path-as_key(r)]), Right, Rights),

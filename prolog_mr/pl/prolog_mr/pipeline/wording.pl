@@ -80,12 +80,11 @@ op_step(Op, Step) =>
 step_options([skip], [on_failure(skip)]).
 step_options([[partial(Claim)]], [partial(Claim)]).
 
-closure_name(_:Closure, Name), python_name(Closure, Python) =>
-    Name = python(Python).
+closure_name(prolog_mr_python:Closure, Name), arg(1, Closure, Key) =>
+    atomic_list_concat([Function|_], ' ', Key),
+    Name = python(Function).
 closure_name(_:Closure, Name) =>
     Name = Closure.
-
-python_name(_, _) :- fail.
 
 :- multifile
     prolog:error_message//1,

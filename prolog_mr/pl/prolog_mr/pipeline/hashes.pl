@@ -1,13 +1,11 @@
-:- module(prolog_mr_digest,
+:- module(prolog_mr_hashes,
           [ term_digest/2,              % +Term, -Hash
+            without_dicts/1,            % @Term
             digest_start/1,             % -Digest
             digest_add/3,               % +Items, +Digest0, -Digest
-            digest_end/2,               % +Digest, -Hash
-            file_digest/2               % +Path, -Hash
+            digest_end/2                % +Digest, -Hash
           ]).
 :- use_module(library(lists), [append/3]).
-:- autoload(library(crypto), [crypto_file_hash/3]).
-:- autoload(library(filesex), [set_time_file/3]).
 :- autoload(library(terms), [mapsubterms/3, term_factorized/3]).
 
 :- set_prolog_flag(optimise, true).
@@ -37,6 +35,8 @@ sorted_dict(Dict, '$dict'(Tag, Pairs)) :-
     is_dict(Dict),
     dict_pairs(Dict, Tag, Pairs0),
     mapsubterms(sorted_dict, Pairs0, Pairs).
+
+%!  without_dicts(@Term) is semidet.
 
 without_dicts(Term) :-
     (   compound(Term)
@@ -82,27 +82,3 @@ digest_hundreds(Items, Hash0, Digest) :-
 
 digest_end(Digest, Hash) :-
     term_digest(Digest, Hash).
-
-:- dynamic known_file/3.                % Path, Stamp, Hash
-
-%!  file_digest(+Path, -Hash:atom) is det.
-%
-%   Hash is the SHA-256 of the file. It is remembered while the file's size and
-%   times stay the same, but not for a file so fresh that another write could
-%   still get the same times.
-
-file_digest(Path, Hash) :-
-    size_file(Path, Size),
-    time_file(Path, Modified),
-    set_time_file(Path, [changed(Changed)], []),
-    Stamp = stamp(Size, Modified, Changed),
-    (   known_file(Path, Stamp, Known)
-    ->  Hash = Known
-    ;   get_time(Now),
-        crypto_file_hash(Path, Hash, [algorithm(sha256), encoding(octet)]),
-        retractall(known_file(Path, _, _)),
-        (   Now - Changed > 2
-        ->  assertz(known_file(Path, Stamp, Hash))
-        ;   true
-        )
-    ).

@@ -1,0 +1,49 @@
+"""Pipelines: lazy datasets, their explanations, and the store of recorded runs.
+
+The planner is in Prolog, in pl/prolog_mr/pipeline. Importing this package does not start it.
+"""
+
+from __future__ import annotations
+
+from .dataset import Dataset, Saved, Steps, saved
+from .explanation import Explanation
+from .records import Run
+from .store import Store
+from .verdict import Verdict
+
+__all__ = [
+    "Dataset",
+    "Explanation",
+    "Run",
+    "Saved",
+    "Steps",
+    "Verdict",
+    "history",
+    "replay",
+    "saved",
+    "uncache",
+]
+
+
+def history(limit: int | None = 20) -> list[Run]:
+    """The latest recorded runs, newest first."""
+    with Store() as store:
+        return store.runs(limit)
+
+
+def replay(run: int | Run | None = None) -> Verdict:
+    """Run a recorded run again with its recorded code; by default the latest."""
+    from . import planner
+
+    if not isinstance(run, Run):
+        with Store() as store:
+            run = store.run(run)
+    result, changes = planner.call("replay", run.id).args
+    return Verdict(run.id, result, [(change.name, change.args[0]) for change in changes])
+
+
+def uncache() -> None:
+    """Free all cached results."""
+    from . import planner
+
+    planner.call("uncache")
