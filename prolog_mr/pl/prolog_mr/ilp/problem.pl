@@ -1,6 +1,7 @@
 :- module(prolog_mr_problem,
           [ load_problem/2,             % +Stem, -Problem
             load_problem/3,             % +Stem, -Problem, +Settings
+            text_setting/2,             % +Name-Text, -Setting
             unload_problem/1,           % +Problem
             problem_module/2,           % +Problem, -Module
             problem_stem/2,             % +Problem, -Stem
@@ -9,7 +10,8 @@
             problem_size/3,             % +Problem, +Type, -Count
             problem_example/4,          % +Problem, ?Type, ?N, ?Example
             problem_engine/3,           % +Problem, +Options, -Engine
-            add_examples/3              % +Problem, +Type, +Files
+            add_examples/3,             % +Problem, +Type, +Files
+            drop_examples/2             % +Problem, +Type
           ]).
 :- use_module(coverage/engine, [free_engine/1, new_engine/4]).
 :- use_module(reader, [read_program/3, read_examples/5]).
@@ -68,6 +70,22 @@ setting_pair(Setting, Name-Value) :-
         ;   Value = Given
         )
     ;   type_error(setting, Setting)
+    ).
+
+%!  text_setting(+Given:pair, -Setting) is det.
+%
+%   Setting is Name=Value for the Name-Text of a command line. A file name
+%   stands for itself, and anything else is read as a term.
+
+text_setting(Name-Text, Name=Value) :-
+    (   file_setting(Name, _),
+        \+ sub_atom(Text, 0, _, _, '['),
+        \+ sub_atom(Text, 0, _, _, '\'')
+    ->  Value = Text
+    ;   term_to_atom(Term, Text),
+        ground(Term)
+    ->  Value = Term
+    ;   Value = Text
     ).
 
 file_setting(train_pos, pos).
@@ -169,6 +187,13 @@ add_examples(Problem, Type, Files) :-
 
 add_file(Module, Type, File, Count0, Count) :-
     read_examples(File, Module, Type, Count0, Count).
+
+%!  drop_examples(+Problem, +Type) is det.
+
+drop_examples(Problem, Type) :-
+    problem_module(Problem, Module),
+    retractall(Module:example(_, Type, _)),
+    retractall(Module:'$size'(Type, _)).
 
 doubt(Module, unknown_setting(Name)) :-
     given_setting(Module, Name, _),

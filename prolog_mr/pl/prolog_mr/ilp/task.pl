@@ -1,5 +1,6 @@
 :- module(prolog_mr_task,
           [ new_task/4,                 % +Problem, +Examples, +JobOptions, -Task
+            whole_task/3,               % +Problem, +JobOptions, -Task
             task_module/2,              % +Task, -Module
             task_engine/2,              % +Task, -Engine
             task_language/2,            % +Task, -Language
@@ -15,13 +16,15 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module(coverage/bitset, [range_bitset/3]).
 :- use_module(coverage/compile, [shallow/3]).
 :- use_module(coverage/examples, [ground_examples/2]).
 :- use_module(coverage/memo, [engine_memo/2]).
 :- use_module(coverage/program, [determinate/5, literal_kind/4, pure_goal/2]).
 :- use_module(coverage/engine, [refresh_engine/1]).
 :- use_module(modes, [problem_language/2]).
-:- use_module(problem, [problem_engine/3, problem_module/2, problem_setting/3]).
+:- use_module(problem, [problem_engine/3, problem_module/2, problem_setting/3,
+                        problem_size/3]).
 :- use_module(scoring, [new_measure/4]).
 :- use_module(settings, [judge_setting/3]).
 :- use_module(vocabulary, [current_setting/3]).
@@ -79,6 +82,19 @@ new_task(Problem, Examples, JobOptions,
     findall(Hook, hook(Module, Language, Hook), Hooks),
     measure(Problem, Examples, Measure),
     purity(Engine, Language, Hooks, Measure, Method, Pure).
+
+%!  whole_task(+Problem, +JobOptions, -Task) is det.
+%
+%   Task is to learn from all the training examples.
+
+whole_task(Problem, JobOptions, Task) :-
+    training_set(Problem, pos, Pos),
+    training_set(Problem, neg, Neg),
+    new_task(Problem, examples(pos-neg, Pos, Neg), JobOptions, Task).
+
+training_set(Problem, Type, Set) :-
+    problem_size(Problem, Type, Count),
+    range_bitset(1, Count, Set).
 
 searched(Name) :-
     memberchk(Name, [ clauselength, explore, i, minacc, minpos, minposfrac, minscore,

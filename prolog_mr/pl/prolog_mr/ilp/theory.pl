@@ -1,14 +1,18 @@
 :- module(prolog_mr_theory,
           [ prepare_target/2,           % +Module, +Name/Arity
             with_theory/3,              % +Module, +Clauses, :Goal
+            with_candidate/3,           % +Module, +Clause, :Goal
             add_to_theory/2,            % +Module, +Clause
             target_background/2,        % +Module, -Clauses
             with_other_examples/2       % +Others, :Goal
           ]).
+:- use_module(coverage/plain, [clause_literals/3]).
+:- use_module(vocabulary, [publish_hypothesis/3]).
 :- autoload(library(lists), [member/2]).
 
 :- meta_predicate
     with_theory(+, +, 0),
+    with_candidate(+, +, 0),
     with_other_examples(+, 0).
 
 /** <module> The predicate being learned
@@ -75,6 +79,18 @@ with_theory(Module, Clauses, Goal) :-
                               once(Goal)
                             ),
                             forall(retract(added(Reference)), erase(Reference)))).
+
+%!  with_candidate(+Module, +Clause, :Goal) is semidet.
+%
+%   Run Goal once with Clause as the candidate, and an empty theory.
+
+with_candidate(Module, Clause, Goal) :-
+    clause_literals(Clause, Head, Literals),
+    with_theory(Module, [],
+                ( publish_hypothesis(Head, Literals, _),
+                  Goal,
+                  b_setval(prolog_mr_hypothesis, [])
+                )).
 
 %!  add_to_theory(+Module, +Clause) is det.
 %

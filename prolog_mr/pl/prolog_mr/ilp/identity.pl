@@ -1,0 +1,55 @@
+:- module(prolog_mr_identity,
+          [ task_identity/2             % +Task, -Identity
+          ]).
+:- use_module(library(lists), [member/2]).
+:- use_module(coverage/bitset, [bitset_member/2]).
+:- use_module(settings, [default_setting/2]).
+:- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_types/2]).
+:- use_module(vocabulary, [current_setting/3, declaration/2]).
+
+/** <module> What a checkpoint of the learner depends on
+*/
+
+%!  task_identity(+Task, -Identity:list(pair)) is det.
+%
+%   Identity is the same in every run, from any directory, as long as nothing
+%   that could change the theory has changed.
+
+task_identity(Task, [ settings-Settings, modes-Modes, background-Background,
+                      'positive examples'-Positives, 'negative examples'-Negatives ]) :-
+    task_module(Task, Module),
+    findall(Name-Value,
+            ( current_setting(Module, Name, Value),
+              once(( default_setting(Name, _) ; Name == m ))
+            ),
+            Unordered),
+    msort(Unordered, Settings),
+    findall(Declaration, declaration(Module, Declaration), Modes),
+    findall(Indicator-Hash, background_hash(Module, Indicator, Hash), Hashes),
+    sort(Hashes, Background),
+    task_types(Task, PosType-NegType),
+    task_pos(Task, Pos),
+    task_neg(Task, Neg),
+    examples_hash(Module, PosType, Pos, Positives),
+    examples_hash(Module, NegType, Neg, Negatives).
+
+background_hash(Module, Name/Arity, Hash) :-
+    findall(Used, own_module(Module, Used), Repeated),
+    sort(Repeated, Modules),
+    member(Home, Modules),
+    current_predicate(Name, Home:Head),
+    \+ predicate_property(Home:Head, imported_from(_)),
+    \+ sub_atom(Name, 0, _, _, $),
+    Head \= example(_, _, _),
+    functor(Head, Name, Arity),
+    findall(Head-Body, clause(Home:Head, Body), Clauses),
+    variant_sha1(Clauses, Hash).
+
+own_module(Module, Module).
+own_module(Module, Used) :-
+    predicate_property(Module:_, imported_from(Used)),
+    module_property(Used, class(user)).
+
+examples_hash(Module, Type, Set, Hash) :-
+    findall(Example, ( bitset_member(Set, N), Module:example(N, Type, Example) ), Examples),
+    variant_sha1(Examples, Hash).

@@ -1,0 +1,123 @@
+:- module(prolog_mr_ilp_python, []).
+:- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module('../ilp').
+:- use_module(coverage/plain, [clause_literals/3]).
+:- use_module(problem, [problem_module/2, text_setting/2]).
+
+/** <module> The Prolog half of prolog_mr.ilp
+
+Clauses and examples go to Python as text, and come back as text or terms.
+*/
+
+:- public
+    open_problem/3, close_problem/2, sizes/2, covers/4, learned/3, validated/4, predicted/4.
+
+open_problem(Stem, Given, Problem) :-
+    maplist(setting, Given, Settings),
+    load_problem(Stem, Problem, Settings).
+
+setting(Name-text(Text), Setting) =>
+    text_setting(Name-Text, Setting).
+setting(Name-(@(Boolean)), Setting) =>
+    Setting = (Name = Boolean).
+setting(Name-Value, Setting) =>
+    Setting = (Name = Value).
+
+close_problem(Problem, true) :-
+    unload_problem(Problem).
+
+sizes(Problem, Pos-Neg) :-
+    problem_size(Problem, pos, Pos),
+    problem_size(Problem, neg, Neg).
+
+covers(Problem, Given, Options, Rows) :-
+    terms(Problem, Given, Clauses),
+    coverage(Problem, Clauses, Covers, Options),
+    maplist(cover_row(Problem), Clauses, Covers, Rows).
+
+cover_row(Problem, Clause, cover(Pos, Neg), Row) :-
+    rule_row(Problem, rule{clause: Clause, pos: Pos, neg: Neg}, Row).
+
+learned(Problem, Options, Interrupted-Converted) :-
+    learn(Problem, _, [report(Report), interrupted(Interrupted)|Options]),
+    converted(Problem, Report, Converted).
+
+validated(Problem, Folds, Options, Converted) :-
+    cross_validate(Problem, Folds, Report, Options),
+    get_dict(folds, Report, Reports),
+    maplist(converted(Problem), Reports, Converted).
+
+predicted(Problem, Theory, Given, Booleans) :-
+    terms(Problem, Theory, Clauses),
+    terms(Problem, Given, Examples),
+    predict(Problem, Clauses, Examples, Booleans).
+
+converted(Problem, report{rules: Rules, train: Train, test: Test, clauses_built: Built},
+          [Rows, TrainCounts, TestCounts, Built]) :-
+    maplist(rule_row(Problem), Rules, Rows),
+    maplist(counts, [Train, Test], [TrainCounts, TestCounts]).
+
+counts(none, []).
+counts(confusion{tp: TP, fp: FP, fn: FN, tn: TN}, [TP, FP, FN, TN]).
+
+rule_row(Problem, rule{clause: Clause, pos: Pos, neg: Neg}, [Text, Pos, Neg]) :-
+    problem_module(Problem, Module),
+    clause_text(Module, Clause, Text).
+
+terms(Problem, Given, Terms) :-
+    problem_module(Problem, Module),
+    maplist(given_term(Module), Given, Terms).
+
+%   One text must be one term, so that nothing after a full stop is dropped unseen.
+
+given_term(Module, Given, Term) :-
+    (   atom(Given)
+    ->  term_string(Term, Given, [module(Module), subterm_positions(Positions)]),
+        arg(2, Positions, End),
+        (   sub_string(Given, End, _, 0, Rest),
+            split_string(Rest, "", ". \t\r\n", [Left]),
+            Left \== "",
+            \+ sub_string(Left, 0, _, _, "%")
+        ->  throw(error(ilp(several_terms(Given)), _))
+        ;   true
+        )
+    ;   Term = Given
+    ).
+
+%   The layout of portray_clause/1, which takes longer to load than many
+%   problems take to learn.
+
+clause_text(Module, Clause, Text) :-
+    term_variables(Clause, Variables),
+    term_singletons(Clause, Singletons),
+    foldl(variable_name(Singletons), Variables, Names, 0, _),
+    Style = [quoted(true), spacing(next_argument), variable_names(Names), module(Module)],
+    clause_literals(Clause, Head, Literals),
+    with_output_to(string(Text), write_clause(Literals, Head, Style)).
+
+variable_name(Singletons, Variable, Name=Variable, Count0, Count) :-
+    (   member(Singleton, Singletons),
+        Singleton == Variable
+    ->  Name = '_',
+        Count = Count0
+    ;   format(atom(Name), '~W', ['$VAR'(Count0), [numbervars(true)]]),
+        Count is Count0 + 1
+    ).
+
+write_clause([], Head, Style) =>
+    write_last(Head, Style).
+write_clause(Literals, Head, Style) =>
+    format('~W :-', [Head, [priority(999)|Style]]),
+    once(append(Earlier, [Last], Literals)),
+    forall(member(Literal, Earlier), format('~n    ~W,', [Literal, [priority(999)|Style]])),
+    format('~n    '),
+    write_last(Last, Style).
+
+write_last(Term, Style) :-
+    write_term(Term, [priority(999), fullstop(true), nl(true)|Style]).
+
+:- multifile prolog:error_message//1.
+
+prolog:error_message(ilp(several_terms(Text))) -->
+    [ 'Expected one clause or example in ~q. Pass a list for several.'-[Text] ].
