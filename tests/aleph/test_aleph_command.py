@@ -83,9 +83,10 @@ def test_settings_override_the_problem(cli, aleph, boxes):
     ("addition", "status", "words"),
     [
         (":- modeb(1, shiny(+thing)).", 0, ["shiny/1"]),
+        ("big(T) :- T > 1.", 1, ["bottom clause of the example good(b"]),
         ("red(t1 t2).", 1, ["boxes.b:", "Syntax error"]),
         (
-            "big(T) :- holds(b59, T), T > 1.",
+            ":- set(i, 2).\nbig(T) :- example(_, neg, good(B)), holds(B, T), T > 1.",
             1,
             ["while proving the example good(b", "with the clause good(A):-"],
         ),

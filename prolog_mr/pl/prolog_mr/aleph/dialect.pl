@@ -133,6 +133,7 @@ known_shape(prove_neg, 9, [887308, 969186]).
 known_shape(prove_cache, 8, [256703]).
 known_shape(prove_cache, 9, [11237]).
 known_shape(update_best, 7, [836207, 913997]).
+known_shape(sat, 2, [555424, 972388]).
 known_shape(test, 4, [964824]).
 
 :- multifile prolog:error_message//1.

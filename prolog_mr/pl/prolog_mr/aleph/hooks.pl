@@ -2,12 +2,13 @@
           [ install_hooks/1             % +Aleph
           ]).
 :- use_module(library(prolog_wrap), [wrap_predicate/4]).
+:- use_module('../ilp/coverage/plain', [proving/3]).
 :- use_module(dialect, [aleph_call/2, aleph_data/2, aleph_goal/3, must_recognise/1]).
 :- use_module(intervals, [pack_cover/2, unpack_cover/2]).
 :- use_module(prove, []).
 :- use_module(report, []).
 
-:- public start_search/5, end_search/5.
+:- public saturating/4, start_search/5, end_search/5.
 
 /** <module> Where we step into Aleph
 
@@ -48,12 +49,22 @@ hook(intervals_intersection(Cover1, Cover2, Cover), _, _,
      prolog_mr_aleph_intervals:cover_intersection(Cover1, Cover2, Cover)).
 hook(rm_seeds1(Removed, Cover0, Cover), _, _,
      prolog_mr_aleph_intervals:cover_difference(Removed, Cover0, Cover)).
+hook(sat(Type, Number), Aleph, Original,
+     prolog_mr_aleph_hooks:saturating(Aleph, Type, Number, Original)).
 hook(test(Files, Flag, Covered, Total), Aleph, Original,
      prolog_mr_aleph_report:test_files(Aleph, Original, Files, Flag, Covered, Total)).
 hook(reduce_prelims(Last, Pos, Neg), Aleph, Original,
      prolog_mr_aleph_hooks:start_search(Aleph, Original, Last, Pos, Neg)).
 hook(add_hyp(Label, Clause, Pos, Neg), Aleph, Original,
      prolog_mr_aleph_hooks:end_search(Aleph, Original, Label-Clause, Pos, Neg)).
+
+saturating(Aleph, Type, Number, Original) :-
+    aleph_data(Aleph, Module),
+    (   ground(Type-Number),
+        clause(Module:example(Number, Type, Example), _)
+    ->  proving(bottom, Example, Original)
+    ;   call(Original)
+    ).
 
 start_search(Aleph, Original, Last, Pos, Neg) :-
     call_instead(Aleph, Original, reduce_prelims(Last, PlainPos, PlainNeg)),

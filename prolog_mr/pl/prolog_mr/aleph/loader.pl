@@ -136,10 +136,9 @@ read_problem(Aleph, File, _, Settings) :-
 
 :- public intercept/1.
 
-intercept(discontiguous(_, _, _)).
-intercept(singletons(_, _)).
-intercept(compiler_warnings(_, _)).
-intercept(ignored_weak_import(_, _)).
+intercept(Message) :-
+    functor(Message, Name, _),
+    memberchk(Name, [discontiguous, singletons, compiler_warnings, ignored_weak_import]).
 intercept(Error) :-
     Error = error(syntax_error(_), _),
     assertz(unreadable(Error)).

@@ -2,9 +2,9 @@
           [ coverage_report/4           % +Stem, +Settings, +File, -Report
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/2, maplist/3, maplist/4]).
-:- use_module('../problem', [load_problem/3, problem_engine/3, problem_module/2, problem_size/3]).
-:- use_module('../theory', [with_theory/3]).
-:- use_module('../vocabulary', [publish/2]).
+:- use_module('../problem',
+              [load_problem/3, problem_engine/3, problem_module/2, problem_size/3, text_setting/2]).
+:- use_module('../theory', [with_candidate/3, with_theory/3]).
 :- use_module(plain, [clause_literals/3]).
 :- use_module(program, [pure_goal/2]).
 :- use_module(score, [score_clauses/4]).
@@ -22,14 +22,14 @@
 %   the count for the theory.
 
 coverage_report(Stem, Texts, File, [[Positives, Negatives], Rows, [Pos, Neg]]) :-
-    maplist(setting, Texts, Settings),
+    maplist(text_setting, Texts, Settings),
     load_problem(Stem, Problem, Settings),
     problem_module(Problem, Module),
     problem_size(Problem, pos, Positives),
     problem_size(Problem, neg, Negatives),
     read_clauses(File, Module, Clauses),
     problem_engine(Problem, [], Engine),
-    score_clauses(Engine, Clauses, Covers, [around(as_candidate(Module))]),
+    score_clauses(Engine, Clauses, Covers, [around(with_candidate(Module))]),
     maplist(row(Module), Clauses, Covers, Rows),
     foldl(pure_part(Engine), Clauses, Covers, Impure-(0-0), []-Union0),
     score_clauses(Engine, Impure, Together, [around(in_theory(Module, Clauses))]),
@@ -37,19 +37,7 @@ coverage_report(Stem, Texts, File, [[Positives, Negatives], Rows, [Pos, Neg]]) :
     Pos is popcount(PosSet),
     Neg is popcount(NegSet).
 
-setting(Name-Text, Name=Value) :-
-    term_to_atom(Value, Text).
-
-:- public as_candidate/3, in_theory/4.
-
-as_candidate(Module, Clause, Goal) :-
-    (   Clause = (Head :- Body)
-    ->  true
-    ;   Head = Clause,
-        Body = true
-    ),
-    with_theory(Module, [], ( publish(hypothesis, hypothesis(Head, Body, [])), Goal )),
-    publish(hypothesis, []).
+:- public in_theory/4.
 
 in_theory(Module, Clauses, _, Goal) :-
     with_theory(Module, Clauses, Goal).

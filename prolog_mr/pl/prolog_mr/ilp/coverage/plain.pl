@@ -80,6 +80,7 @@ conjuncts(Body, Literals) :-
 %!  proving(+Clause, +Example, :Goal) is nondet.
 %
 %   As Goal, but an error says that it was raised by Clause on Example.
+%   Clause is `bottom` while Example is being saturated.
 
 proving(Clause, Example, Goal) :-
     catch(Goal, error(Formal, Context),
@@ -96,6 +97,9 @@ prolog:message(error(Formal, Where)) -->
       Style = [quoted(true), numbervars(true), spacing(next_argument)]
     },
     prolog:translate_message(error(Formal, Context)),
-    [ nl, 'while proving the example ~W'-[NamedExample, Style],
-      nl, 'with the clause ~W'-[NamedClause, Style]
-    ].
+    (   { Clause == bottom }
+    ->  [ nl, 'while building the bottom clause of the example ~W'-[NamedExample, Style] ]
+    ;   [ nl, 'while proving the example ~W'-[NamedExample, Style],
+          nl, 'with the clause ~W'-[NamedClause, Style]
+        ]
+    ).
