@@ -15,7 +15,9 @@ def configure(parser: ArgumentParser) -> None:
     which.add_argument("--saved", metavar="NAME", help="a saved pipeline")
     which.add_argument("--pipeline", metavar="TERM", help="pipeline(Data, Steps), as Prolog text")
     parser.add_argument("--program", metavar="FILE", help="the Prolog file that TERM needs")
-    parser.add_argument("--run", action="store_true", help="run NAME or TERM, for a timeline")
+    parser.add_argument(
+        "--run", action="store_true", dest="execute", help="run NAME or TERM, for a timeline"
+    )
     parser.add_argument("--html", metavar="FILE", help="also write the page")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the text here")
     add_compute_options(parser)
@@ -24,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.saved or args.pipeline:
         explanation = _planned(args)
-    elif args.run or args.program:
+    elif args.execute or args.program:
         raise ValueError("--run and --program go with --saved or --pipeline")
     else:
         with Store() as store:
@@ -41,5 +43,5 @@ def _planned(args: Namespace) -> Explanation:
 
     start(args)
     if args.saved:
-        return planner.explain("explain_saved", args.saved, args.run)
-    return planner.explain("explain_text", args.pipeline, args.program, args.run)
+        return planner.explain("explain_saved", args.saved, args.execute)
+    return planner.explain("explain_text", args.pipeline, args.program, args.execute)

@@ -58,7 +58,7 @@ class Store:
         self.path = (home or default_home()).absolute() / "store.sqlite"
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._files: list[int] = []
 
     def __enter__(self) -> Store:
         return self
@@ -87,9 +87,9 @@ class Store:
                 raise StoreError(f"cannot use the store {self.path}: {error}") from error
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection and self.path.exists() and self.path.stat().st_ino == self._inode:
+        if self._connection and self._files == self._inodes():
             return self._connection
-        self._disconnect()  # The file was moved or replaced.
+        self._disconnect()  # A file was moved or replaced.
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.path.exists():  # Closing any descriptor of an open store drops its locks.
             self.path.touch(mode=0o600)
@@ -101,8 +101,12 @@ class Store:
         except BaseException:
             connection.close()
             raise
-        self._connection, self._inode = connection, self.path.stat().st_ino
+        self._connection, self._files = connection, self._inodes()
         return connection
+
+    def _inodes(self) -> list[int]:
+        paths = self.path, self.path.with_name(f"{self.path.name}-wal")
+        return [path.stat().st_ino for path in paths if path.exists()]
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         if _format(connection) == 0:

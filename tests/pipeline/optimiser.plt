@@ -16,6 +16,7 @@ noisy(X) :- flag(calls, N, N + 1), even(X).
 lucky(_) :- random(2) =:= 0.
 endless(stray) :- !, endless(stray).
 endless(_).
+counts_up(Key) :- between(1, inf, N), N == Key.
 fussy(Values, Sum) :- ( Values = [1|_] -> throw(fussy) ; sum_list(Values, Sum) ).
 median(Values, Median) :- msort(Values, Sorted), length(Sorted, N), I is N // 2, nth0(I, Sorted, Median).
 divided(X, Y) :- b_getval(divisor, D), Y is X / D.
@@ -79,9 +80,9 @@ shuffled([sample(0.5), filter(even_key)], 100).
 test(pairs_that_reach_the_shuffle, [forall(shuffled(Steps, Expected)), true(Out == Expected)]) :-
     rows(range(1, 100), [map(by_mod(10))|Steps], [optimise([fuse, reorder])], [100-Out|_]).
 
-test(a_key_without_a_match_cannot_raise_or_hang, Items-Again == [2-(a-x)]-[2-(a-x)]) :-
-    pipeline([2-a, stray-b], [join([2-x]), filter_keys(even)], Items),
-    pipeline([2-a, stray-b], [join([2-x]), filter_keys(endless)], Again).
+test(a_key_without_a_match_cannot_raise_or_hang,
+     [forall(member(Test, [even, endless, counts_up])), true(Items == [2-(a-x)])]) :-
+    pipeline([2-a, stray-b], [join([2-x]), filter_keys(Test)], Items).
 
 test(an_error_in_a_dropped_group_is_kept, throws(fussy)) :-
     pipeline([1-1, 2-2], [reduce_by_key(fussy), filter_keys(even)], _).

@@ -35,8 +35,6 @@ chain_goal([At-Op|Ops], In, Out, Tag, (First, Rest), Solutions) -->
 multiplies(flat_map(_)).
 multiplies(matches).
 multiplies(probe(table(_, many), _)).
-multiplies(members).
-multiplies(repeated).
 
 op_goal(map(G, OnFailure), At, In, Out, _, ( Call -> true ; Failed )) -->
     call_goal(G, [In, Out], Call),
@@ -60,7 +58,7 @@ op_goal(type, _, Item, Item, _, true) -->
     [].
 op_goal(prefilter(G, Focus, Guard), _, Item, Item, _, \+ ( Fits, Rejected )) -->
     { focus(Focus, Guard, Item, Argument, Fits),
-      Rejected = (\+ catch(call_with_inference_limit(Call, 1000, _), error(_, _), true))
+      Rejected = (\+ catch(Call, error(_, _), true))
     },
     call_goal(G, [Argument], Call).
 
@@ -101,6 +99,8 @@ op_goal(keyed_by(G, _, Wrap), At, Item, Key-Value, Tag, ( Call -> true ; Failed 
     { wrapped(Wrap, Tag, Item, Value) },
     call_goal(G, [Item, Key], Call),
     on_failure(error, At, Item, Failed).
+op_goal(tag_into_key, _, In, (Key-Tag)-Value, _, In = Key-(Tag-Value)) -->
+    [].
 op_goal(wrap(Wrap), _, Item, Wrapped, Tag, true) -->
     { wrapped(Wrap, Tag, Item, Wrapped) }.
 
@@ -116,13 +116,9 @@ op_goal(matches, _, In, Key-(Left-Right), _, ( In = Key-(Lefts-Rights), Each )) 
     { Each = prolog_mr_chain:match(Lefts, Rights, Left, Right) }.
 op_goal(in_both, _, In, Key, _, ( In = Key-Marks, memberchk(l, Marks), memberchk(r, Marks) )) -->
     [].
-op_goal(only, _, In, Key-Value, _, In = Key-[Value]) -->
+op_goal(first, _, In, Key, _, In = Key-_) -->
     [].
-op_goal(group_key, _, In, Key, _, In = Key-_) -->
-    [].
-op_goal(members, _, In, Value, _, ( In = _-Values, lists:member(Value, Values) )) -->
-    [].
-op_goal(repeated, _, In, Key, _, ( In = Key-Marks, lists:member(_, Marks) )) -->
+op_goal(second, _, In, Value, _, In = _-Value) -->
     [].
 op_goal(sampled(Fraction, Seed), _, In, Item, _, ( In = Index-Item, Chosen )) -->
     [F=Fraction, S=Seed],

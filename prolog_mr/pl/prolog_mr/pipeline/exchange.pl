@@ -4,12 +4,12 @@
             in_order/3,                 % +Run, +Branch0, -Branch
             order_wraps/3               % +Branches, -Kind, -Wraps
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(apply), [foldl/4, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module('../shuffle/shuffle',
               [shuffle_close/1, shuffle_open/3, shuffle_parts/2]).
-:- use_module(resident, [blocks_parts/4]).
+:- use_module(resident, [blocks_bytes/2, blocks_parts/4]).
 :- use_module(run).
 :- use_module(window, [data_width/2]).
 
@@ -40,17 +40,20 @@ order_wraps(Branches, Kind, Wraps) =>
 %   go to the shuffle, ahead of the run's own.
 
 shuffled(Run, To, Options, Branches, branch(To, parts(Parts), Order, [], [Close])) :-
-    Run = run(_, Communicator, RunOptions),
-    findall(Option, ( member(Option, RunOptions), shuffle_option(Option) ), Inherited),
-    append(Options, Inherited, All),
-    Close = prolog_mr_exchange:shuffle_close(Shuffle),
-    acquire(Run, shuffle_open(Communicator, All, Shuffle), Close),
+    open_shuffle(Run, Options, Shuffle, Close),
     foldl(feed(Run, To, Shuffle), Branches, 0, _),
     shuffle_parts(Shuffle, Parts),
-    (   ( Parts = [_] ; memberchk(partitioner(_), Options) )
+    (   Parts = [_]
     ->  Order = position
     ;   Order = key
     ).
+
+open_shuffle(Run, Options, Shuffle, Close) :-
+    Run = run(_, Communicator, RunOptions),
+    include(shuffle_option, RunOptions, Inherited),
+    append(Options, Inherited, All),
+    Close = prolog_mr_exchange:shuffle_close(Shuffle),
+    acquire(Run, shuffle_open(Communicator, All, Shuffle), Close).
 
 shuffle_option(reducers(_)).
 shuffle_option(threshold(_)).
@@ -64,35 +67,38 @@ feed(Run, To, Shuffle, Branch, Base, Next) :-
 
 %!  sorted(+Run, +To, +Branches, -Branch) is det.
 %
-%   As shuffled/5, with each reducer taking a range of keys, so that the groups
-%   are in order of position. The pairs wait on the workers while a sample of
-%   their keys decides the ranges.
+%   Branch has the pairs of Branches as keysort/2 would order them. They wait on
+%   the workers while a sample of their keys is cut into ranges. Then each
+%   slice is sorted and sent in pieces, under the numbers of its ranges, so the
+%   shuffle handles runs and not single items.
 
-sorted(Run, To, Branches, Branch) :-
+sorted(Run, To, Branches, branch(To, parts(Parts), position, [], [Close])) :-
     new_store(Run, spill, Store),
     maplist(held_keys(Run, Store, To), Branches, BlockLists),
     append(BlockLists, Blocks),
     run_workers(Run, Reducers),
     splitters(Blocks, Reducers, Splitters),
-    blocks_parts(Store, Blocks, plain, Parts),
-    shuffled(Run, To,
-             [partitioner(prolog_mr_exchange:range_of(Splitters)), reducers(Reducers)],
-             [branch(held, parts(Parts), position, [], [])],
-             Branch),
-    release(Run, [prolog_mr_run:close_store(Store)]).
+    length([_|Splitters], Ranges),
+    open_shuffle(Run, [partitioner(prolog_mr_exchange:range_owner(Ranges))], Shuffle, Close),
+    blocks_parts(Store, Blocks, plain, Held),
+    run_stage(Run, To, ranges(Shuffle, Splitters), branch(held, parts(Held), position, [], []), _),
+    release(Run, [prolog_mr_run:close_store(Store)]),
+    shuffle_parts(Shuffle, RangeParts),
+    maplist(merging_part, RangeParts, Parts).
 
 held_keys(Run, Store, To, Branch, Blocks) :-
     hold(Run, Store, Branch, To, keys, Blocks).
 
+%   A range is merged in one piece, so it gets about a megabyte.
 splitters(Blocks, Reducers, Splitters) :-
     maplist(arg(5), Blocks, SampleLists),
     append(SampleLists, Samples0),
     keysort(Samples0, Samples),
     pairs_values(Samples, Weights),
     sum_list(Weights, Total),
-    Share is max(1, Total / Reducers),
-    cuts(Samples, 0, Share, Share, Keys),
-    compound_name_arguments(Splitters, splitters, Keys).
+    blocks_bytes(Blocks, Bytes),
+    Share is max(1, Total / (Reducers * (1 + Bytes // (Reducers << 20)))),
+    cuts(Samples, 0, Share, Share, Splitters).
 
 cuts([], _, _, _, []).
 cuts([Key-Weight|Samples], Before, Due, Share, Keys) :-
@@ -105,25 +111,18 @@ cuts([Key-Weight|Samples], Before, Due, Share, Keys) :-
     ),
     cuts(Samples, Seen, Next, Share, More).
 
-:- public range_of/4.
+merging_part(part(Where, Reader), part(Where, prolog_mr_exchange:merged(Reader))).
 
-%   Index is the number of splitters that do not come after Key.
-range_of(Splitters, Key, Reducers, Index) :-
-    compound_name_arity(Splitters, _, Count),
-    High is min(Count, Reducers - 1),
-    bisect(0, High, Splitters, Key, Index).
+:- public range_owner/4, merged/2.
 
-bisect(Low, High, Splitters, Key, Index) :-
-    (   Low =:= High
-    ->  Index = Low
-    ;   Middle is (Low + High + 1) >> 1,
-        arg(Middle, Splitters, Splitter),
-        (   Splitter @=< Key
-        ->  bisect(Middle, High, Splitters, Key, Index)
-        ;   Below is Middle - 1,
-            bisect(Low, Below, Splitters, Key, Index)
-        )
-    ).
+range_owner(Ranges, Range, Reducers, Index) :-
+    Index is Range * Reducers // Ranges.
+
+merged(Reader, Pairs) :-
+    call(Reader, Groups),
+    member(_-Runs, Groups),
+    append(Runs, Unmerged),
+    keysort(Unmerged, Pairs).
 
 %!  in_order(+Run, +Branch0, -Branch) is det.
 %
@@ -131,15 +130,15 @@ bisect(Low, High, Splitters, Key, Index) :-
 
 in_order(_, Branch0, Branch), arg(3, Branch0, position) =>
     Branch = Branch0.
-in_order(Run, branch(From, Data, Order, Ops, Closes0), Branch) =>
+in_order(Run, branch(From, Data, Order, Ops0, Closes0), Branch) =>
     (   Order = joined(Earlier, Before)
     ->  Pairs = branch(From, Data, Earlier, Before, [])
     ;   Pairs = branch(From, Data, position, [], [])
     ),
     sorted(Run, sort, [Pairs], branch(_, Sorted, _, _, Closes1)),
     (   Order == key
-    ->  Unpack = only
-    ;   Unpack = members
+    ->  Ops = Ops0
+    ;   Ops = [[]-second|Ops0]
     ),
     append(Closes0, Closes1, Closes),
-    Branch = branch(sort, Sorted, position, [[]-Unpack|Ops], Closes).
+    Branch = branch(sort, Sorted, position, Ops, Closes).

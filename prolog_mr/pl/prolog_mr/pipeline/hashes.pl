@@ -53,6 +53,8 @@ compound_without_dicts([Head|Tail]) =>
     ->  compound_without_dicts(Tail)
     ;   true
     ).
+compound_without_dicts(Key-Value), atomic(Key) =>
+    without_dicts(Value).
 compound_without_dicts(Term) =>
     \+ is_dict(Term),
     \+ ( arg(_, Term, Argument),

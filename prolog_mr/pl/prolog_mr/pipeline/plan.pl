@@ -12,6 +12,7 @@
 :- use_module(steps, [step_op/6]).
 :- use_module(wording, [step_error/2]).
 :- autoload('../files/parts', [file_source/1]).
+:- autoload('../files/paths', [glob_literal/2]).
 :- autoload(saved, [saved_graph/3]).
 
 :- meta_predicate
@@ -144,10 +145,19 @@ source(Data, _, _) =>
 
 absolute_files(Files, Absolute), is_list(Files) =>
     maplist(absolute_files, Files, Absolute).
+absolute_files(File, Absolute),
+        atomic(File),
+        \+ is_absolute_file_name(File),
+        \+ ( sub_atom(File, 0, 1, _, First), memberchk(First, [~, $]) ) =>
+    working_directory(Here, Here),
+    (   access_file(File, exist)
+    ->  atom_concat(Here, File, Absolute)
+    ;   glob_literal(Here, Literal),
+        atom_concat(Literal, File, Absolute)
+    ).
 absolute_files(File, Absolute) =>
-    (   atomic(File),
-        \+ ( sub_atom(File, 0, 1, _, First), memberchk(First, [~, $]) )
-    ->  absolute_file_name(File, Absolute, [expand(false)])
+    (   string(File)
+    ->  atom_string(Absolute, File)
     ;   Absolute = File
     ).
 

@@ -1,9 +1,14 @@
 :- module(prolog_mr_purity,
           [ pure_closure/2,             % +Closure, +Extra
+            without_recursion/2,        % +Closure, +Extra
+            without_generators/2,       % +Closure, +Extra
             ignores/3                   % +Closure, +Argument, +Part
           ]).
-:- use_module('../core/reach', [reach_has/2, reachable/2]).
-:- autoload(library(occurs), [occurrences_of_var/3]).
+:- use_module('../core/reach', [reach_has/2, reach_uses/2, reachable/2]).
+:- use_module('../core/uses', [predicate_uses/2]).
+:- autoload(library(lists), [member/2]).
+:- autoload(library(ugraphs), [top_sort/2, vertices_edges_to_ugraph/3]).
+:- autoload(library(occurs), [occurrences_of_var/3, sub_term/2]).
 :- autoload(library(prolog_code), [extend_goal/3]).
 
 /** <module> What can be proved about a user's goal
@@ -18,6 +23,45 @@
 pure_closure(Closure, Extra) :-
     reachable([closure(Closure, Extra)], Reach),
     forall(reach_has(Reach, Trait), Trait == tabled).
+
+%!  without_recursion(+Closure, +Extra:nonneg) is semidet.
+%
+%   No predicate of the user's that Closure reaches can reach itself.
+
+without_recursion(Closure, Extra) :-
+    closure_uses(Closure, Extra, Uses),
+    findall(Caller-Callee,
+            ( member(predicate(Caller), Uses),
+              predicate_uses(Caller, Direct),
+              member(predicate(Callee), Direct)
+            ),
+            Calls),
+    vertices_edges_to_ugraph([], Calls, Graph),
+    top_sort(Graph, _).
+
+%!  without_generators(+Closure, +Extra:nonneg) is semidet.
+%
+%   Closure reaches nothing that may have endless solutions: between/3, length/2
+%   or a library. If it is also pure and without recursion, every call ends.
+
+without_generators(Closure, Extra) :-
+    closure_uses(Closure, Extra, Uses),
+    forall(member(library(Library), Uses), Library == yall),
+    \+ ( ( Code = Closure ; member(predicate(Predicate), Uses), rule_body(Predicate, Code) ),
+         sub_term(Term, Code),
+         callable(Term),
+         functor(Term, Name, _, _),
+         memberchk(Name, [between, length, repeat])
+       ).
+
+closure_uses(Closure, Extra, Uses) :-
+    reachable([closure(Closure, Extra)], Reach),
+    reach_uses(Reach, Uses).
+
+rule_body(Module:Name/Arity, Body) :-
+    functor(Head, Name, Arity),
+    \+ predicate_property(Module:Head, number_of_rules(0)),
+    clause(Module:Head, Body).
 
 %!  ignores(+Closure, +Argument, +Part) is semidet.
 %

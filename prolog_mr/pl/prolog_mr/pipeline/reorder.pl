@@ -5,15 +5,18 @@
 :- use_module(library(assoc), [get_assoc/3]).
 :- use_module(library(lists), [member/2, nth1/3]).
 :- use_module(graph, [node_consumers/2, node_index/2]).
-:- autoload(purity, [ignores/3, pure_closure/2]).
+:- autoload(purity,
+            [ignores/3, pure_closure/2, without_generators/2, without_recursion/2]).
 
 /** <module> Filtering ahead of shuffles and sorts
 
 A filter stays where it was written, and gains a copy upstream:
 prefilter(Goal, Focus, Guard). The copy drops an item only if Goal, which must
-be pure, plainly fails on it. An item on which Goal raises an error or takes
-long goes on to the original. So the copy drops nothing that the filter would
-keep, raises nothing, and ends.
+be pure, fails on it. An item on which Goal raises an error goes on to the
+original. So the copy drops nothing that the filter would keep, and raises
+nothing. Ahead of a join or an intersection it meets items that the filter never
+would, so there Goal must also be sure to end. A recursive Goal is not moved at
+all, since calling it more often may cost more than the shuffle.
 
 Focus says what Goal is called on, for an item K-V:
 
@@ -43,6 +46,7 @@ prefilter_place(Nodes, Graph, place(Edge, prefilter(Goal, Focus, Guard), Step)) 
     findall(End, ascent(Graph, Goal, at(Id-1, Input, Focus0, any, false), End), Ends),
     memberchk(at(_, _, _, _, true), Ends),
     pure_closure(Goal, 1),
+    without_recursion(Goal, 1),
     member(at(Edge, _, Focus, Guard, true), Ends).
 
 filter_focus(filter(Goal), Goal, item).
@@ -63,6 +67,10 @@ rise(Index-Consumers, Goal, at(_, Id, Focus0, any, Passed0),
     get_assoc(Id, Index, node(_, Op, Inputs, _)),
     nth1(N, Inputs, Input),
     once(passes(Op, N, Goal, Focus0, Focus, Guard)),
+    (   memberchk(Op, [join, intersection])
+    ->  without_generators(Goal, 1)
+    ;   true
+    ),
     (   memberchk(Op, [union, type])
     ->  Passed = Passed0
     ;   Passed = true

@@ -5,7 +5,7 @@
 :- use_module(library(lists), [append/3]).
 :- use_module(chain, [chain_goal//6]).
 :- autoload('../core/reducers', [reduce/3]).
-:- autoload('../shuffle/buffer', [emit_goal/5, shuffle_buffer/3, shuffle_flush/1]).
+:- autoload('../shuffle/buffer', [emit_goal/5, shuffle_add/3, shuffle_buffer/3, shuffle_flush/1]).
 :- autoload(resident, [keep_block/3]).
 
 :- set_prolog_flag(optimise, true).
@@ -24,6 +24,7 @@ Rows being the number of items that reached the sink.
 | partial(Reduce, Needs) | [] or [Value]. Needs is `any` or `integers` |
 | hold(Store, Samples)   | a block that stays in this process |
 | shuffle(Shuffle, Base) | [] |
+| ranges(Shuffle, Splitters) | []. The items are pairs, and go to Shuffle as Range-Run |
 */
 
 :- public task_step/6, task_open/3, task_close/3, task_flush/1.
@@ -76,10 +77,19 @@ task_open(stage(_, _, shuffle(Shuffle, Base)), Position, State) =>
     shuffle_buffer(Shuffle, Place, Buffer),
     Rows is 0,
     State = Buffer-Rows.
+task_open(stage(_, _, ranges(_, _)), Position, State) =>
+    State = from(Position, Items)-Items.
 task_open(_, _, State) =>
     State = Items-Items.
 
 task_close(stage(_, _, shuffle(_, _)), _-Rows, Value) =>
+    Value = Rows-[].
+task_close(stage(_, _, ranges(Shuffle, Splitters)), from(Position, Pairs)-Tail, Value) =>
+    Tail = [],
+    length(Pairs, Rows),
+    keysort(Pairs, Sorted),
+    runs(Splitters, 0, Sorted, Runs),
+    shuffle_add(Shuffle, Position, Runs),
     Value = Rows-[].
 task_close(stage(_, _, Sink), Items-Tail, Value) =>
     Tail = [],
@@ -87,10 +97,33 @@ task_close(stage(_, _, Sink), Items-Tail, Value) =>
     payload(Sink, Items, Payload),
     Value = Rows-Payload.
 
-task_flush(stage(_, _, shuffle(Shuffle, _))) =>
+task_flush(stage(_, _, Sink)), ( Sink = shuffle(Shuffle, _) ; Sink = ranges(Shuffle, _) ) =>
     shuffle_flush(Shuffle).
 task_flush(_) =>
     true.
+
+runs(_, _, [], Runs) =>
+    Runs = [].
+runs([], Range, Pairs, Runs) =>
+    Runs = [Range-Pairs].
+runs([Splitter|Splitters], Range, Pairs, Runs) =>
+    below(Pairs, Splitter, Run, Rest),
+    (   Run == []
+    ->  Runs = Later
+    ;   Runs = [Range-Run|Later]
+    ),
+    Next is Range + 1,
+    runs(Splitters, Next, Rest, Later).
+
+below(Pairs, Splitter, Run, Rest) :-
+    (   Pairs = [Pair|More],
+        Pair = Key-_,
+        Key @< Splitter
+    ->  Run = [Pair|Run1],
+        below(More, Splitter, Run1, Rest)
+    ;   Run = [],
+        Rest = Pairs
+    ).
 
 payload(_, [], Payload) =>
     Payload = [].

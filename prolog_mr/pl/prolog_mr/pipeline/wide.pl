@@ -65,14 +65,17 @@ wide(local(distinct), Run, Path, [Input], Branches) =>
     distinct_keys(Run, Path, count, Input, Branches).
 wide(sort, Run, Path, [Input], Branches) =>
     maplist(add_ops([Path-as_key([])]), Input, Keyed),
-    sorted(Run, sort, Keyed, Groups),
-    then([Path-repeated], Groups, Branches).
+    sorted(Run, sort, Keyed, Pairs),
+    then([Path-first], Pairs, Branches).
 wide(sort_by(Goal), Run, Path, [Input], Branches) =>
     order_wraps(Input, Kind, Wraps),
-    maplist(with_key(Path, sort_by(Goal)), Wraps, Input, Keyed),
-    sorted(Run, sort_by(Goal), Keyed, Groups0),
-    restored(Kind, Groups0, Groups),
-    then([Path-members], Groups, Branches).
+    maplist(with_key(Path, sort_by(Goal)), Wraps, Input, Keyed0),
+    (   Kind == tagged
+    ->  maplist(add_ops([Path-tag_into_key]), Keyed0, Keyed)
+    ;   Keyed = Keyed0
+    ),
+    sorted(Run, sort_by(Goal), Keyed, Pairs),
+    then([Path-second], Pairs, Branches).
 wide(local(Op), Run, Path, [Input], Branches) =>
     top(Op, local, Run, Path, Input, Branches).
 wide(sample(Fraction, Seed), Run, Path, [Input], Branches) =>
@@ -134,7 +137,7 @@ restored(tagged, Groups0, Groups) :-
 distinct_keys(Run, Path, Combiner, Input, Branches) :-
     maplist(add_ops([Path-as_key([])]), Input, Keyed),
     shuffled(Run, distinct, [combiner(Combiner)], Keyed, Groups),
-    then([Path-group_key], Groups, Branches).
+    then([Path-first], Groups, Branches).
 
 top(top(N), Where, Run, _, Input, Branches) =>
     greatest_of(item, N, Where, Run, top(N), Input, Items),
