@@ -6,8 +6,9 @@
             group_members/3             % +Groups, +Leader, -Set
           ]).
 :- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [last/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2]).
-:- use_module(bitset, [list_bitset/2]).
+:- use_module(bitset, [list_bitset/2, range_bitset/3]).
 :- use_module(changes, [watch/2]).
 :- use_module(memo, [memoised/4, memo_count/4, new_table/3, table_set/3]).
 
@@ -41,7 +42,13 @@ all_examples(Engine, Memo, Type, All) :-
 
 collect_examples(Engine, Type, All) :-
     findall(N, watched_example(Engine, N, Type, _), Ns),
-    list_bitset(Ns, All).
+    sort(Ns, Sorted),
+    length(Sorted, Count),
+    (   Sorted = [1|_],
+        last(Sorted, Count)
+    ->  range_bitset(1, Count, All)
+    ;   list_bitset(Sorted, All)
+    ).
 
 %!  ground_examples(+Engine, +Memo) is semidet.
 %
@@ -65,15 +72,15 @@ check_ground(Engine, Answer) :-
 %!  example_groups(+Engine, +Memo, +Type, +View, +Work, -Groups) is semidet.
 %
 %   Groups is groups(Table, Leaders), to save Work proofs with this View. Fails
-%   if there are too many groups, and until the proofs that they would have
-%   saved have cost as much as sorting the examples does.
+%   if there are too many groups, and while the proofs asked for with this View
+%   are too few to repay sorting the examples.
 
 example_groups(Engine, Memo, Type, View, Work, Groups) :-
     (   trie_lookup(Memo, groups(Type, View), Known)
     ->  true
     ;   memo_count(Memo, proofs(Type, View), Work, Spent),
         all_examples(Engine, Memo, Type, All),
-        Spent >= popcount(All),
+        2*Spent >= popcount(All),
         memoised(Memo, groups(Type, View), Known,
                  build_groups(Engine, Memo, Type, View, All, Known))
     ),
