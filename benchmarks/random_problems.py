@@ -10,6 +10,7 @@ EVALFNS = [
     *("wracc", "entropy", "gini", "pbayes"),
 ]
 TYPES = ["a", "b", "c"]
+HEADS = ["+a", "+a", "+a,+a", "+a,+a", "+a,+b", "+a,#c", "+a,-b", "+a,-a", "+a,-b,-c"]
 
 
 @dataclass
@@ -93,14 +94,12 @@ def body_test(rng: random.Random, draft: Draft) -> str:
 def relational(rng: random.Random) -> Draft:
     """Random relations over three small types, and examples that follow one of them loosely."""
     values = {kind: [f"{kind}{n}" for n in range(rng.randint(4, 12))] for kind in TYPES}
-    head = rng.choice(
-        [["+a"], ["+a"], ["+a", "+a"], ["+a", "+a"], ["+a", "+b"], ["+a", "#c"], ["+a", "-b"]]
-    )
+    head = rng.choice(HEADS).split(",")
     draft = Draft(f"t/{len(head)}", f"t({','.join(head)})")
     for number in range(rng.randint(3, 7)):
         add_relation(rng, draft, f"p{number}", values)
     for add in (add_numbers, add_chain, add_pairs, add_negation):
-        if rng.random() < 0.25:
+        if rng.random() < 0.35:
             add(rng, draft, values)
     rng.shuffle(draft.body)
     rows = list(itertools.product(*(values[argument[1:]] for argument in head)))

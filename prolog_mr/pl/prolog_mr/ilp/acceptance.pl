@@ -170,16 +170,11 @@ pruned(criteria(_, _, _, _, _, _, rest(Task, Head, _, _, _)), Clause, Literal) :
 %   and has the best Value so far.
 
 improved(Criteria, Clause, Literal, Pos, Label, Value, Best) :-
-    Criteria = criteria(_, _, Longest, Least, _, _, rest(Task, Head, Outputs, _, _)),
-    Label = label(P, N, Length),
+    Criteria = criteria(_, _, _, Least, _, _, rest(Task, Head, Outputs, _, _)),
+    Label = label(P, N, _),
     P >= max(1, Least),
     task_setting(Task, minacc, MinAcc),
     P / (P + N) >= MinAcc,
-    (   Length >= Longest,
-        MinAcc > 0
-    ->  N =< (1 - MinAcc) * P / MinAcc  % The same bound, but rounded another way.
-    ;   true
-    ),
     task_setting(Task, minscore, MinScore),
     Value >= MinScore,
     Clause = clause(_, _, Unknown, _, _, _),

@@ -22,7 +22,7 @@ Each solution supplies the constants of one literal.
 %!  lazy_literals(+Task, +Clause, +Cover:pair, +Literal, -Literals:list) is det.
 %
 %   Literals replace the lazy Literal as refinements of Clause, which is
-%   Head-Atoms. They have its number negated, to tell them from it.
+%   Head-Atoms. One that differs from the bottom clause's has its number negated.
 
 lazy_literals(Task, Head-Atoms, Pos-Neg, l(Number, _, In, Out, Weight, Source), Literals) :-
     Source = literal(_, Inputs, Outputs, traits(Template-Recall, Traits)),
@@ -44,11 +44,15 @@ lazy_literals(Task, Head-Atoms, Pos-Neg, l(Number, _, In, Out, Weight, Source), 
     ),
     findall(Slots-Atom, limit(Most, distinct(Atom, Module:Call)), Solutions),
     reverse(Solutions, LastFirst),
-    Derived is -abs(Number),
-    maplist(derived(Variables, l(Derived, In, Out, Weight, Source)), LastFirst, Literals).
+    maplist(derived(Variables, l(Number, In, Out, Weight, Source)), LastFirst, Literals).
 
-derived(Variables, l(Number, In, Out, Weight, Source), Variables-Atom,
-        l(Number, Atom, In, Out, Weight, Source)).
+derived(Variables, l(Given, In, Out, Weight, Source), Variables-Atom,
+        l(Number, Atom, In, Out, Weight, Source)) :-
+    (   arg(1, Source, Saturated),
+        Saturated == Atom
+    ->  Number is abs(Given)
+    ;   Number is -abs(Given)
+    ).
 
 pass_values(place(_, [Positive, Negative], Slot), Slot, PosRows0-NegRows0, PosRows-NegRows) :-
     first_column(PosRows0, Positive, PosRows),

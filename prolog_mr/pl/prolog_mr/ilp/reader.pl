@@ -6,6 +6,9 @@
 :- autoload(library(lists), [member/2, reverse/2]).
 :- autoload(library(occurs), [sub_term/2]).
 
+:- meta_predicate in_module(+, 0).
+:- set_prolog_flag(optimise, true).
+
 /** <module> Reading the files of a problem into its module
 
 The result is what consulting would give, but a fact costs one read and one
@@ -21,19 +24,22 @@ names the file and line.
 
 read_program(File, Module, Sections) :-
     setup_call_cleanup(
-        ( trie_new(Known),
-          '$set_source_module'(Caller, Module)
-        ),
-        ( consult_file(load(Module, Known), File, [], Reversed),
+        trie_new(Known),
+        ( in_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
           freeze_static(Module, Known)
         ),
-        ( '$set_source_module'(Caller),
-          trie_destroy(Known)
-        )),
+        trie_destroy(Known)),
     reverse(Reversed, Sections).
 
+%   Expansion and op/3 go by the source module.
+
+in_module(Module, Goal) :-
+    setup_call_cleanup('$set_source_module'(Caller, Module),
+                       once(Goal),
+                       '$set_source_module'(Caller)).
+
 %   A load is load(Module, Known). The trie Known holds file(File) for each
-%   file read, defines(Name/Arity, File), and static(Name/Arity) for the
+%   file read, defines(File, Name, Arity), and static(Name/Arity) for the
 %   predicates that were not declared dynamic.
 %
 %   A source is source(Load, Stream, File, Owner). Owner differs from File in
@@ -70,9 +76,8 @@ take_terms(Term, Source, State0, State) :-
     ;   State0 = state(bg, [], _, _),
         plain_fact(Term, Source),
         add_clause(Term, Source)
-    ->  Source = source(load(Module, _), Stream, _, _),
-        functor(Term, Name, Arity),
-        assert_run(Stream, [module(Module)], Module, Name, Arity, Next),
+    ->  Source = source(load(Module, Known), Stream, _, Owner),
+        assert_facts(Stream, Module, Known, Owner, Next),
         take_terms(Next, Source, State0, State)
     ;   take_term(Term, Source, State0, State1),
         read_terms(Source, State1, State)
@@ -81,7 +86,7 @@ take_terms(Term, Source, State0, State) :-
 plain_fact(Term, source(load(Module, _), _, _, _)) :-
     callable(Term),
     \+ program_syntax(Term),
-    \+ current_predicate(Module:term_expansion/2).
+    \+ predicate_property(Module:term_expansion(_, _), implementation_module(Module)).
 
 program_syntax((:- _)).
 program_syntax((?- _)).
@@ -92,13 +97,16 @@ program_syntax(_:_).
 program_syntax([_|_]).
 program_syntax(false).
 
-%   Assert the facts of Name/Arity that follow. Next is the first other term.
+%   Assert the facts that follow, as long as this file already defines their
+%   predicates. Next is the first other term.
 
-assert_run(Stream, Options, Module, Name, Arity, Next) :-
+assert_facts(Stream, Module, Known, Owner, Next) :-
+    Options = [module(Module)],
     repeat,
     read_term(Stream, Next, Options),
     (   nonvar(Next),
-        functor(Next, Name, Arity)
+        functor(Next, Name, Arity),
+        trie_lookup(Known, defines(Owner, Name, Arity), _)
     ->  assertz(Module:Next),
         fail
     ;   !
@@ -200,21 +208,21 @@ claim(_:_, _) :-
 claim(Head, Source) :-
     Source = source(load(Module, Known), _, _, Owner),
     functor(Head, Name, Arity),
-    (   trie_lookup(Known, defines(Name/Arity, Owner), _)
+    (   trie_lookup(Known, defines(Owner, Name, Arity), _)
     ->  true
-    ;   trie_gen(Known, defines(Name/Arity, Earlier)),
+    ;   trie_gen(Known, defines(Earlier, Name, Arity)),
         \+ predicate_property(Module:Head, multifile)
     ->  warn_at(Source, redefined(Name/Arity, Earlier)),
         functor(Any, Name, Arity),
         retractall(Module:Any),
-        trie_insert(Known, defines(Name/Arity, Owner))
+        trie_insert(Known, defines(Owner, Name, Arity))
     ;   (   '$c_current_predicate'(_, Module:Head),
             '$get_predicate_attribute'(Module:Head, (dynamic), 1)
         ->  true
         ;   dynamic(Module:Name/Arity),
             trie_insert(Known, static(Name/Arity))
         ),
-        trie_insert(Known, defines(Name/Arity, Owner))
+        trie_insert(Known, defines(Owner, Name, Arity))
     ).
 
 freeze_static(Module, Known) :-
@@ -354,18 +362,18 @@ foreign_directive(permission_error(_, _, _)).
 read_examples(File, Module, Type, Count0, Count) :-
     setup_call_cleanup(
         open_text(File, Stream),
-        assert_examples(Stream, [module(Module)], File, Module, Type, Count0, Count),
+        assert_examples(Stream, File, Module, Type, Count0, Count),
         close(Stream)).
 
-assert_examples(Stream, Options, File, Module, Type, Count0, Count) :-
-    read_term(Stream, Term, Options),
+assert_examples(Stream, File, Module, Type, Count0, Count) :-
+    read_term(Stream, Term, [module(Module)]),
     (   Term == end_of_file
     ->  Count = Count0
     ;   callable(Term),
         \+ program_syntax(Term)
-    ->  succ(Count0, Count1),
+    ->  Count1 is Count0 + 1,
         assertz(Module:example(Count1, Type, Term)),
-        assert_examples(Stream, Options, File, Module, Type, Count1, Count)
+        assert_examples(Stream, File, Module, Type, Count1, Count)
     ;   must_be_example(Term, source(_, Stream, File, File))
     ).
 

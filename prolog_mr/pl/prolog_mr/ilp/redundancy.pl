@@ -15,7 +15,7 @@ same constants all go, as they do in Aleph.
 
 Which commutative literal stays, and in what order the search tries literals
 without inputs, follows a _ranking_ that reproduces Aleph's runs. First come the
-literals whose outputs are used, the most recently used first, and then the
+literals whose outputs are used later, the most recently used first, and then the
 others as they were derived. Each removal of literals reverses the ranking.
 */
 
@@ -65,12 +65,13 @@ rank(LastUses, N-Derived, Key) :-
     findall(Use,
             ( Derived = literal(_, _, Outputs, _),
               member(Variable-_, Outputs),
-              get_assoc(Variable, LastUses, Use)
+              get_assoc(Variable, LastUses, Use),
+              Use @> N-last
             ),
             Uses),
     (   Uses == []
     ->  Key = (0-0)-0
-    ;   max_member(Last, [N-last|Uses]),
+    ;   max_member(Last, Uses),
         Key = Last-N
     ).
 

@@ -43,7 +43,9 @@ saturate(Language, bounds(Module, Layers, Depth), Example, bottom(Head, Body, Fr
     make_variables(Inputs, Seen, head),
     derivation(Seen, 0, Head, _),
     fresh_terms(Found, Seen, [], Fresh),
-    layers(1, context(Module, Layers, Depth, Modes, Table, Outputs), Fresh, [], Derived),
+    catch(layers(1, context(Module, Layers, Depth, Modes, Table, Outputs), Fresh, [], Derived),
+          error(Formal, Where),
+          throw(error(Formal, saturating(Example, Where)))),
     Table = table(_, Count),
     trie_destroy(Seen),
     (   member(mode(_, _, _, places(Needs, _, _), traits(_, Declared)), Modes),
@@ -122,7 +124,9 @@ layer_literal(Layer, Context, Pools, Derived, Found) :-
     Turn = turn(Layer, Name, Arity),
     choose_inputs(InputPlaces, Pools, Inputs),
     all_variables(Inputs, Seen, Turn),
-    solution(Recall, Module:Call, Depth),
+    catch(solution(Recall, Module:Call, Depth),
+          error(Formal, Where),
+          throw(error(Formal, calling(Call, Where)))),
     number_places(OutputPlaces, Table, Outputs, Found, FoundConstants),
     (   Layer >= Layers,
         HeadOutputs \== [],
@@ -236,3 +240,14 @@ derivation(Seen, Layer, Literal, Derived) :-
 name_slots([]).
 name_slots([Number-'$variable'(Number)|Slots]) :-
     name_slots(Slots).
+
+:- multifile prolog:message//1.
+
+prolog:message(error(Formal, Where)) -->
+    { subsumes_term(saturating(_, calling(_, _)), Where),
+      Where = saturating(Example, calling(Call, Context))
+    },
+    prolog:translate_message(error(Formal, Context)),
+    [ nl, 'while calling ~q'-[Call],
+      nl, 'for the bottom clause of the example ~q'-[Example]
+    ].

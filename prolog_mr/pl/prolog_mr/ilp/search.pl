@@ -161,21 +161,23 @@ expand(node(Last, Pos, Neg, Length, Parent), Siblings0, Search, Count0, Count, B
     Search = search(_, prover(Method, _, Head, _, _), Hooks, Lattice, Task),
     add_literal(Method, Last, Parent, Clause),
     dependents(Lattice, Last, Dependents0),
+    Last = l(_, _, _, Out, _, _),
     (   Hooks \== [],
         memberchk(lazy, Hooks)
     ->  clause_atoms(Parent, Last, Atoms),
         Lazy = lazy(Task, Head-Atoms, Pos-Neg),
         foldl(lazy_dependent(Lazy, Clause), Dependents0, Dependents, []),
-        foldl(lazy_sibling(Lazy), Siblings0, Siblings, [])
+        foldl(lazy_sibling(Lazy, Out), Siblings0, Siblings, []),
+        Taken = 0
     ;   Dependents = Dependents0,
-        Siblings = Siblings0
+        Siblings = Siblings0,
+        Taken = Out
     ),
     Frame = frame(Search, Clause, Length),
     Clause = clause(_, Numbers, Unknown, _, _, Reach),
-    Last = l(_, _, _, Out, _, _),
     dependent_children(Dependents, Unknown, Numbers, Pos, Neg, Frame,
                        Count0, Count1, Best0, Best1, Kept, Kept1),
-    sibling_children(Siblings, Out, Reach, Pos, Neg, Frame, Count1, Count, Best1, Best, Kept1).
+    sibling_children(Siblings, Taken, Reach, Pos, Neg, Frame, Count1, Count, Best1, Best, Kept1).
 
 dependent_children([], _, _, _, _, _, Count, Count, Best, Best, Kept, Kept).
 dependent_children([Literal|Literals], Unknown, Numbers, Pos, Neg, Frame,
@@ -184,7 +186,7 @@ dependent_children([Literal|Literals], Unknown, Numbers, Pos, Neg, Frame,
     (   In /\ Unknown =:= 0,
         Best0 = best(_, _, Limit, _, _),
         Count0 < Limit,
-        \+ ( Number > 0, memberchk(Number, Numbers) )
+        ( Number < 0 ; \+ memberchk(Number, Numbers) )
     ->  Count1 is Count0 + 1,
         child(Literal, unknown, Pos, Neg, Frame, Count1, Best0, Best1, Kept0, Kept1)
     ;   Count1 = Count0,
@@ -198,13 +200,10 @@ sibling_children([], _, _, _, _, _, Count, Count, Best, Best, []).
 sibling_children([_-Sibling|Siblings], LastOut, Reach, Pos0, Neg0, Frame,
                  Count0, Count, Best0, Best, Kept0) :-
     Sibling = node(Literal, SiblingPos, SiblingNeg, _, _),
-    Literal = l(Number, _, In, Out, _, _),
+    Literal = l(_, _, In, Out, _, _),
     (   Best0 = best(_, _, Limit, _, _),
         Count0 < Limit,
-        (   In /\ LastOut =:= 0         % or else it was a dependent
-        ->  true
-        ;   Number < 0
-        )
+        In /\ LastOut =:= 0             % or else it was a dependent
     ->  Count1 is Count0 + 1,
         Pos is Pos0 /\ SiblingPos,
         Neg is Neg0 /\ SiblingNeg,
@@ -231,9 +230,13 @@ lazy_dependent(lazy(Task, Body, Cover), clause(_, Numbers, Unknown, _, _, _), Li
 
 %   A lazy sibling is computed anew, and counts only if that gives one literal.
 
-lazy_sibling(lazy(Task, Body, Pos-Neg), Key-Node, Siblings, Tail) :-
+lazy_sibling(lazy(Task, Body, Pos-Neg), LastOut, Key-Node, Siblings, Tail) :-
     Node = node(Literal, _, _, Length, Parent),
-    (   \+ is_lazy(Literal)
+    Literal = l(Number, _, In, _, _, _),
+    (   Number > 0,
+        In /\ LastOut =\= 0
+    ->  Siblings = Tail
+    ;   \+ is_lazy(Literal)
     ->  Siblings = [Key-Node|Tail]
     ;   lazy_literals(Task, Body, Pos-Neg, Literal, [Derived])
     ->  Siblings = [Key-node(Derived, Pos, Neg, Length, Parent)|Tail]

@@ -1,0 +1,1 @@
+"""A demonstration of prolog_mr on generated ILP problems. Run `python -m aleph_demo`."""

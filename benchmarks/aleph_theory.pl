@@ -1,0 +1,32 @@
+/** <module> Print what a plain Aleph learns
+
+    swipl aleph_theory.pl -- ALEPH_FILE STEM [NAME=VALUE]...
+
+The first line of output is the number of clauses that Aleph built, and the
+theory follows.
+*/
+
+:- initialization(main, main).
+
+main([Aleph, Stem|Settings]) :-
+    with_output_to(string(Trace),
+                   ( load_files(user:Aleph, []),
+                     call(read_all(Stem)),
+                     forall(( member(Text, [verbosity=0|Settings]), setting_text(Text, Name=Value) ),
+                            call(set(Name, Value))),
+                     call(induce)
+                   )),
+    (   atomic_list_concat([_, Tail], '[total clauses constructed] [', Trace)
+    ->  split_string(Tail, "]", "", [Built|_])
+    ;   Built = 0
+    ),
+    writeln(Built),
+    findall(N-Clause, call('$aleph_global'(theory, theory(N, _, Clause, _, _))), Numbered),
+    keysort(Numbered, Theory),
+    forall(member(_-Clause, Theory), portray_clause(Clause)).
+
+setting_text(Given, Setting) :-
+    (   atom(Given)
+    ->  term_to_atom(Setting, Given)
+    ;   Setting = Given
+    ).

@@ -1,0 +1,161 @@
+import pytest
+
+from prolog_mr import PrologError
+from prolog_mr.ilp import Cover, Problem
+
+
+def learn(stem, **settings):
+    with Problem(stem, **settings) as problem:
+        return problem.learn()
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: b"\xef\xbb\xbf" + text,
+        lambda text: text.rstrip(),
+        lambda text: b"\n% a title\n\n" + text.replace(b"\n", b"\n\n"),
+    ],
+    ids=["crlf", "bom", "no final newline", "empty lines"],
+)
+def test_files_as_people_save_them(family, daughter_rule, resave):
+    stem = family()
+    for file in stem.parent.glob("family.*"):
+        file.write_bytes(resave(file.read_bytes()))
+    assert learn(stem).rules == [Cover(daughter_rule, 3, 0)]
+
+
+@pytest.mark.parametrize("neg", ["", None], ids=["empty", "missing"])
+def test_without_negatives_the_bare_head_is_the_theory(family, neg):
+    assert learn(family(neg=neg)).clauses == ["daughter(_, _)."]
+
+
+def test_duplicate_examples_count_twice(family, daughter_rule):
+    assert learn(family(pos="daughter(mary, ann).\n" * 2)).rules == [Cover(daughter_rule, 2, 0)]
+
+
+def test_stem_may_name_the_background_file(family, daughter_rule):
+    assert learn(f"{family()}.b").clauses == [daughter_rule]
+
+
+def test_consulted_files_are_found_from_the_file_that_names_them(family, tmp_path, capfd):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "outer.pl").write_text(":- [inner].\n:- include(more).\n")
+    (tmp_path / "parts" / "inner.pl").write_text("a(1). b(1). a(2).\n")
+    (tmp_path / "parts" / "more.pl").write_text("greeting --> [hello].\n")
+    with Problem(family(":- consult('parts/outer').\n")) as problem:
+        [cover] = problem.coverage("daughter(_, _) :- a(2), b(1), greeting([hello], [])")
+    assert (cover.pos, cover.neg) == (3, 3)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_second_file_replaces_a_predicate_as_consulting_does(family, tmp_path, capfd):
+    (tmp_path / "other.pl").write_text("female(tom).\n")
+    with Problem(family(":- [other].\n")) as problem:
+        [cover] = problem.coverage("daughter(A, _) :- female(A)")
+    assert (cover.pos, cover.neg) == (0, 1)
+    assert "replaces the clauses of female/1" in capfd.readouterr().err
+
+
+def test_directives_of_an_ordinary_program(family):
+    stem = family(
+        """
+        :- op(700, xfx, likes).
+        :- table above/2.
+        above(X, Y) :- above(X, Z), parent(Z, Y).
+        above(X, Y) :- parent(X, Y).
+        :- if(fail). ann likes tom. :- elif(true). ann likes eve. :- else. ann likes ian. :- endif.
+        :- dynamic late/1.
+        :- initialization(assertz(late(eve))).
+        """
+    )
+    clauses = ["daughter(A, B) :- above(B, A)", "daughter(A, _) :- ann likes A, late(A)"]
+    with Problem(stem, depth=1000) as problem:
+        assert [cover[1:] for cover in problem.coverage(clauses)] == [(3, 3), (1, 1)]
+
+
+def test_one_file_form(tmp_path):
+    (tmp_path / "one.pl").write_text(
+        """
+        :- use_module(library(aleph)).
+        :- aleph.
+        :- modeh(1, even(+n)).
+        :- modeb(1, half(+n, -n)).
+        :- determination(even/1, half/2).
+        :- aleph_set(noise, 0).
+        :- begin_bg.
+        half(2, 1). half(4, 2).
+        :- end_bg.
+        :- begin_in_pos.
+        even(2). even(4).
+        :- end_in_pos.
+        :- begin_in_neg.
+        even(3).
+        :- end_in_neg.
+        """
+    )
+    assert learn(tmp_path / "one.pl").rules == [Cover("even(A) :-\n    half(A, _).", 2, 0)]
+
+
+def test_example_files_named_by_settings(family, tmp_path):
+    (tmp_path / "first").write_text("daughter(mary, ann).\n")
+    (tmp_path / "second").write_text("daughter(eve, tom).\n")
+    (tmp_path / "unseen").write_text("daughter(zoë, eve).\ndaughter(ian, ann).\n", "utf-8")
+    settings = ":- set(train_pos, [first, second]).\n:- set(test_pos, unseen).\n"
+    theory = learn(family(settings, pos=None), test_neg=tmp_path / "family.n")
+    assert (theory.train, theory.test) == ((2, 0, 0, 3), (1, 0, 1, 3))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"more": "\nparent(a b).\n"}, r"family\.b:9:.*[Ss]yntax"),
+        ({"more": ":- [absent].\n"}, r"family\.b:8:(?s:.*)absent"),
+        ({"more": ":- modeb(many, p(+a)).\n"}, r"family\.b:8:(?s:.*)many"),
+        ({"pos": "daughter(mary, ann).\n42.\n"}, r"family\.f:2:(?s:.*)must be a fact"),
+        ({"neg": "daughter(tom, ann)\ndaughter(eve, ann).\n"}, r"family\.n:[12]:.*[Ss]yntax"),
+        ({"pos": None}, r"family\.f"),
+        ({"pos": "daughter(Mary, ann).\n"}, "holds a variable"),
+        ({"more": ":- set(test_pos, nowhere).\n"}, "nowhere"),
+    ],
+)
+def test_errors_say_where(family, files, message):
+    with pytest.raises(PrologError, match=message):
+        learn(family(**files))
+
+
+@pytest.mark.parametrize(
+    ("more", "warning"),
+    [
+        (":- set(colour, red).", "colour"),
+        (":- modeb(1, tall(+person)). :- determination(daughter/2, tall/1).", "tall/1"),
+        (":- yap_flag(unknown, fail).", "yap_flag"),
+    ],
+)
+def test_doubtful_declarations_get_a_warning(family, daughter_rule, capfd, more, warning):
+    assert learn(family(more)).clauses == [daughter_rule]
+    assert warning in capfd.readouterr().err
+
+
+def test_only_the_final_value_of_a_setting_is_judged(family, daughter_rule):
+    stem = family(":- set(evalfn, f). :- set(evalfn, wracc). :- set(samplesize, 3).")
+    assert learn(stem, samplesize=0).clauses == [daughter_rule]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"samplesize": 3}, {"search": "ibs"}, {"evalfn": "posonly"}, {"splitvars": True}],
+    ids=str,
+)
+def test_settings_that_only_aleph_honours_are_refused_for_learning_alone(family, setting):
+    with Problem(family(), **setting) as problem:
+        assert problem.coverage("daughter(A, _) :- female(A)")[0].pos == 3
+        with pytest.raises(PrologError, match=f"{next(iter(setting))}(?s:.*)prolog-mr aleph"):
+            problem.learn()
+
+
+@pytest.mark.parametrize("setting", [{"nodes": "many"}, {"noise": -1}, {"evalfn": "f"}], ids=str)
+def test_senseless_settings_are_named(family, setting):
+    with pytest.raises(PrologError, match=f"setting {next(iter(setting))} is"):
+        learn(family(), **setting)

@@ -1,0 +1,49 @@
+"""aleph_answers.jsonl is written by `python -m benchmarks.compare --answers FILE`."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.compare import Answer, our_answer
+from benchmarks.random_problems import write_random_problem
+
+ANSWERS = [
+    json.loads(line)
+    for line in Path(__file__).with_name("aleph_answers.jsonl").read_text().splitlines()
+]
+QUICK = ["alz_amine", "pyrimidines", "uwcse"]
+OTHERS = ["alz_acetyl", "carcinogenesis", "imdb", "mesh", "mutagenesis", "proteins", "trains1000"]
+TEAMS = [("--workers", 1), ("--workers", 2), ("--workers", 8), ("--processes", 2)]
+
+
+@pytest.mark.parametrize(("seed", "built", "theory"), ANSWERS, ids=[row[0] for row in ANSWERS])
+def test_generated_problem(tmp_path, seed, built, theory):
+    write_random_problem(tmp_path / "case", seed)
+    assert our_answer(tmp_path / "case", {}) == Answer(built, theory)
+
+
+def public_cases():
+    for name in QUICK + OTHERS:
+        for team in TEAMS:
+            quick = name == QUICK[0] or (name in QUICK and team == TEAMS[1])
+            marks = [] if quick else [pytest.mark.slow]
+            yield pytest.param(name, team, marks=marks, id=f"{name}{team[0]}-{team[1]}")
+
+
+@pytest.mark.parametrize(("name", "team"), list(public_cases()))
+def test_public_problem(cli, shared_ilp, tmp_path, name, team):
+    done = cli("learn", shared_ilp / name / name, "-o", tmp_path / "theory.pl", *team)
+    assert done.returncode == 0, done.stderr
+    expected = shared_ilp / name / "expected_theory.pl"
+    assert (tmp_path / "theory.pl").read_text() == expected.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_comparison_command(aleph):
+    command = [sys.executable, "-m", "benchmarks.compare", "--first", "1000", "--cases", "40"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert "40 of 40 cases agree" in done.stdout, done.stdout + done.stderr
