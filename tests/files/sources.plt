@@ -5,7 +5,9 @@
 
 items(Source, Items) :-
     file_parts(Source, 4, Parts),
-    findall(Item, ( member(part(_, Reader), Parts), call(Reader, Block), member(Item, Block) ), Items).
+    findall(Item,
+            ( member(part(_, Reader), Parts), call(Reader, Block), member(Item, Block) ),
+            Items).
 
 with_directory(Directory, Goal) :-
     setup_call_cleanup(( tmp_file(sources, Directory), make_directory(Directory) ),
@@ -147,8 +149,10 @@ test(unbound, error(instantiation_error)) :- items(lines(_), _).
 case("a,b\n1,2.5\n", [], [row(a, b), row(1, 2.5)]).
 case("\uFEFF\r\n\"a\r\nb\",c\r\n\r\n1,2\r\n,\r\n", [header(true)], [row(1, 2)]).
 case("007,1.50,+1,1e5,0x1F,1r3,1.0Inf,1.5NaN,1_000, 1,-3,0'a", [],
-     [row('007', '1.50', '+1', '1e5', '0x1F', '1r3', '1.0Inf', '1.5NaN', '1_000', ' 1', -3, '0\'a')]).
-case("\"a,b\",\"say \"\"hi\"\"\",\"\",\"x\n\ny\",\"7\"", [], [row('a,b', 'say "hi"', '', 'x\n\ny', 7)]).
+     [row('007', '1.50', '+1', '1e5', '0x1F', '1r3', '1.0Inf', '1.5NaN', '1_000', ' 1',
+          -3, '0\'a')]).
+case("\"a,b\",\"say \"\"hi\"\"\",\"\",\"x\n\ny\",\"7\"", [],
+     [row('a,b', 'say "hi"', '', 'x\n\ny', 7)]).
 case("5\" disk,3\"\nb,\"\"\"\"", [], [row('5" disk', '3"'), row(b, '"')]).
 case("a;1,5\n", [separator(;)], [row(a, '1,5')]).
 case("a\t1\n", [separator(0'\t)], [row(a, 1)]).
@@ -212,7 +216,8 @@ random_field(Most, Field, Written) :-
         Written = Field
     ).
 
-test(any_cut, [forall(member(Most-Count, [2-30000, 40-8000, 3000-200, 200000-4])), Rows == Expected]) :-
+test(any_cut, [forall(member(Most-Count, [2-30000, 40-8000, 3000-200, 200000-4])),
+               Rows == Expected]) :-
     set_random(seed(Count)),
     findall(row(A, B)-Line,
             (   between(1, Count, _),
@@ -229,8 +234,10 @@ test(any_cut, [forall(member(Most-Count, [2-30000, 40-8000, 3000-200, 200000-4])
 
 :- begin_tests(records).
 
-test(terms, [forall(member(Name, [a, 'a.gz'])), Terms =@= [p(X, X), 'caf\u00e9', end_of_file, "s"]]) :-
-    read_as(terms, Name, "\uFEFF% Note.\r\np(X,\r\n X).\r\n\r\ncaf\u00e9. end_of_file. \"s\".", Terms).
+test(terms, [forall(member(Name, [a, 'a.gz'])),
+             Terms =@= [p(X, X), 'caf\u00e9', end_of_file, "s"]]) :-
+    read_as(terms, Name,
+            "\uFEFF% Note.\r\np(X,\r\n X).\r\n\r\ncaf\u00e9. end_of_file. \"s\".", Terms).
 
 test(many_terms, Count == 30000) :-
     repeated(30000, "fact(1).\n", Text),

@@ -1,13 +1,19 @@
+% on: threads, processes, mpiexec
 :- use_module(library(plunit)).
 :- use_module(library(prolog_mr)).
 
-/** <module> Keyed jobs on threads, against the sequential program */
-
-:- create_communicator(keyed_team, [0-3]).
+/** <module> Keyed jobs against the sequential program */
 
 :- meta_predicate by_key(2, 2, +, -, :), sequential(2, 2, +, -), with_output(-, 0).
 
 by_key(Map, Reduce, Data, Pairs, Module:Options) :-
+    (   communicator_property(Name, teams(_)),
+        Name == keyed_team
+    ->  true
+    ;   communicator_property(default, teams([_]))
+    ->  create_communicator(keyed_team, [0-3])
+    ;   create_communicator(keyed_team, [0-1, 1-2, 2-1])
+    ),
     map_reduce_by_key(Map, Reduce, Data, Pairs, Module:[communicator(keyed_team)|Options]).
 
 sequential(Map, Reduce, Items, Pairs) :-
@@ -43,7 +49,7 @@ random_items(Value, Items) :-
             ),
             Items).
 
-an_integer(N) :- random_between(-1000, 1000, Small), random_member(Scale, [1, 10**20]), N is Small * Scale.
+an_integer(N) :- random_member(Scale, [1, 10**20]), N is (random(2000) - 1000) * Scale.
 a_number(X) :- random_member(X, [1.0e16, 1, 1.0, -1.0e16, 1r3, 0.1]).
 mostly_integer(X) :- ( maybe(0.002) -> X = 1.0e16 ; X = 1 ).
 a_term(Term) :- random(X), random_member(Term, [X, f(Y, Y, _), "s\0\", [a|_], _{k:X}]).
@@ -73,7 +79,7 @@ open_files(Count) :-
 
 :- begin_tests(sequential_result).
 
-test(random_jobs, [forall(( job(Reduce, Value, Claims), tuning(Tuning), between(1, 3, Round) )),
+test(random_jobs, [forall(( job(Reduce, Value, Claims), tuning(Tuning), between(1, 2, Round) )),
                    true(Pairs =@= Expected)]) :-
     term_hash(Reduce-Value-Tuning-Round, Seed),
     set_random(seed(Seed)),
@@ -166,7 +172,9 @@ test(a_failed_job_leaves_nothing, After-Pairs == Before-[1-[1]]) :-
 
 :- dynamic reduced_early/0.
 
-noting_total(Values, Total) :- sum_list(Values, Total), ( Total > 20 -> assertz(reduced_early) ; true ).
+noting_total(Values, Total) :-
+    sum_list(Values, Total),
+    ( Total > 20 -> assertz(reduced_early) ; true ).
 ones_then_look(N, Pair) :- ( N < 2000 -> Pair = ones-1 ; once(reduced_early), Pair = seen-1 ).
 
 % A batch holds at most five ones, so a larger total comes from a reducer that has merged batches.

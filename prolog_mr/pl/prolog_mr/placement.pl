@@ -210,7 +210,9 @@ system_lines(Path, Lines) :-
     ;   File = Path
     ),
     access_file(File, read),
-    setup_call_cleanup(open(File, read, In, [encoding(octet)]), read_string(In, _, Text), close(In)),
+    setup_call_cleanup(open(File, read, In, [encoding(octet)]),
+                       read_string(In, _, Text),
+                       close(In)),
     split_string(Text, "\n", " \t\n", Lines).
 
 %   cpu_list(+Text, -Numbers): the kernel's list format, such as "0-3,8".

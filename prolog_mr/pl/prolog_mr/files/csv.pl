@@ -98,10 +98,13 @@ block_records(Block, Place, syntax(Separator, Quotes0), State, Offset, Records) 
         Quotes = Quotes0
     ),
     lines_records(Lines, syntax(Separator, Quotes), Open0, Open, Records),
-    length(All, Count),
     nb_setarg(1, State, Skip),
     nb_setarg(2, State, Open),
-    nb_setarg(3, State, Place-Count).
+    (   Open == closed                  % Storing a compound would keep the block from being freed.
+    ->  true
+    ;   length(All, Count),
+        nb_setarg(3, State, Place-Count)
+    ).
 
 refuse_nul(Block, Place) :-
     (   split_string(Block, "", "", [Whole]),
@@ -183,4 +186,4 @@ prolog_mr_text:reason(nul) -->
     [ 'This line holds a NUL byte. If the file is UTF-16, save it as UTF-8.' ].
 
 quote_advice -->
-    [ nl, 'Double each quote within a field, or pass ignore_quotes(true) if quotes are plain text.' ].
+    [ nl, 'Double each quote in a field, or pass ignore_quotes(true) if quotes are plain text.' ].

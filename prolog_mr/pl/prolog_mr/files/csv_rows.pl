@@ -35,9 +35,18 @@ records(open(Start, Fields, Text), Lines0, Separator, Quotes, Index, Open, Recor
         quoted(Pieces, Separator, Fields, ["\n"|Text], Outcome),
         outcome_records(Outcome, Start, Lines, Separator, Quotes, Index, Open, Records)
     ;   Back is Start - Index,
-        Open = open(Back, Fields, Text),
+        short_pieces(Text, [], Short, Long),
+        atomics_to_string(Short, Joined),
+        Open = open(Back, Fields, [Joined|Long]),
         Records = []
     ).
+
+% The open record is copied for each block, so a quote that never closes must not leave a long list.
+short_pieces([Piece|Pieces], Short0, Short, Long), string_length(Piece, Length), Length < 0x8000 =>
+    short_pieces(Pieces, [Piece|Short0], Short, Long).
+short_pieces(Pieces, Short0, Short, Long) =>
+    Short = Short0,
+    Long = Pieces.
 
 new_records([], _, _, _, closed, []).
 new_records([Line|Lines], Separator, Quotes, Index, Open, Records) :-

@@ -1,5 +1,6 @@
 :- module(prolog_mr_paths,
-          [ expand_paths/2              % +Files, -Paths
+          [ expand_paths/2,             % +Files, -Paths
+            glob_literal/2              % +Name, -Glob
           ]).
 :- autoload(library(apply), [include/3, maplist/3]).
 :- autoload(library(error), [must_be/2]).
@@ -28,6 +29,21 @@ expand_paths(Spec, Paths) =>
     ->  throw(error(existence_error(file, Spec), context(_, 'no regular file matches')))
     ;   maplist(absolute_file_name, Found, Absolute),
         sort(Absolute, Paths)
+    ).
+
+%!  glob_literal(+Name:atom, -Glob:atom) is det.
+%
+%   Glob matches Name alone.
+
+glob_literal(Name, Glob) :-
+    atom_chars(Name, Chars),
+    maplist(glob_char, Chars, Escaped),
+    atomic_list_concat(Escaped, Glob).
+
+glob_char(Char, Escaped) :-
+    (   memberchk(Char, [*, ?, '[', '{', '}', $])
+    ->  atomic_list_concat(['[', Char, ']'], Escaped)
+    ;   Escaped = Char
     ).
 
 spec_matches(Alias, Matches), compound(Alias) =>

@@ -7,7 +7,9 @@
 :- use_module(reducer, []).
 :- use_module(runs, [entries_blocks/2]).
 :- use_module(settings,
-              [shuffle_crosses/1, shuffle_partitioner/2, shuffle_reducers/2, shuffle_reducer_rank/3]).
+              [ shuffle_crosses/1, shuffle_partitioner/2, shuffle_reducers/2,
+                shuffle_reducer_rank/3
+              ]).
 
 :- set_prolog_flag(optimise, true).
 

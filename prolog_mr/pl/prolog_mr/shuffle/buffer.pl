@@ -249,7 +249,8 @@ add_other(sum, Value, Old, New, Buffer) :-
 %   is a cheap upper bound on the table's, so the table is measured only when that passes the limit.
 
 refuel(Buffer) :-
-    Buffer = buffer(Mode, _, Size0, _, _, Newest, gauge(Held, LastFuel, Before, Growth0), Shuffle, _),
+    Buffer = buffer(Mode, _, Size0, _, _, Newest, Gauge, Shuffle, _),
+    Gauge = gauge(Held, LastFuel, Before, Growth0),
     shuffle_buffer_bytes(Shuffle, Most),
     statistics(globalused, Used),
     Step is max(0, Used - Before),

@@ -1,5 +1,5 @@
 :- module(prolog_mr_checkpointed,
-          [ with_saved_pairs/8          % +Comm, +Map, +Data, +Needs, +Options, -Replay, -Saved, :Goal
+          [ with_saved_pairs/8    % +Comm, +Map, +Data, +Needs, +Options, -Replay, -Saved, :Goal
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2]).

@@ -10,15 +10,16 @@
 :- use_module(combiner, [merge_groups/3, finish_groups/3]).
 :- use_module(keys, [original_keys/2]).
 :- use_module(runs, [entries_blocks/2, merged_groups/3]).
-:- use_module(settings, [shuffle_id/2, shuffle_combiner/2, shuffle_crosses/1, shuffle_store_bytes/2]).
+:- use_module(settings,
+              [shuffle_id/2, shuffle_combiner/2, shuffle_crosses/1, shuffle_store_bytes/2]).
 :- use_module(store, [store_open/2, store_close/1, store_put/3, store_get/3, store_drop/2]).
 
 /** <module> The reducers that live in this process
 
 A reducer is a set of sorted runs in the shuffle's store, not a thread. Each batch that arrives is a
-run of level 0. Whoever brings the run that fills a level merges that level into one run of the next,
-applying the combiner, while the other mappers go on. So a reducer never has more than a few dozen
-runs, and one that is slow delays the thread that delivers to it, and through that the mappers.
+run of level 0. Whoever brings the run that fills a level merges that level into one run of the
+next, applying the combiner, while the other mappers go on. So a reducer has a few dozen runs at
+most, and one that is slow delays the thread that delivers to it, and through that the mappers.
 */
 
 :- dynamic
