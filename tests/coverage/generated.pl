@@ -55,7 +55,7 @@ background((less(A, B) :- number(A), number(B), A < B)).
 background((sum(A, N) :- findall(B, g(A, B), Bs), length(Bs, N))).
 background((wide(A, B) :- Body)) :-
     between(1, 7, _),
-    maplist(literal([u/1, e/2, g/2, next/2, path/2, less/2], [A, B, _]), [L1, L2, L3]),
+    maplist(literal([u/1, e/2, g/2, next/2, path/2, less/2, deep0/2], [A, B, _]), [L1, L2, L3]),
     Body = (L1, L2, L3).
 background((Head :- Body)) :-
     member(Head, [r1(_), r2(_, _), r2(_, _), r3(_, _)]),
@@ -88,7 +88,8 @@ random_clause(Head, Literals) :-
 
 body_literal(Variables, Literal) :-
     findall(Name/Arity, predicate(Name, Arity), Own),
-    append(Own, [e/2, g/2, next/2, next/2, next/2, pair/2, (=)/2, (\==)/2, (=<)/2], Predicates),
+    append(Own, [e/2, g/2, next/2, next/2, next/2, pair/2, wide/2, (=)/2, (\==)/2, (=<)/2],
+           Predicates),
     maplist(literal(Predicates, Variables), [L1, L2]),
     (   maybe(0.88)
     ->  Literal = L1

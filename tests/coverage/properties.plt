@@ -1,6 +1,7 @@
 :- use_module(library(plunit)).
 :- use_module(library(prolog_mr/ilp/coverage/bitset)).
 :- use_module(library(prolog_mr/ilp/coverage/engine)).
+:- use_module(library(prolog_mr/ilp/coverage/shield)).
 :- use_module(generated).
 
 engine_outcome(Cover, Engine, Head, Literals, Ns, Max, Outcome) :-
@@ -40,6 +41,10 @@ takes_shortcuts(Engine, Module-Depth, Head, Literals) :-
 
 shortcut(_, covered(_)).
 
+solutions(Goal, Template, Solutions) :-
+    catch(findall(Template, limit(50, shielded(Goal)), Solutions), error(Formal, _),
+          Solutions = Formal).
+
 check_clause(Engine, Module-Depth) :-
     random_clause(Head, Literals),
     forall(between(1, 2, _),
@@ -70,6 +75,19 @@ test(generated_clauses, forall(between(1, 40, Seed))) :-
     forall(( between(1, 30, _), random_clause(Head, Literals) ),
            takes_shortcuts(Engine, Problem, Head, Literals)),
     free_engine(Engine).
+
+test(remembered_solutions_keep_their_order, forall(between(301, 320, Seed))) :-
+    problem(Seed, Engine, Module-Depth),
+    check_clauses(30, Engine, Module-Depth),
+    forall(member(Literal, [wide(_, _), wide(1, _), wide(_, 2), wide(A, A), wide(1, _)]),
+           ( lone_goal(Engine, Literal, Goal),
+             solutions(Goal, Literal, Solutions),
+             solutions(( call_with_depth_limit(Module:Literal, Depth, Reached),
+                         Reached \== depth_limit_exceeded
+                       ),
+                       Literal, Expected),
+             assertion(Solutions =@= Expected)
+           )).
 
 test(background_changes, forall(between(101, 106, Seed))) :-
     problem(Seed, Engine, Module-Depth),

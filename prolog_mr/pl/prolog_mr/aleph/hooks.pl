@@ -5,7 +5,7 @@
 :- use_module('../ilp/coverage/plain', [proving/3]).
 :- use_module(dialect, [aleph_call/2, aleph_data/2, aleph_goal/3, must_recognise/1]).
 :- use_module(intervals, [pack_cover/2, unpack_cover/2]).
-:- use_module(prove, []).
+:- use_module(prove, [searching/2]).
 :- use_module(report, []).
 
 :- public saturating/4, start_search/5, end_search/5.
@@ -51,6 +51,8 @@ hook(rm_seeds1(Removed, Cover0, Cover), _, _,
      prolog_mr_aleph_intervals:cover_difference(Removed, Cover0, Cover)).
 hook(sat(Type, Number), Aleph, Original,
      prolog_mr_aleph_hooks:saturating(Aleph, Type, Number, Original)).
+hook(depth_bound_call(Goal), Aleph, Original,
+     prolog_mr_aleph_prove:lone_call(Aleph, Original, Goal)).
 hook(test(Files, Flag, Covered, Total), Aleph, Original,
      prolog_mr_aleph_report:test_files(Aleph, Original, Files, Flag, Covered, Total)).
 hook(reduce_prelims(Last, Pos, Neg), Aleph, Original,
@@ -62,7 +64,7 @@ saturating(Aleph, Type, Number, Original) :-
     aleph_data(Aleph, Module),
     (   ground(Type-Number),
         clause(Module:example(Number, Type, Example), _)
-    ->  proving(bottom, Example, Original)
+    ->  searching(Aleph, proving(bottom, Example, Original))
     ;   call(Original)
     ).
 

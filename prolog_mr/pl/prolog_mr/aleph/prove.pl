@@ -2,11 +2,14 @@
           [ prove_all/7,                % +Aleph, +Bounds, +Type, +Clause, +Cover0, -Cover, -Count
             prove_some/9,               % +Aleph, +Flags, +Bounds, +Type, +Clause, +Cover0, +Max,
                                         % -Cover, -Count
+            lone_call/3,                % +Aleph, :Original, +Goal
             searching/2                 % +Aleph, :Goal
           ]).
 :- use_module(library(lists), [append/3, reverse/2, member/2]).
-:- use_module('../ilp/coverage/engine', [new_engine/4, pure_cover/7, refresh_engine/1]).
+:- use_module('../ilp/coverage/engine',
+              [lone_goal/3, new_engine/4, pure_cover/7, refresh_engine/1]).
 :- use_module('../ilp/coverage/plain', [clause_literals/3, proving/3]).
+:- use_module('../ilp/coverage/program', [control_construct/1]).
 :- use_module(dialect, [aleph_data/2, aleph_goal/3]).
 :- use_module(intervals,
               [ bitset_intervals/2, cover_bitset/3, pack_cover/2, packed/2, select_intervals/6,
@@ -15,6 +18,7 @@
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate
+    lone_call(+, 0, +),
     searching(+, 0).
 
 /** <module> Aleph's coverage calls, answered by the engine
@@ -149,13 +153,35 @@ refresh_engines(Aleph) :-
 
 %!  searching(+Aleph, :Goal) is nondet.
 %
-%   Goal is one search. Files are checked for changes before it, not in it.
+%   Goal is one search or saturation. Files are checked for changes only
+%   before it.
 
 searching(Aleph, Goal) :-
     refresh_engines(Aleph),
     b_setval(prolog_mr_searching, true),
     call(Goal),
     b_setval(prolog_mr_searching, false).
+
+%!  lone_call(+Aleph, :Original, +Goal) is nondet.
+%
+%   As Original, which proves Goal under the depth setting. Saturation calls the
+%   same costly rules as the search, so the two share their solutions.
+
+lone_call(Aleph, Original, Goal) :-
+    (   nb_current(prolog_mr_searching, true),
+        callable(Goal),
+        \+ control_construct(Goal),
+        Goal \= (_ :- _),
+        term_attvars(Goal, []),
+        aleph_data(Aleph, Module),
+        Module:'$aleph_global'(depth, set(depth, Depth)),
+        integer(Depth),
+        Depth > 2,
+        engine(Module, Depth, Engine),
+        lone_goal(Engine, Goal, Remembered)
+    ->  call(Remembered)
+    ;   call(Original)
+    ).
 
 walk(Outcome, Aleph, Bounds, Type, Clause, Cover0, Limit, Cover, Count) :-
     unpack_cover(Cover0, Intervals),

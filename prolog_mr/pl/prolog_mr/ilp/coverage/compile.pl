@@ -1,6 +1,7 @@
 :- module(prolog_mr_coverage_compile,
           [ compiled_part/5,            % +Engine, +Memo, +Place, +Part, -Id
             body_goal/3,                % +Engine, +Literals, -Goal
+            lone_goal/3,                % +Engine, +Literal, -Goal
             shallow/3                   % +Literals, +Engine, +Memo
           ]).
 :- use_module(library(error), [domain_error/2]).
@@ -21,8 +22,6 @@ bound gets a limit of its own, which leaves it exactly the levels it had.
 
 A literal with costly rules behind it has its solutions remembered (answers.pl).
 */
-
-:- public bounded/2.
 
 %!  compiled_part(+Engine, +Memo, +Place, +Part, -Id) is det.
 %
@@ -95,37 +94,44 @@ body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0-Weight0, Tr
     ->  Weight = Weight0
     ;   Weight = heavy
     ),
-    bounded_goal(Kind, Engine, Place, Literal, Bounded),
-    shielded_goal(Kind, Bounded, Shielded),
-    remembered_goal(Own, Engine, Shielded, Goal),
+    literal_goal(Own, Kind, Engine, Place, Literal, Goal),
     body(Literals, Engine, Memo, Place, Goals, Effect-Weight, Traits).
 
-bounded_goal(Kind, Engine, Place, Literal, Goal) :-
-    Engine = engine(_, Module, _, Depth, _),
-    (   within_bound(Kind, Engine)
-    ->  Goal = Module:Literal
-    ;   Place == alone
-    ->  Goal = prolog_mr_coverage_compile:bounded(Module:Literal, Depth)
-    ;   control_construct(Literal)
-    ->  Goal = prolog_mr_coverage_compile:bounded(Module:(true, Literal), Depth)
-    ;   Left is Depth - 1,
-        Goal = prolog_mr_coverage_compile:bounded(Module:Literal, Left)
-    ).
+%!  lone_goal(+Engine, +Literal, -Goal) is semidet.
+%
+%   Goal has the solutions, in order, of Literal called on its own under the depth
+%   bound, as in saturation. Fails unless Literal is worth remembering.
 
-% Only a risky rule of no fixed height can reach findall/3.
-shielded_goal(Kind, Bounded, Goal) :-
-    (   Kind = rule(risky, Height, _),
-        \+ integer(Height)
-    ->  Goal = prolog_mr_coverage_shield:shielded(Bounded)
-    ;   Goal = Bounded
-    ).
+lone_goal(Engine, Literal, Goal) :-
+    arg(1, Engine, Key),
+    engine_memo(Key, Memo),
+    literal_kind(Engine, Memo, Literal, Kind),
+    Kind = rule(_, _, _),
+    weight(Kind, Memo, Literal, heavy),
+    literal_goal(heavy, Kind, Engine, alone, Literal, Goal).
 
-remembered_goal(Weight, engine(Key, _, _, _, _), Bounded, Goal) :-
+literal_goal(Weight, Kind, Engine, Place, Literal, Goal) :-
+    Engine = engine(Key, Module, _, Depth, _),
+    bound(Place, Depth, Literal, Bounded, Limit),
+    Call = Module:Bounded,
     (   Weight == heavy
-    ->  Goal = prolog_mr_coverage_answers:remembered(Key, Bounded)
+    ->  Goal = prolog_mr_coverage_answers:remembered(Key, Call, Limit)
     ;   Weight = unknown(Predicate)
-    ->  Goal = prolog_mr_coverage_answers:on_trial(Key, Predicate, Bounded)
-    ;   Goal = Bounded
+    ->  Goal = prolog_mr_coverage_answers:on_trial(Key, Predicate, Call, Limit)
+    ;   within_bound(Kind, Engine)
+    ->  Goal = Module:Literal
+    ;   safe_kind(Kind)                 % It cannot reach findall/3.
+    ->  Goal = prolog_mr_coverage_answers:bounded(Call, Limit)
+    ;   Goal = prolog_mr_coverage_shield:shielded(prolog_mr_coverage_answers:bounded(Call, Limit))
+    ).
+
+bound(alone, Depth, Literal, Literal, Depth).
+bound(joined, Depth, Literal, Bounded, Limit) :-
+    (   control_construct(Literal)
+    ->  Bounded = (true, Literal),
+        Limit = Depth
+    ;   Bounded = Literal,
+        Limit is Depth - 1
     ).
 
 weight(impure, _, Literal, _) :-
@@ -143,7 +149,3 @@ weight(rule(_, Height, Size), Memo, Literal, Weight) :-
     ->  Weight = Verdict
     ;   Weight = unknown(Name/Arity)
     ).
-
-bounded(Goal, Depth) :-
-    call_with_depth_limit(Goal, Depth, Reached),
-    Reached \== depth_limit_exceeded.

@@ -9,7 +9,7 @@
             prove_part/8,               % +Engine, +Type, +Head, +Literals, +Set, +Max, -Tried, -Set
             pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
           ]).
-:- reexport(compile, [body_goal/3]).
+:- reexport(compile, [body_goal/3, lone_goal/3]).
 :- use_module(library(apply), [maplist/3]).
 :- autoload(library(debug), [debug/3]).
 :- use_module(library(error), [must_be/2]).
