@@ -3,7 +3,7 @@ PREFIX ?= .conda
 MPI ?= mpich
 export PATH := $(abspath $(PREFIX))/bin:$(PATH)
 
-.PHONY: env demo test lint bench clean
+.PHONY: env demo test test-all lint bench clean
 
 env: $(PREFIX)/.installed
 
@@ -18,6 +18,7 @@ $(PREFIX)/.created: scripts/conda_prefix.py
 $(PREFIX)/.installed: $(PREFIX)/.created pyproject.toml
 	CC="$(CC)" CFLAGS=-std=gnu17 $(PREFIX)/bin/python -m pip install --quiet --no-cache-dir \
 	  --root-user-action=ignore --editable '.[dev]'
+	$(PREFIX)/bin/prolog-mr doctor --link
 	touch $@
 
 demo: env
@@ -25,6 +26,9 @@ demo: env
 
 test: env
 	$(PREFIX)/bin/python -m pytest
+
+test-all: env
+	$(PREFIX)/bin/python -m pytest -m ''
 
 lint: env
 	$(PREFIX)/bin/ruff check .

@@ -1,0 +1,5 @@
+import sys
+
+from prolog_mr.cli import main
+
+sys.exit(main())

@@ -1,0 +1,140 @@
+"""The way into Prolog: the one module that imports Janus."""
+
+import atexit
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, NoReturn
+
+from prolog_mr.errors import InstallationError, PrologError
+from prolog_mr.values import Source, Term, faithful, wrap
+
+Goal = str | Term | Callable[..., Any]
+
+LIBRARY = Path(__file__).resolve().parent / "pl"
+_OLDEST_PROLOG = 90209
+_ADVICE = (
+    "prolog_mr needs SWI-Prolog 9.2.9 or later, and janus-swi built against it. "
+    'Run "prolog-mr doctor" to see what to install.'
+)
+
+try:
+    import janus_swi as janus
+except (ImportError, RuntimeError) as cause:
+    raise InstallationError(f"{_ADVICE} ({cause})") from cause
+
+_main_thread = threading.main_thread()
+
+
+@contextmanager
+def engine() -> Iterator[None]:
+    """Give this thread a Prolog engine. Without one, a call would crash the process."""
+    janus.attach_engine()
+    try:
+        yield
+    finally:
+        janus.detach_engine()
+
+
+def apply(module: str, name: str, *inputs: Any) -> Any:
+    """Call `module:name(inputs..., Output)` as Janus does. The thread must have an engine."""
+    return janus.apply_once(module, name, *inputs)
+
+
+def call(module: str, name: str, *inputs: Any) -> Any:
+    """Call `module:name(inputs..., Output)` once, from any thread, and give Output."""
+    if janus.engine() < 0:
+        with engine():
+            return call(module, name, *inputs)
+    start()
+    interruptible = threading.current_thread() is _main_thread and callable(
+        signal.getsignal(signal.SIGINT)
+    )
+    outcome, value = janus.apply_once(
+        "prolog_mr_python", "serve", module, name, list(map(wrap, inputs)), interruptible
+    )
+    if outcome == "value":
+        return value
+    if outcome == "interrupted":
+        signal.raise_signal(signal.SIGINT)
+        raise KeyboardInterrupt
+    _raise(*value)
+
+
+def _raise(term: Any, message: str, item: Any, rank: Any) -> NoReturn:
+    error = PrologError(
+        message,
+        term,
+        item.args[0] if isinstance(item, Term) else None,
+        rank if isinstance(rank, int) else None,
+    )
+    match term:
+        case Term("error", (Term("python_exception", (_, BaseException() as original)), _)):
+            raise original from error
+    raise error
+
+
+@cache
+def start() -> None:
+    """Load the library. The thread must have an engine."""
+    if janus.query_once("current_prolog_flag(version, Version)")["Version"] < _OLDEST_PROLOG:
+        raise InstallationError(_ADVICE)
+    boot = LIBRARY / "prolog_mr" / "core" / "boot.pl"
+    janus.query_once("use_module(Boot, []), prolog_mr_boot:boot", {"Boot": str(boot)})
+    atexit.register(_stop)
+
+
+def _stop() -> None:
+    """Prolog threads must not call into an interpreter that is going away."""
+    call("prolog_mr_python_api", "end")
+
+
+@cache
+def load(name: str) -> None:
+    """Load library(prolog_mr/NAME)."""
+    call("prolog_mr_python", "load", name)
+
+
+def goal(value: Goal, *, solutions: bool = False) -> Any:
+    """What arrives in Prolog as a module-qualified closure.
+
+    With `solutions`, a Python callable returns an iterable, and each element is a solution.
+    """
+    if isinstance(value, str):
+        return Source(value)
+    if isinstance(value, Term):
+        return Term(":", ("user", value))
+    if callable(value):
+        from prolog_mr.callables import closure
+
+        return closure(value, solutions=solutions)
+    raise TypeError(f"a goal is Prolog text, a Term or a callable, not {value!r}")
+
+
+def data(value: Any, *, for_python: bool = False) -> Any:
+    """What arrives in Prolog as a job's Data. `for_python` keeps items as they are in Python."""
+    if isinstance(value, Term):
+        return value
+    if isinstance(value, range):
+        return Term("range", (value[0], value[-1], value.step)) if value else []
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        raise TypeError(
+            f"data is a list or another iterable of items, or a source such as lines(...), "
+            f"not {type(value).__name__}"
+        )
+    if type(value).__module__ == "numpy" and not for_python:
+        return value
+    items = value if type(value) is list else list(value)
+    return faithful(items) if for_python else items
+
+
+def options(**given: Any) -> list[Term]:
+    """A Prolog option list. None leaves an option out."""
+    return [
+        Term(name, (str(value).lower() if isinstance(value, bool) else value,))
+        for name, value in given.items()
+        if value is not None
+    ]

@@ -1,0 +1,52 @@
+"""What the commands share."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def add_compute_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("where to compute (by default, on every core)")
+    group.add_argument("--workers", type=positive, metavar="N", help="workers per process")
+    group.add_argument("--processes", type=positive, metavar="N", help="processes in all")
+    group.add_argument(
+        "--hosts",
+        type=lambda text: text.split(","),
+        metavar="A,B",
+        help="start a process on each of these hosts",
+    )
+
+
+def start(args: Namespace) -> None:
+    """Start the processes. Under `mpiexec` only rank 0 returns."""
+    from prolog_mr.communicator import init
+
+    init(args.processes, workers=args.workers, hosts=args.hosts)
+
+
+def write_output(path: str | os.PathLike[str] | None, text: str) -> None:
+    """Write to standard output, or replace the file at `path` in one step."""
+    if path is None:
+        sys.stdout.write(text)
+        return
+    target = Path(path)
+    if target.exists() and not target.is_file():  # A device or a pipe.
+        target.write_text(text, encoding="utf-8")
+        return
+    target = target.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None

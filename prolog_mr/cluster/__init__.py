@@ -1,0 +1,1 @@
+"""Processes and what passes between them: launch, transport and the controller."""

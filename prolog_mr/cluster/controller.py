@@ -1,0 +1,267 @@
+"""The controller: it carries out what the protocol decides, and passes calls between ranks.
+
+It has one thread, which waits for other ranks. What happens in this process, such as a worker's
+report, is handled at once in the thread where it happens, under the controller's lock: waking
+another thread would cost more than the handling.
+"""
+
+import heapq
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from prolog_mr.cluster import prolog
+from prolog_mr.cluster.frames import BrokenLinkError, Frame
+from prolog_mr.cluster.transport import Transport
+from prolog_mr.protocol.job import JobState
+from prolog_mr.protocol.messages import (
+    Action,
+    Deliver,
+    End,
+    Finish,
+    Give,
+    JobMessage,
+    Parcel,
+    Run,
+    Send,
+    SetTimer,
+    Start,
+)
+
+_TICK = 0.1
+_NOTHING = Parcel(0, "")
+
+
+class Call(NamedTuple):
+    call: int
+    payload: str
+
+
+class Reply(NamedTuple):
+    call: int
+    payload: str
+
+
+class Stop(NamedTuple):
+    """The interface has ended."""
+
+
+class Controller:
+    """`check` is called a few times a second, and raises BrokenLinkError if a process is lost."""
+
+    def __init__(
+        self, rank: int, transport: Transport, check: Callable[[], None] = lambda: None
+    ) -> None:
+        self.rank = rank
+        self.transport = transport
+        self.loss: str | None = None
+        self._check = check
+        self.stopped = False
+        self._lock = threading.Lock()
+        self._room = threading.Condition(self._lock)
+        self._jobs: dict[int, JobState] = {}
+        self._newest = 0
+        self._early: defaultdict[int, list[tuple[int, JobMessage]]] = defaultdict(list)
+        self._calls: set[int] = set()
+        self._serving: set[tuple[int, int]] = set()
+        self._timers: list[tuple[float, int]] = []
+        self._outbox: defaultdict[int, list[Any]] = defaultdict(list)
+        self._own: deque[Any] = deque()
+
+    # From any thread with a Prolog engine.
+
+    def begin(
+        self, job: int, order: str, shares: Sequence[tuple[int, int, str]], mesh: bool
+    ) -> None:
+        parcels = {rank: Parcel(width, payload) for rank, width, payload in shares}
+        ring = tuple(sorted({self.rank, *parcels}))
+        with self._lock:
+            if self.loss is not None:
+                prolog.lost(job, self.loss)
+                return
+            for rank in ring:
+                share = parcels.get(rank, _NOTHING)
+                self._send(rank, Start(job, ring, self.rank not in parcels, mesh, order, share))
+            self._flush()
+
+    def end(self, job: int) -> None:
+        with self._lock:
+            self._end(job)
+            self._flush()
+
+    def report(self, job: int, payload: str, credit: int) -> None:
+        with self._lock:
+            if state := self._jobs.get(job):
+                self._perform(job, state.on_worker_report(payload, credit))
+                self._flush()
+
+    def post(self, job: int, rank: int, payload: str) -> None:
+        """Waits while `rank` lags behind, which holds the posting worker back."""
+        with self._lock:
+            while (state := self._jobs.get(job)) and not state.may_post(rank):
+                self._room.wait()
+            if state:
+                self._perform(job, state.on_worker_post(rank, payload))
+                self._flush()
+
+    def post_done(self, job: int, sender: int, size: int) -> None:
+        with self._lock:
+            if state := self._jobs.get(job):
+                self._perform(job, state.on_post_done(sender, size))
+                self._flush()
+
+    def call(self, call: int, ranks: Iterable[int], payload: str) -> None:
+        with self._lock:
+            if self.loss is not None:
+                prolog.lost(call, self.loss)
+                return
+            self._calls.add(call)
+            for rank in ranks:
+                self._send(rank, Call(call, payload))
+            self._flush()
+
+    def forget(self, call: int) -> None:
+        with self._lock:
+            self._calls.discard(call)
+
+    def reply(self, call: int, caller: int, payload: str) -> None:
+        with self._lock:
+            if (caller, call) in self._serving:  # Else a process that is gone had asked.
+                self._serving.remove((caller, call))
+                self._send(caller, Reply(call, payload))
+                self._flush()
+
+    def stop(self, ranks: Iterable[int]) -> None:
+        """Ends the loop here, and on `ranks`."""
+        with self._lock:
+            for rank in ranks:
+                self._send(rank, Stop())
+            self._flush()
+            self.stopped = True
+        self.transport.wake()
+
+    # The controller's own thread.
+
+    def run(self) -> None:
+        """Returns when the interface has ended or `loss` says what went wrong."""
+        cause = "the interface has ended"
+        try:
+            self._loop()
+        except BrokenLinkError as error:
+            cause = str(error)
+        except BaseException as error:
+            cause = f"the controller of rank {self.rank} failed with {error!r}"
+            raise
+        finally:
+            self._abandon(cause)
+
+    def _loop(self) -> None:
+        next_tick = time.monotonic() + _TICK
+        while not self.stopped:
+            wake_at = min(next_tick, self._timers[0][0]) if self._timers else next_tick
+            busy = bool(self._jobs or self._calls)
+            frames = self.transport.receive(max(0, wake_at - time.monotonic()), busy=busy)
+            now = time.monotonic()
+            if frames or now >= wake_at:
+                with self._lock:
+                    self._step(frames, now, tick=now >= next_tick)
+            if now >= next_tick:
+                self._check()
+                next_tick = now + (_TICK if self._jobs else 2 * _TICK)
+
+    def _step(self, frames: list[Frame], now: float, *, tick: bool) -> None:
+        for frame in frames:
+            for message in frame.messages():
+                self._dispatch(frame.sender, message)
+        while self._timers and self._timers[0][0] <= now:
+            job = heapq.heappop(self._timers)[1]
+            if state := self._jobs.get(job):
+                self._perform(job, state.on_timer())
+        if tick:
+            for job in self._jobs:
+                prolog.look_up(job)
+        self._flush()
+        self._room.notify_all()
+
+    def _abandon(self, cause: str) -> None:
+        with self._lock:
+            self.loss = cause
+            for inbox in [*self._jobs, *self._calls]:
+                prolog.lost(inbox, cause)
+            for job in list(self._jobs):
+                self._close(job)
+            self._serving.clear()
+
+    # Under the lock.
+
+    def _dispatch(self, sender: int, message: Any) -> None:
+        kind = type(message)
+        if kind is Start:
+            self._start(message)
+        elif kind is End:
+            self._close(message.job)
+        elif kind is Call:
+            self._serving.add((sender, message.call))
+            prolog.serve_call(message.call, sender, message.payload)
+        elif kind is Reply:
+            prolog.deliver(message.call, sender, message.payload)
+        elif kind is Stop:
+            self.stopped = True
+        elif state := self._jobs.get(message.job):
+            self._perform(message.job, state.on_message(sender, message))
+        elif message.job > self._newest:  # It has overtaken its job's Start.
+            self._early[message.job].append((sender, message))
+
+    def _start(self, start: Start) -> None:
+        self._newest = job = start.job
+        state = self._jobs[job] = JobState(self.rank, start, partial(prolog.take_half, job))
+        if state.has_team:
+            prolog.start_job(job, start.order, start.share)
+        self._perform(job, state.on_start())
+        for sender, message in self._early.pop(job, ()):
+            self._dispatch(sender, message)
+
+    def _perform(self, job: int, actions: list[Action]) -> None:
+        for action in actions:
+            match action:
+                case Send():
+                    self._send(action.to, action.message)
+                case Deliver():
+                    prolog.deliver(job, action.sender, action.payload)
+                case Finish():
+                    prolog.finished(job)
+                    self._end(job)
+                case Give():
+                    prolog.give(job, action.parcel)
+                case Run():
+                    prolog.run_post(job, action.sender, action.payload)
+                case SetTimer():
+                    heapq.heappush(self._timers, (time.monotonic() + action.seconds, job))
+
+    def _end(self, job: int) -> None:
+        if state := self._jobs.get(job):
+            for rank in state.ring[1:]:
+                self._send(rank, End(job))
+            self._close(job)
+
+    def _close(self, job: int) -> None:
+        if self._jobs.pop(job, None):
+            prolog.finish_job(job)
+            self._room.notify_all()
+
+    def _send(self, rank: int, message: Any) -> None:
+        (self._own if rank == self.rank else self._outbox[rank]).append(message)
+
+    def _flush(self) -> None:
+        """Other ranks come first, so that they can work while this one does."""
+        while True:
+            while self._outbox:
+                rank, messages = self._outbox.popitem()
+                if self.loss is None:
+                    self.transport.send(Frame.of(self.rank, rank, messages))
+            if not self._own:
+                return
+            self._dispatch(self.rank, self._own.popleft())

@@ -1,0 +1,89 @@
+"""The command lines and environments that start worker processes, for MPICH and Open MPI."""
+
+import os
+import re
+import shlex
+import shutil
+import socket
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+# Shared memory only: nothing listens on the network.
+ONE_MACHINE = {
+    "UCX_TLS": "sm,self",
+    "FI_PROVIDER": "shm",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,sm",
+}
+_OPEN_MPI = ["--oversubscribe", "--bind-to", "none", "--allow-run-as-root"]
+_HOST_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
+
+
+class LaunchError(Exception):
+    """The worker processes did not start."""
+
+
+class Command(NamedTuple):
+    arguments: list[str]
+    environment: dict[str, str]
+
+
+def is_local(host: str) -> bool:
+    if not _HOST_NAME.fullmatch(host):
+        raise LaunchError(f"{host!r} is not a host name")
+    return host in ("localhost", "127.0.0.1", socket.gethostname())
+
+
+def python() -> str:
+    """When swipl started first, `sys.executable` is swipl."""
+    if Path(sys.executable).name.startswith("python"):
+        return sys.executable
+    return str(Path(sysconfig.get_config_var("BINDIR"), "python" + sysconfig.get_python_version()))
+
+
+def on_this_machine(count: int, program: Sequence[str]) -> Command:
+    """Plain `mpiexec` of MPICH always listens on the network; `gforker` never does."""
+    environment = _environment() | ONE_MACHINE
+    if count == 1:
+        return Command([*program], environment)
+    if gforker := _find("mpiexec.gforker"):
+        return Command([gforker, "-n", str(count), *program], environment)
+    if _find("ompi_info"):
+        loopback = ["--prtemca", "prte_if_include", "lo"]
+        return Command([_mpiexec(), *_OPEN_MPI, *loopback, "-n", str(count), *program], environment)
+    raise LaunchError(
+        "more than two processes need MPICH's mpiexec.gforker or Open MPI on the PATH; "
+        "with another MPI, start the program under its mpiexec"
+    )
+
+
+def on_hosts(hosts: Sequence[str], program: Sequence[str]) -> Command:
+    """One process for each entry of `hosts`. MPI's rank 0 is on the first."""
+    if _find("ompi_info"):
+        placement = [*_OPEN_MPI, "--host", ",".join(hosts), "-x", "PYTHONPATH"]
+    else:
+        placement = ["-hosts", ",".join(hosts), "-ppn", "1"]
+    extra = shlex.split(os.environ.get("PROLOG_MR_MPIEXEC_OPTIONS", ""))
+    arguments = [_mpiexec(), *extra, *placement, "-wdir", "/", "-n", str(len(hosts)), *program]
+    return Command(arguments, _environment())
+
+
+def _environment() -> dict[str, str]:
+    package_parent = str(Path(__file__).resolve().parents[2])
+    path = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)), package_parent]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(path)}
+
+
+def _find(name: str) -> str | None:
+    """An MPI that is installed beside this Python hides any other."""
+    beside = str(Path(python()).parent)
+    return shutil.which(name, path=beside if shutil.which("mpiexec", path=beside) else None)
+
+
+def _mpiexec() -> str:
+    if found := _find("mpiexec"):
+        return found
+    raise LaunchError("there is no mpiexec on the PATH; install MPICH or Open MPI")

@@ -1,0 +1,169 @@
+"""This process as a node of the cluster: the functions that pl/prolog_mr/core/link.pl calls.
+
+Those that start processes return None, or the reason why they could not.
+"""
+
+import atexit
+import itertools
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from prolog_mr import bridge
+from prolog_mr.cluster import launcher, prolog
+from prolog_mr.cluster.controller import Controller
+from prolog_mr.cluster.launcher import LaunchError
+from prolog_mr.cluster.roster import Member, take_place
+from prolog_mr.cluster.transport import Line, Transport
+
+take = prolog.take
+
+
+@dataclass
+class _Node:
+    thread: threading.Thread | None = None
+    hosts: list[str] = field(default_factory=list)  # Of the processes that we started.
+    peers: range = range(0)  # Of the processes that an outside launcher started.
+    joined: bool = False
+    running: threading.Event = field(default_factory=threading.Event)
+
+
+_node = _Node()
+controller: Controller  # Prolog calls its methods directly.
+
+
+def attach(new: Controller) -> None:
+    global controller
+    controller = new
+
+
+def launch(processes: int | None, hosts: Sequence[str]) -> str | None:
+    """The caller is rank 0. It takes the first entry of `hosts` that names its own machine."""
+    try:
+        local = [host for host in hosts if launcher.is_local(host)]
+    except LaunchError as error:
+        return str(error)
+    others = list(hosts)
+    if local:
+        others.remove(local[0])
+    count = len(others) if processes is None else processes - 1
+    turns = itertools.chain(others, itertools.cycle(hosts or ["localhost"]))
+    _node.hosts = list(itertools.islice(turns, count))
+    return _start(_run_started) if _node.hosts else None
+
+
+def restart() -> str | None:
+    """Start the worker processes again. The ranks of a host that is down move to the others."""
+    from prolog_mr.cluster.workers import reachable
+
+    stop()
+    alive = reachable(_node.hosts)
+    spare = itertools.cycle(alive or ["localhost"])
+    _node.hosts = [host if host in alive else next(spare) for host in _node.hosts]
+    return _start(_run_started)
+
+
+def join() -> str | None:
+    if _node.joined:
+        return "under mpiexec the other processes have ended with the interface, for good"
+    _node.joined = True
+    return _start(_run_launched)
+
+
+def _start(run: Callable[[Callable[[], None]], None]) -> str | None:
+    outcome: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+
+    def ready() -> None:
+        _node.running.set()
+        outcome.put(None)
+
+    def main() -> None:
+        with bridge.engine():
+            try:
+                run(ready)
+            except (LaunchError, OSError, ImportError, RuntimeError) as error:
+                outcome.put(str(error))
+            finally:
+                _node.running.clear()
+                outcome.put("the controller failed")
+
+    atexit.unregister(stop)
+    atexit.register(stop)
+    _node.thread = threading.Thread(target=main, name="prolog_mr controller", daemon=True)
+    _node.thread.start()
+    return outcome.get()
+
+
+def _run_started(ready: Callable[[], None]) -> None:
+    from prolog_mr.cluster.workers import Workers
+
+    workers = Workers(_node.hosts)
+    transport = Transport(0, Line(workers.connection), None)
+    own = Controller(0, transport, workers.check)
+    try:
+        take_place(0, workers.roster, restartable=True)
+        attach(own)
+        ready()
+        own.run()
+    finally:
+        transport.close()
+        if own.stopped:
+            workers.stop()
+        else:
+            workers.kill()
+
+
+def _run_launched(ready: Callable[[], None]) -> None:
+    from prolog_mr.cluster.mpi import World
+
+    if _all_on_this_machine():
+        os.environ.update(launcher.ONE_MACHINE | dict(os.environ))
+    world = World()
+    transport = Transport(world.rank, None, world)
+    take_place(world.rank, world.gather(Member.here()), restartable=False)
+    _node.peers = range(1, world.size)
+    attach(Controller(world.rank, transport))
+    ready()
+    try:
+        controller.run()
+    finally:
+        if not controller.stopped:
+            print(f"prolog_mr: {controller.loss}", file=sys.stderr, flush=True)
+            os._exit(1)  # The launcher then ends the other ranks.
+    if world.rank:
+        leave(transport)
+    transport.close()
+
+
+def _all_on_this_machine() -> bool:
+    counts = [("MPI_LOCALNRANKS", "PMI_SIZE"), ("OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_SIZE")]
+    return any(
+        local in os.environ and os.environ[local] == os.environ.get(size) for local, size in counts
+    )
+
+
+def serve() -> None:
+    """On a rank other than 0: wait for the end, which ends the process."""
+    threading.Event().wait()
+
+
+def leave(transport: Transport) -> NoReturn:
+    """End a worker process, whatever its workers are doing."""
+    if transport.rank is not None:
+        prolog.flush()
+    sys.stdout.flush()
+    transport.close()
+    os._exit(0)
+
+
+def stop() -> None:
+    """End the other processes, and the controller."""
+    while _node.thread is not None and _node.thread.is_alive():
+        if _node.running.is_set():  # Else the processes are still starting.
+            _node.running.clear()
+            controller.stop(_node.peers)
+        _node.thread.join(0.05)

@@ -1,0 +1,204 @@
+"""Worker processes that we start ourselves: starting, watching and ending them."""
+
+import contextlib
+import json
+import os
+import re
+import select
+import socket
+import struct
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO
+
+import psutil
+
+from prolog_mr.cluster import launcher
+from prolog_mr.cluster.frames import BrokenLinkError
+from prolog_mr.cluster.launcher import Command, LaunchError
+from prolog_mr.cluster.roster import Member
+
+_START_SECONDS = 60
+_STOPPED_SECONDS = 1.5
+_SILENT_SECONDS = 8
+_PROBE_SECONDS = 6
+_BEAT = re.compile(rb"\x1e(\d+)\x1f")
+
+
+class Workers:
+    """Ranks 1 and up, as one MPI job in a session of its own, which Ctrl-C does not reach.
+
+    `hosts` has the host of each. A process on this machine is watched through the operating
+    system, and one elsewhere by its heartbeat; neither depends on its having time for us.
+    """
+
+    def __init__(self, hosts: Sequence[str]) -> None:
+        self._distant = not all([launcher.is_local(host) for host in hosts])
+        self._processes: dict[int, psutil.Process] = {}
+        self._last_alive: dict[int, float] = {}
+        with socket.socket(socket.AF_UNIX) as door:
+            door.bind("")  # The kernel picks a name, outside the file system.
+            door.listen()
+            self._launcher = self._spawn(self._command(hosts, door.getsockname()[1:].decode()))
+            self._family = [psutil.Process(self._launcher.pid)]
+            try:
+                self.connection = self._admit(door)
+                self.roster = [Member(*member) for member in self._greeting()]
+            except BaseException:
+                self.kill()
+                raise
+        self._note_family()
+        now = time.monotonic()
+        self._last_alive.update(dict.fromkeys(range(1, len(self.roster)), now))
+        self._last_check = now
+        if not self._distant:
+            by_pid = {process.pid: process for process in self._family}
+            self._processes = {
+                rank: by_pid[member.pid]
+                for rank, member in enumerate(self.roster)
+                if member.pid in by_pid
+            }
+
+    def _command(self, hosts: Sequence[str], door: str) -> Command:
+        settings = {"door": door, "caller": Member.here(), "relay_only": self._distant}
+        program = [launcher.python(), "-P", "-m", "prolog_mr.cluster.worker"]
+        argument = json.dumps({**settings, "alone": len(hosts) == 1 and not self._distant})
+        program.append(argument.encode().hex())  # No shell on the way can change that.
+        if self._distant:
+            return launcher.on_hosts(["localhost", *hosts], program)
+        return launcher.on_this_machine(len(hosts), program)
+
+    def _spawn(self, command: Command) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(
+            command.arguments,
+            env=command.environment,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE if self._distant else None,
+            start_new_session=True,
+        )
+        if process.stderr is not None:
+            threading.Thread(target=self._listen, args=[process.stderr], daemon=True).start()
+        return process
+
+    def _listen(self, errors: IO[bytes]) -> None:
+        """Heartbeats come on standard error, which the launcher brings from every host."""
+        with errors:
+            while text := os.read(errors.fileno(), 1 << 16):
+                for rank in _BEAT.findall(text):
+                    self._last_alive[int(rank)] = time.monotonic()
+                with contextlib.suppress(OSError):
+                    os.write(2, _BEAT.sub(b"", text))
+
+    def _admit(self, door: socket.socket) -> socket.socket:
+        """The first connection that comes from a process that we started."""
+        deadline = time.monotonic() + _START_SECONDS
+        while True:
+            self._await(door, deadline)
+            connection, _ = door.accept()
+            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            self._note_family()
+            if struct.unpack("iII", credentials)[0] in (process.pid for process in self._family):
+                return connection
+            connection.close()
+
+    def _greeting(self) -> list[tuple[str, int, list[int]]]:
+        deadline = time.monotonic() + _START_SECONDS
+        text = b""
+        while not text.endswith(b"\n"):
+            self._await(self.connection, deadline)
+            if not (more := self.connection.recv(1 << 16)):
+                raise LaunchError("a worker process ended while starting")
+            text += more
+        roster: list[tuple[str, int, list[int]]] = json.loads(text)
+        return roster
+
+    def _await(self, source: socket.socket, deadline: float) -> None:
+        poll = select.poll()
+        poll.register(source, select.POLLIN)
+        while not poll.poll(20):
+            if (status := self._launcher.poll()) is not None:
+                raise LaunchError(f"the launcher ended with status {status}")
+            if time.monotonic() > deadline:
+                raise LaunchError(f"they did not answer within {_START_SECONDS} s")
+            if not self._distant and any(map(_is_stopped, self._note_family())):
+                raise LaunchError("one of them was stopped while starting")
+
+    def _note_family(self) -> list[psutil.Process]:
+        with contextlib.suppress(psutil.Error):
+            found = self._family[0].children(recursive=True)
+            self._family += [process for process in found if process not in self._family]
+        return self._family
+
+    def check(self) -> None:
+        """Raises BrokenLinkError if a process has died, is frozen, or cannot be reached."""
+        now = time.monotonic()
+        if now - self._last_check > _STOPPED_SECONDS:  # It was we who stood still.
+            self._last_alive.update(dict.fromkeys(self._last_alive, now))
+        self._last_check = now
+        for rank, process in self._processes.items():
+            if not _is_alive(process):
+                raise BrokenLinkError(f"rank {rank} died")
+            if not _is_stopped(process):
+                self._last_alive[rank] = now
+        patience = _SILENT_SECONDS if self._distant else _STOPPED_SECONDS
+        for rank, last in list(self._last_alive.items()):
+            if now - last > patience:
+                raise BrokenLinkError(f"rank {rank} on {self.roster[rank].host} stopped answering")
+        if (status := self._launcher.poll()) is not None:
+            raise BrokenLinkError(f"the launcher ended with status {status}")
+
+    def stop(self) -> None:
+        """Give the processes, whose connection is closed, a moment to end by themselves."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._launcher.wait(2)
+        self.kill()
+
+    def kill(self) -> None:
+        for process in self._note_family():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        self._launcher.wait()
+
+
+def reachable(hosts: Sequence[str]) -> list[str]:
+    """Those of `hosts` on which a process can be started now."""
+    distinct = sorted(set(hosts))
+    with ThreadPoolExecutor(64) as pool:
+        answers = dict(zip(distinct, pool.map(_answers, distinct), strict=True))
+    return [host for host in hosts if answers[host]]
+
+
+def _answers(host: str) -> bool:
+    if launcher.is_local(host):
+        return True
+    command = launcher.on_hosts([host], ["true"])
+    quiet = subprocess.DEVNULL
+    probe = psutil.Popen(
+        command.arguments, env=command.environment, stdin=quiet, stdout=quiet, stderr=quiet
+    )
+    try:
+        return bool(probe.wait(_PROBE_SECONDS) == 0)
+    except psutil.TimeoutExpired:
+        for process in [*probe.children(recursive=True), probe]:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        probe.wait()
+        return False
+
+
+def _status(process: psutil.Process) -> str:
+    try:
+        return process.status()
+    except psutil.NoSuchProcess:
+        return psutil.STATUS_DEAD
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    return _status(process) not in (psutil.STATUS_DEAD, psutil.STATUS_ZOMBIE)
+
+
+def _is_stopped(process: psutil.Process) -> bool:
+    return _status(process) == psutil.STATUS_STOPPED

@@ -1,0 +1,279 @@
+:- module(prolog_mr,
+          [ init_interface/0,
+            init_interface/1,                       % +Options
+            end_interface/0,
+            create_communicator/2,                  % +Name, +Resources
+            create_communicator/3,                  % +Name, +Resources, :DataFile
+            delete_communicator/1,                  % +Name
+            communicator_property/2,                % ?Name, ?Property
+            map_reduce_call/4,                      % +Name, :Map, :Reduce, :Data
+            map_reduce_call/5,                      % +Name, :Map, :Reduce, :Data, :PreScript
+            map_reduce_get_result/2,                % +Name, -Result
+            map_reduce_get_result/3,                % +Name, -Result, :PostScript
+            map_reduce_get_result_nonblocking/2,    % +Name, -Result
+            map_reduce_get_result_nonblocking/3,    % +Name, -Result, :PostScript
+            map_reduce_cancel/1,                    % +Name
+            send_script/2,                          % +Name, :Goal
+            map_reduce/4,                           % :Map, :Reduce, :Data, -Result
+            map_reduce/5,                           % :Map, :Reduce, :Data, -Result, +Options
+            map_reduce_maplist/3,                   % :Map, :Data, -Values
+            map_reduce_maplist/4,                   % :Map, :Data, -Values, +Options
+            map_reduce_by_key/4,                    % :Map, :Reduce, :Data, -Pairs
+            map_reduce_by_key/5,                    % :Map, :Reduce, :Data, -Pairs, +Options
+            partial_reducer/1,                      % :Name/Arity
+            map_reduce_rank/1,                      % -Rank
+            pipeline/3,                             % :Data, :Steps, -Items
+            pipeline/4,                             % :Data, :Steps, -Items, +Options
+            pipeline_item/3,                        % :Data, :Steps, -Item
+            pipeline_item/4,                        % :Data, :Steps, -Item, +Options
+            pipeline_explain/2,                     % :Data, :Steps
+            pipeline_explain/3,                     % :Data, :Steps, +Options
+            pipeline_save/2,                        % +Name, :Pipeline
+            pipeline_save/3,                        % +Name, :Pipeline, -Version
+            pipeline_saved/2,                       % ?Name, ?Version
+            pipeline_replay/2,                      % +Run, -Verdict
+            pipeline_uncache/0,
+            item_types/1                            % :Declaration
+          ]).
+:- use_module(prolog_mr/core/communicator).
+:- use_module(prolog_mr/core/map, [prepare_map/5, run_map/2]).
+:- use_module(prolog_mr/core/messages, []).
+:- use_module(prolog_mr/core/process, [this_rank/1]).
+:- use_module(prolog_mr/core/reducers, [declare_partial/1]).
+:- use_module(prolog_mr/core/calls).
+:- autoload('prolog_mr/shuffle/keyed', [by_key/5]).
+
+:- meta_predicate
+    create_communicator(+, +, :),
+    map_reduce_call(+, 2, 2, :),
+    map_reduce_call(+, 2, 2, :, 0),
+    map_reduce_get_result(+, -, 0),
+    map_reduce_get_result_nonblocking(+, -, 0),
+    send_script(+, 0),
+    map_reduce(2, 2, :, -),
+    map_reduce(2, 2, :, -, +),
+    map_reduce_maplist(2, :, -),
+    map_reduce_maplist(2, :, -, +),
+    map_reduce_by_key(2, 2, :, -),
+    map_reduce_by_key(2, 2, :, -, :),
+    partial_reducer(:),
+    pipeline(:, :, -),
+    pipeline(:, :, -, +),
+    pipeline_item(:, :, -),
+    pipeline_item(:, :, -, +),
+    pipeline_explain(:, :),
+    pipeline_explain(:, :, +),
+    pipeline_save(+, :),
+    pipeline_save(+, :, -),
+    item_types(:).
+
+/** <module> MapReduce across threads and machines
+
+A job's result is that of the sequential program
+
+    maplist(Map, Items, Values), call(Reduce, Values, Result)
+
+whatever the number of workers and processes, the schedule, or the faults
+on the way. docs/prolog.md is the reference.
+*/
+
+%!  init_interface is det.
+%!  init_interface(+Options:list) is det.
+%
+%   Joins or starts the other processes. Under `mpiexec` it returns on rank
+%   0 only; the other ranks serve until the end, then exit. Options:
+%
+%     - processes(+Count): start the missing processes. The count of an
+%       outside launcher wins
+%     - hosts(+Hosts): start them on these hosts, by default one on each
+%     - workers(+Count): the workers per process in `auto` communicators
+
+init_interface :-
+    init_interface([]).
+
+init_interface(Options) :-
+    start_interface(Options).
+
+%!  end_interface is det.
+%
+%   Cancels all jobs, deletes all communicators and ends the other processes.
+
+end_interface :-
+    forall(communicator(Name, _, _), drop_call(Name)),
+    stop_interface.
+
+%!  create_communicator(+Name:atom, +Resources) is det.
+%!  create_communicator(+Name:atom, +Resources, :DataFile) is det.
+%
+%   Resources is `auto` or a list of `Rank-Workers`. DataFile, a Prolog file
+%   or a list of them, is loaded once per process.
+%
+%   @error data_file(Location, Rank, Message) if a file does not load whole.
+%   @error data_file_in_use(File, What, Other) if it would redefine
+%   predicates under another communicator.
+
+create_communicator(Name, Resources) :-
+    create(Name, Resources, []).
+
+create_communicator(Name, Resources, DataFile) :-
+    create(Name, Resources, DataFile).
+
+%!  delete_communicator(+Name:atom) is det.
+%
+%   Cancels its job, if it has one.
+
+delete_communicator(Name) :-
+    map_reduce_cancel(Name),
+    drop_call(Name),
+    delete(Name).
+
+%!  communicator_property(?Name:atom, ?Property) is nondet.
+%
+%   Property is teams(Pairs), workers(Total), data_files(Files), or for each
+%   team sockets(Rank, List), items(Rank, Count), busy_time(Rank, Seconds)
+%   and steals(Rank, Count).
+
+communicator_property(Name, Property) :-
+    property(Name, Property).
+
+%!  map_reduce_call(+Name:atom, :Map, :Reduce, :Data) is det.
+%!  map_reduce_call(+Name:atom, :Map, :Reduce, :Data, :PreScript) is det.
+%
+%   Runs PreScript as send_script/2 does, starts the job, and returns.
+%
+%   @error permission_error(call, communicator, Name) while the result of
+%   an earlier call has not been retrieved.
+
+map_reduce_call(Name, Map, Reduce, Data) :-
+    start_call(Name, Map, Reduce, Data, true).
+
+map_reduce_call(Name, Map, Reduce, Data, PreScript) :-
+    start_call(Name, Map, Reduce, Data, PreScript).
+
+%!  map_reduce_get_result(+Name:atom, -Result) is det.
+%!  map_reduce_get_result(+Name:atom, -Result, :PostScript) is det.
+%!  map_reduce_get_result_nonblocking(+Name:atom, -Result) is semidet.
+%!  map_reduce_get_result_nonblocking(+Name:atom, -Result, :PostScript) is semidet.
+%
+%   Retrieves the result of the last call, or raises its error; either
+%   happens once. PostScript runs after a result. The non-blocking forms
+%   fail until the job is over.
+
+map_reduce_get_result(Name, Result) :-
+    call_result(Name, true, true, Result).
+
+map_reduce_get_result(Name, Result, PostScript) :-
+    call_result(Name, true, PostScript, Result).
+
+map_reduce_get_result_nonblocking(Name, Result) :-
+    call_result(Name, false, true, Result).
+
+map_reduce_get_result_nonblocking(Name, Result, PostScript) :-
+    call_result(Name, false, PostScript, Result).
+
+%!  map_reduce_cancel(+Name:atom) is det.
+%
+%   Stops the job on Name, if there is one. Whoever waits for it, or
+%   retrieves its result, gets job_cancelled(Name). A new call may follow at once.
+
+map_reduce_cancel(Name) :-
+    existing(Name, _, _),
+    cancel_call(Name).
+
+%!  send_script(+Name:atom, :Goal) is det.
+%
+%   Runs Goal once in each process that has a team in Name.
+%
+%   @error script_failed(Goal)
+
+send_script(Name, Goal) :-
+    script_on(Name, Goal).
+
+%!  map_reduce(:Map, :Reduce, :Data, -Result) is det.
+%!  map_reduce(:Map, :Reduce, :Data, -Result, +Options:list) is det.
+%!  map_reduce_maplist(:Map, :Data, -Values:list) is det.
+%!  map_reduce_maplist(:Map, :Data, -Values:list, +Options:list) is det.
+%
+%   An exception in Map is raised here, as the same term; of several, the
+%   earliest item's. Options:
+%
+%     - communicator(+Name): by default `default`, over all processes and cores
+%     - partial(+Boolean): Reduce is associative and accepts its own results
+%     - on_failure(+Action): `error`, the default, or `skip`
+%     - chunk_size(+Count): in place of sizes that adapt
+%     - time_limit(+Seconds), item_time_limit(+Seconds)
+%     - checkpoint(+Directory): resume from there after a crash
+%     - needs(+List): more code to send, as `Module:Goal` or module(Module)
+%
+%   @error map_failed(Map, Item), reduce_failed(Reduce)
+
+map_reduce(Map, Reduce, Data, Result) :-
+    map_reduce(Map, Reduce, Data, Result, []).
+
+map_reduce(Map, Reduce, Data, Result, Options) :-
+    prepare_map(Map, Reduce, Data, Options, Prepared),
+    run_map(Prepared, Result).
+
+map_reduce_maplist(Map, Data, Values) :-
+    map_reduce_maplist(Map, Data, Values, []).
+
+map_reduce_maplist(Map, Data, Values, Options) :-
+    prepare_map(Map, none, Data, Options, Prepared),
+    run_map(Prepared, Values).
+
+%!  map_reduce_by_key(:Map, :Reduce, :Data, -Pairs:list(pair)) is det.
+%!  map_reduce_by_key(:Map, :Reduce, :Data, -Pairs:list(pair), :Options) is det.
+%
+%   Every solution of call(Map, Item, Key-Value) is emitted. Pairs has
+%   `Key-Reduced` in standard order of keys. See docs/keyed.md.
+
+map_reduce_by_key(Map, Reduce, Data, Pairs) :-
+    by_key(Map, Reduce, Data, Pairs, []).
+
+map_reduce_by_key(Map, Reduce, Data, Pairs, Options) :-
+    by_key(Map, Reduce, Data, Pairs, Options).
+
+%!  partial_reducer(:Indicator) is det.
+%
+%   Declares that a reducer is associative and accepts its own results.
+
+partial_reducer(Indicator) :-
+    declare_partial(Indicator).
+
+%!  map_reduce_rank(-Rank:nonneg) is det.
+%
+%   Rank is that of the process which runs this goal.
+
+map_reduce_rank(Rank) :-
+    this_rank(Rank).
+
+%!  pipeline(:Data, :Steps, -Items) is det.
+%
+%   This and the other pipeline predicates are those of pipeline/pipeline.pl,
+%   which is loaded on first use. See docs/pipelines.md.
+
+pipeline(Data, Steps, Items) :- pipelines(pipeline(Data, Steps, Items)).
+pipeline(Data, Steps, Items, Options) :- pipelines(pipeline(Data, Steps, Items, Options)).
+pipeline_item(Data, Steps, Item) :- pipelines(pipeline_item(Data, Steps, Item)).
+pipeline_item(Data, Steps, Item, Options) :- pipelines(pipeline_item(Data, Steps, Item, Options)).
+pipeline_explain(Data, Steps) :- pipelines(pipeline_explain(Data, Steps)).
+pipeline_explain(Data, Steps, Options) :- pipelines(pipeline_explain(Data, Steps, Options)).
+pipeline_save(Name, Pipeline) :- pipelines(pipeline_save(Name, Pipeline)).
+pipeline_save(Name, Pipeline, Version) :- pipelines(pipeline_save(Name, Pipeline, Version)).
+pipeline_saved(Name, Version) :- pipelines(pipeline_saved(Name, Version)).
+pipeline_replay(Run, Verdict) :- pipelines(pipeline_replay(Run, Verdict)).
+pipeline_uncache :- pipelines(pipeline_uncache).
+item_types(Declaration) :- pipelines(item_types(Declaration)).
+
+:- dynamic pipeline_module/1.
+
+pipelines(Goal) :-
+    (   pipeline_module(Module)
+    ->  true
+    ;   module_property(prolog_mr, file(Here)),
+        absolute_file_name('prolog_mr/pipeline/pipeline.pl', File, [relative_to(Here)]),
+        use_module(File, []),
+        source_file_property(File, module(Module)),
+        assertz(pipeline_module(Module))
+    ),
+    call(Module:Goal).

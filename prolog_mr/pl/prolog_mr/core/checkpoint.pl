@@ -1,0 +1,125 @@
+:- module(prolog_mr_checkpoint,
+          [ with_checkpoint/5,          % +Directory, +Identity, -Journal, -Saved, :Goal
+            checkpoint_append/2         % +Journal, +Term
+          ]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(filesex), [directory_file_path/3, make_directory_path/1]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(sha), [hash_atom/2, sha_hash/3]).
+:- use_module(wire, [pack/2, unpack/2]).
+
+:- meta_predicate with_checkpoint(+, +, -, -, 0).
+
+/** <module> Work that outlives the main process
+
+A checkpoint is the file `prolog_mr.checkpoint` in the user's directory. Its
+first line is `prolog_mr checkpoint 1`, the number being the format. Records
+follow, each a line `Length SHA1` and then Length bytes: a term as in
+wire.pl. The first record is the identity of the work.
+
+A kill can cut the last record short. Reading stops at the first record
+that is not whole, and that work is done again.
+*/
+
+first_line("prolog_mr checkpoint 1").
+
+:- dynamic in_use/1.                    % File
+
+%!  with_checkpoint(+Directory, +Identity:list(pair), -Journal, -Saved:list, :Goal) is semidet.
+%
+%   Runs Goal once. Saved are the terms that earlier runs with the same
+%   Identity, a list of `Name-Term`, appended. The checkpoint is removed
+%   when Goal has succeeded.
+%
+%   @error checkpoint(Directory, Cause) if it belongs to other work, has
+%   another format, or is in use.
+
+with_checkpoint(Directory, Identity, Journal, Saved, Goal) :-
+    make_directory_path(Directory),
+    directory_file_path(Directory, 'prolog_mr.checkpoint', Relative),
+    absolute_file_name(Relative, File),
+    maplist(hashed, Identity, Hashes),
+    setup_call_cleanup(
+        claim(File, Directory, Journal, In),
+        (   resume(In, Journal, Directory, Hashes, Saved),
+            once(Goal),
+            delete_file(File)
+        ),
+        release(File, Journal, In)).
+
+hashed(Name-Term, Name-Hash) :-
+    copy_term_nat(Term, Plain),
+    (   acyclic_term(Plain)
+    ->  variant_sha1(Plain, Hash)
+    ;   pack(Plain, Bytes),
+        variant_sha1(Bytes, Hash)
+    ).
+
+% Closing any stream on the file drops the lock, so In stays open to the end.
+claim(File, Directory, Out, In) :-
+    with_mutex(prolog_mr_checkpoint,
+               (   \+ in_use(File),
+                   catch(open(File, update, Out, [type(binary), lock(write), wait(false)]),
+                         error(permission_error(lock, _, _), _),
+                         fail)
+               ->  assertz(in_use(File))
+               ;   throw(error(checkpoint(Directory, in_use), _))
+               )),
+    open(File, read, In, [type(binary)]).
+
+release(File, Out, In) :-
+    close(In),
+    close(Out, [force(true)]),
+    retractall(in_use(File)).
+
+resume(In, Out, Directory, Hashes, Saved) :-
+    first_line(Expected),
+    read_string(In, "\n", "", Separator, Line),
+    (   Separator == -1,
+        sub_string(Expected, 0, _, _, Line)
+    ->  Records = []
+    ;   Line == Expected
+    ->  read_records(In, Records, End)
+    ;   throw(error(checkpoint(Directory, format), _))
+    ),
+    (   Records = [Stored|Saved]
+    ->  forall(( member(Name-Hash, Hashes), \+ memberchk(Name-Hash, Stored) ),
+               throw(error(checkpoint(Directory, changed(Name)), _))),
+        seek(Out, End, bof, _),
+        set_end_of_stream(Out)
+    ;   Saved = [],
+        set_end_of_stream(Out),
+        format(Out, '~s~n', [Expected]),
+        checkpoint_append(Out, Hashes)
+    ).
+
+% Decoding damaged bytes would abort the process, so the checksum comes first.
+read_records(In, Records, End) :-
+    byte_count(In, Start),
+    (   read_string(In, "\n", "", 0'\n, Line),
+        split_string(Line, " ", "", [Digits, Checksum]),
+        number_string(Length, Digits),
+        integer(Length),
+        between(0, 1_000_000_000_000, Length),
+        read_string(In, Length, Bytes),
+        checksum(Bytes, Checksum)
+    ->  unpack(Bytes, Record),
+        Records = [Record|Rest],
+        read_records(In, Rest, End)
+    ;   Records = [],
+        End = Start
+    ).
+
+checksum(Bytes, Checksum) :-
+    sha_hash(Bytes, Hash, [encoding(octet)]),
+    hash_atom(Hash, Atom),
+    atom_string(Atom, Checksum).
+
+%!  checkpoint_append(+Journal, +Term) is det.
+
+checkpoint_append(Out, Term) :-
+    pack(Term, Bytes),
+    string_length(Bytes, Length),
+    checksum(Bytes, Checksum),
+    format(Out, '~d ~s~n~s', [Length, Checksum, Bytes]),
+    flush_output(Out).

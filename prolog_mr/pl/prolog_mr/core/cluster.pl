@@ -1,0 +1,47 @@
+:- module(prolog_mr_cluster,
+          [ join_cluster/2,             % +Processes, +Hosts
+            leave_cluster/0
+          ]).
+:- use_module(library(lists), [member/2]).
+:- use_module(data_files, [forget_remote_files/0]).
+:- use_module(journal, [journal_remove/2]).
+:- use_module(link, [node/2]).
+:- use_module(process).
+:- use_module(python, [import_package/0]).
+:- use_module(shipping, [forget_shipped/0]).
+
+/** <module> Joining and leaving the other processes
+*/
+
+% The controller's thread has a Prolog engine, and halt/1 would wait for it in vain.
+:- at_halt(( process_count(1) -> true ; node(stop(), _) )).
+
+%!  join_cluster(+Processes, +Hosts:list(text)) is det.
+%
+%   Processes is a count, `auto`, or `launched` under an outside launcher.
+%   There the other ranks serve until rank 0 leaves, and never return.
+
+join_cluster(Processes, Hosts) :-
+    import_package,
+    findall(Name, ( member(Host, Hosts), text_to_string(Host, Name) ), Names),
+    (   Processes == launched
+    ->  node(join(), Outcome)
+    ;   Processes == auto
+    ->  node(launch(@(none), Names), Outcome)
+    ;   node(launch(Processes, Names), Outcome)
+    ),
+    (   string(Outcome)
+    ->  throw(error(cannot_start_processes(Outcome), _))
+    ;   this_rank(0)
+    ->  true
+    ;   node(serve(), _)
+    ).
+
+%!  leave_cluster is det.
+
+leave_cluster :-
+    node(stop(), _),
+    set_process(0, 1, 0-1, false),
+    journal_remove(_, _),
+    forget_shipped,
+    forget_remote_files.

@@ -1,0 +1,145 @@
+:- module(prolog_mr_data_files,
+          [ load_data_files/4,          % :Files, +Ranks, +InUse, -Loaded
+            forget_remote_files/0
+          ]).
+:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(changes).
+:- use_module(digest, [file_digest/2]).
+:- use_module(loading, [load_checked/4]).
+:- use_module(process, [this_rank/1]).
+:- use_module(reach, [reachable/2]).
+:- autoload(journal, [journal_add/3]).
+:- autoload(link, [on_ranks/3]).
+:- autoload(recovery, [with_cluster/1]).
+:- autoload(scripts, [with_journals/2]).
+:- autoload(shipping, [adopt/3, changed_here/1, has_predicate/2, ship/4]).
+
+:- meta_predicate load_data_files(:, +, +, -).
+
+/** <module> A communicator's data files
+
+The caller loads a file first. Another rank then loads it too, if it sees the
+same bytes in it and in every file that it loads. A rank that does not is
+sent the caller's predicates instead, like any other part of the program.
+*/
+
+:- dynamic
+    loaded/4,                           % Module:File, Source, Digests, Changes
+    loaded_on/2.                        % Module:File, Rank
+
+%!  load_data_files(:Files, +Ranks:list(nonneg), +InUse:list(pair), -Loaded:list) is det.
+%
+%   Loaded lists the files as `Module:Path`. InUse are `Communicator-Loaded`
+%   pairs, whose predicates must not be redefined.
+
+load_data_files(Qualified, Ranks, InUse, Loaded) :-
+    strip_module(Qualified, Module, Files),
+    (   is_list(Files)
+    ->  List = Files
+    ;   List = [Files]
+    ),
+    maplist(resolve(Module), List, Loaded),
+    exclude(this_rank, Ranks, Others),
+    forall(member(File, Loaded), load_everywhere(File, Others, InUse)).
+
+resolve(Module0, Qualified, Module:Path) :-
+    strip_module(Module0:Qualified, Module, File),
+    absolute_file_name(File, Path, [file_type(prolog), access(read)]).
+
+%!  forget_remote_files is det.
+
+forget_remote_files :-
+    retractall(loaded_on(_, _)).
+
+load_everywhere(File, Others, InUse) :-
+    load_here(File, InUse),
+    exclude(loaded_on(File), Others, Ranks),
+    (   Ranks == []
+    ->  true
+    ;   with_cluster(load_there(File, Ranks))
+    ).
+
+load_here(File, _) :-
+    loaded(File, Source, Digests, _),
+    source_file(Source),
+    same_digests(Digests),
+    !.
+load_here(File, InUse) :-
+    findall(Path-Name, in_use(InUse, Name, Path), Protected),
+    (   member(Name-Files, InUse),
+        memberchk(File, Files)
+    ->  File = _:Path,
+        throw(error(data_file_in_use(Path, changed, Name), _))
+    ;   true
+    ),
+    user_versions(Before),
+    findall(Predicate, ( member(Predicate-_, Before), has_clauses(Predicate) ), Occupied),
+    load_checked(File, Protected, Source, Paths),
+    changed_since(Before, Changes0),
+    (   member(change(Predicate, _, _), Changes0),
+        memberchk(Predicate, Occupied)
+    ->  Changes = mixed
+    ;   Changes = Changes0
+    ),
+    maplist(path_digest, Paths, Digests),
+    retractall(loaded(File, _, _, _)),
+    retractall(loaded_on(File, _)),
+    assertz(loaded(File, Source, Digests, Changes)).
+
+in_use(InUse, Name, Path) :-
+    member(Name-Files, InUse),
+    member(File, Files),
+    loaded(File, Source, Digests, _),
+    (   Path = Source
+    ;   member(Path-_, Digests)
+    ).
+
+has_clauses(Module:Name/Arity) :-
+    functor(Head, Name, Arity),
+    \+ predicate_property(Module:Head, number_of_clauses(0)).
+
+path_digest(Path, Path-Digest) :-
+    file_digest(Path, Digest).
+
+same_digests(Digests) :-
+    forall(member(Path-Digest, Digests),
+           ( access_file(Path, read), exists_file(Path), path_digest(Path, Path-Digest) )).
+
+% A file that added to clauses of the caller's cannot be repeated elsewhere.
+load_there(File, Ranks0) :-
+    loaded(File, _, Digests, Changes),
+    (   Changes == mixed
+    ->  true
+    ;   findall(Predicate, member(change(Predicate, _, _), Changes), Defined),
+        exclude(has_any(Defined), Ranks0, Ranks),
+        with_journals(Ranks, Targets),
+        File = Module:_,
+        reachable([Module:_], Everything),
+        ship(Everything, Targets, script, Defined),
+        on_ranks(Ranks, load_if_same(File, Digests), Answers),
+        maplist(record_load(File, Digests, Changes), Ranks, Answers)
+    ).
+
+has_any(Predicates, Rank) :-
+    member(Predicate, Predicates),
+    has_predicate(Rank, Predicate),
+    !.
+
+load_if_same(File, Digests, Answer) :-
+    (   same_digests(Digests)
+    ->  load_checked(File, [], _, _),
+        changed_here(_),
+        Answer = loaded
+    ;   Answer = differs
+    ).
+
+% The journal is not told of the predicates. A replacement is sent the caller's
+% as well, and so does not depend on the file being unchanged.
+record_load(File, Digests, Changes, Rank, Answer) :-
+    assertz(loaded_on(File, Rank)),
+    (   Answer == loaded
+    ->  adopt([Rank], Changes, file),
+        journal_add(Rank, file, load_if_same(File, Digests))
+    ;   true
+    ).

@@ -1,0 +1,183 @@
+:- module(prolog_mr_map,
+          [ prepare_map/5,              % +Map, +Reduce, +Data, +Options, -Prepared
+            run_map/2                   % +Prepared, -Result
+          ]).
+:- use_module(library(error), [must_be/2]).
+:- use_module(library(lists), [append/3]).
+:- use_module(library(option), [option/2, option/3]).
+:- use_module(chunks, [chunks_width/2]).
+:- use_module(job).
+:- use_module(reach, [reach_has/2, reach_key/2]).
+:- use_module(reducers).
+:- use_module(turn, [comm_in_place/1, option_teams/2]).
+:- autoload(resume, [resuming/7]).
+
+/** <module> The plain job: map every item, then reduce once
+
+Its task is map(Map, OnFailure, Kind, Reduce), Kind being as in reducers.pl.
+A slice's value is values(List), or partial(Value) if a worker has reduced it.
+*/
+
+%!  prepare_map(+Map, +Reduce, +Data, +Options:list, -Prepared) is det.
+%!  run_map(+Prepared, -Result) is det.
+%
+%   Map, Reduce and Data are module-qualified. With Reduce `none`, Result
+%   is the list of values. Any thread may run what another has prepared.
+
+prepare_map(Map, Reduce, Data, Options0, prepared(Plan, Reduce, Data, Options)) :-
+    must_be(list, Options0),
+    closure_indicator(Map, 2, Indicator),
+    option(on_failure(OnFailure), Options0, error),
+    must_be(oneof([error, skip]), OnFailure),
+    (   Reduce == none
+    ->  Kind = whole
+    ;   reducer_kind(Reduce, Options0, Kind)
+    ),
+    option(needs(Needs0), Options0, []),
+    (   Kind == partial
+    ->  Needs = [closure(Map, 2), closure(Reduce, 2)|Needs0],
+        isolated(Reduce, 2, Partial)
+    ;   Needs = [closure(Map, 2)|Needs0],
+        Partial = none
+    ),
+    Options = [needs(Needs), map(Indicator), resumable(true)|Options0],
+    isolated(Map, 2, Isolated),
+    option_teams(Options, Teams),
+    prepare_job(Teams, map(Isolated, OnFailure, Kind, Partial), Data, Options, Plan).
+
+run_map(prepared(Plan, Reduce, Data, Options), Result) :-
+    (   option(checkpoint(Directory), Options)
+    ->  resuming(Directory, Plan, Reduce, Data, Options, Journals,
+                 map_and_reduce(Plan, Reduce, Options, Journals, Result0))
+    ;   map_and_reduce(Plan, Reduce, Options, []-[], Result0)
+    ),
+    Result = Result0.
+
+map_and_reduce(Plan, Reduce, Options, Journals, Result) :-
+    with_communicator(Options, Comm, slice_values(Comm, Plan, Options, Journals, Kind, Slices)),
+    flatten_slices(Slices, Values),
+    (   Reduce == none
+    ->  Result = Values
+    ;   Kind == exact(length)
+    ->  exact_partial(sum, Values, Result)
+    ;   reduce(Reduce, Values, Result)
+    ).
+
+slice_values(Comm, Plan, Options, First-Second, Kind, Slices) :-
+    plan_task(Plan, map(Map, OnFailure, Kind0, Reduce), Task, Ordered),
+    (   Kind0 == whole
+    ->  Merging = Options
+    ;   Merging = [merge(prolog_mr_map:merge(Kind0, Reduce))|Options]
+    ),
+    append(First, Merging, Options1),
+    run_anywhere(Comm, Plan, Options1, Slices0),
+    (   reduced_too_soon(Slices0)
+    ->  Kind = whole,
+        Task = map(Map, OnFailure, whole, none),
+        append(Second, Options, Options2),
+        run_plan(Comm, Ordered, Options2, Slices)
+    ;   Kind = Kind0,
+        Slices = Slices0
+    ).
+
+plan_task(plan(spec(Module:Old, Environment, Settings, Limit, Posts), Chunks, Reach, Others, Epoch),
+          Old, New,
+          plan(spec(Module:New, Environment, Settings, Limit, Posts), Chunks, Reach, Others, Epoch)).
+
+% Integers were added up apart from a float that comes before them.
+reduced_too_soon([Slice|Slices]) :-
+    (   Slice = values([_|_])
+    ->  memberchk(partial(_), Slices)
+    ;   reduced_too_soon(Slices)
+    ).
+
+flatten_slices([], []).
+flatten_slices([Slice|Slices], Values) :-
+    (   Slice = values(Own)
+    ->  append(Own, Rest, Values)
+    ;   Slice = partial(Value),
+        Values = [Value|Rest]
+    ),
+    flatten_slices(Slices, Rest).
+
+:- public merge/5, task_step/6, task_open/3, task_close/3, task_flush/1.
+
+merge(_, _, values([]), Slice, Slice) :- !.
+merge(_, _, Slice, values([]), Slice) :- !.
+merge(partial, Reduce, partial(A), partial(B), partial(Value)) :-
+    reduce(Reduce, [A, B], Value).
+merge(exact(Operation), _, partial(A), partial(B), partial(Value)) :-
+    (   Operation == length
+    ->  Value is A + B
+    ;   exact_partial(Operation, [A, B], Value)
+    ).
+
+task_step(hurried(Time, Task), [Deadline=Time|Bindings], Item, S0, S, Body) :-
+    task_step(Task, Bindings, Item, S0, S, Step),
+    Body = ( Step, get_time(Now), ( Now < Deadline -> true ; throw(prolog_mr(too_slow)) ) ).
+task_step(map(Map, OnFailure, _, _), Bindings, Item, Values-Tail0, Values-Tail, Body) :-
+    closure_call(Map, [Item, Value], Bindings, Goal),
+    (   OnFailure == skip
+    ->  Body = ( Goal -> Tail0 = [Value|Tail] ; Tail0 = Tail )
+    ;   Body = Goal,
+        Tail0 = [Value|Tail]
+    ).
+
+task_open(_, _, Values-Values).
+
+task_close(hurried(_, Task), S, Slice) :-
+    task_close(Task, S, Slice).
+task_close(map(_, _, Kind, Reduce), Values-[], Slice) :-
+    (   Values \== [],
+        (   Kind = exact(Operation)
+        ->  exact_partial(Operation, Values, Value)
+        ;   Kind == partial,
+            reduce(Reduce, Values, Value)
+        )
+    ->  Slice = partial(Value)
+    ;   Slice = values(Values)
+    ).
+
+task_flush(_).
+
+                 /*******************************
+                 *   SMALLER THAN A THREAD WAKE *
+                 *******************************/
+
+:- dynamic quick/2.                     % ReachKey, Items
+
+%   run_anywhere(+Comm, +Plan, +Options, -Slices)
+%
+%   Waking a worker takes longer than some jobs. If a map only computes on
+%   terms, nobody can tell which thread ran it. So when its last job of this
+%   size was over in no time, the caller tries it for a millisecond.
+
+run_anywhere(Comm, Plan, Options, Slices) :-
+    Plan = plan(spec(_, _, _, none, _), Chunks, Reach, [], _),
+    chunks_width(Chunks, Items),
+    Items =< 1000,
+    \+ comm_in_place(Comm),
+    \+ reach_has(Reach, impure),
+    \+ option(journal(_, _), Options),
+    !,
+    reach_key(Reach, Key),
+    get_time(Start),
+    (   quick(Key, Most),
+        Items =< Most,
+        Deadline is Start + 0.001,
+        plan_task(Plan, Task, hurried(Deadline, Task), Hurried),
+        catch(run_plan(Comm, Hurried, [in_place(true)|Options], Slices), prolog_mr(too_slow), fail)
+    ->  true
+    ;   run_plan(Comm, Plan, Options, Slices)
+    ),
+    get_time(End),
+    (   End - Start > 0.001
+    ->  retractall(quick(Key, _))
+    ;   quick(Key, Most),
+        Items =< Most
+    ->  true
+    ;   retractall(quick(Key, _)),
+        assertz(quick(Key, Items))
+    ).
+run_anywhere(Comm, Plan, Options, Slices) :-
+    run_plan(Comm, Plan, Options, Slices).

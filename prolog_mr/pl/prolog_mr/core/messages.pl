@@ -1,0 +1,111 @@
+:- module(prolog_mr_messages, []).
+:- use_module(origin, [error_origin/2]).
+
+/** <module> The wording of the engine's errors
+*/
+
+:- multifile prolog:message//1, prolog:error_message//1.
+
+prolog:message(Error) -->
+    { \+ nb_current(prolog_mr_wording, true),
+      error_origin(Error, Origin)
+    },
+    with_origin(Error, Origin).
+prolog:message(prolog_mr(interrupted)) -->
+    [ 'Interrupted' ].
+
+with_origin(Error, Origin, Lines, Tail) :-
+    setup_call_cleanup(
+        nb_setval(prolog_mr_wording, true),
+        once(prolog:translate_message(Error, Lines, Rest)),
+        nb_delete(prolog_mr_wording)),
+    origin(Origin, Rest, Tail).
+
+origin(origin(Item, Position, Rank, Communicator, Backtrace)) -->
+    [ nl, 'Raised' ],
+    item(Item, Position),
+    [ ' on rank ~w'-[Rank] ],
+    (   { Communicator == none }
+    ->  []
+    ;   [ ' of communicator ~q'-[Communicator] ]
+    ),
+    backtrace(Backtrace).
+
+item(none, _) --> [].
+item(item(Item), none) --> !, [ ' on item ' ], term(Item), [ ',' ].
+item(item(Item), Position) --> [ ' on item ~d, '-[Position] ], term(Item), [ ',' ].
+
+backtrace([]) -->
+    [].
+backtrace([Predicate-Location|Frames]) -->
+    [ nl, '    in ' ],
+    indicator(Predicate),
+    (   { Location == unknown }
+    ->  []
+    ;   [ ' at ', url(Location) ]
+    ),
+    backtrace(Frames).
+
+term(Term) -->
+    [ '~W'-[Term, [quoted(true), max_depth(10), portray(true), spacing(next_argument)]] ].
+
+indicator(user:Indicator) --> !, [ '~q'-[Indicator] ].
+indicator(Indicator) --> [ '~q'-[Indicator] ].
+
+prolog:error_message(map_failed(Map, Item)) -->
+    [ 'map ' ], indicator(Map), [ ' failed on ' ], term(Item),
+    [ nl, 'Pass on_failure(skip) to leave such items out.' ].
+prolog:error_message(reduce_failed(Reduce)) -->
+    [ 'reduce ' ], indicator(Reduce), [ ' failed' ].
+prolog:error_message(script_failed(Goal)) -->
+    [ 'script ' ], term(Goal), [ ' failed' ].
+prolog:error_message(job_cancelled(Name)) -->
+    [ 'The job on communicator ~q was cancelled'-[Name] ].
+prolog:error_message(cannot_travel(What)) -->
+    traveller(What),
+    [ ' cannot travel to another process', nl,
+      'Streams, clause references and other handles have meaning only where they were made.' ].
+prolog:error_message(data_file(Location, Rank, Message)) -->
+    [ 'A data file did not load on rank ~d'-[Rank] ],
+    (   { Location == unknown }
+    ->  []
+    ;   [ ', at ', url(Location) ]
+    ),
+    [ ':', nl ],
+    prolog:translate_message(Message).
+prolog:error_message(data_file_in_use(File, changed, Name)) -->
+    !,
+    [ '~w has changed since communicator ~q loaded it'-[File, Name], nl,
+      'Delete that communicator first.' ].
+prolog:error_message(data_file_in_use(File, Predicate, Name)) -->
+    [ '~w would redefine '-[File] ], indicator(Predicate),
+    [ ' under communicator ~q'-[Name], nl,
+      'Delete that communicator first, or load the file into another module, as Module:File.' ].
+prolog:error_message(cannot_start_processes(Why)) -->
+    [ 'Cannot start the worker processes: ~w'-[Why], nl,
+      'Run "prolog-mr doctor" to check the installation.' ].
+prolog:error_message(processes_lost(Cause)) -->
+    [ 'The worker processes were lost for good: ~w'-[Cause] ].
+prolog:error_message(item_kills_process(Item, Cause)) -->
+    [ 'Item ' ], term(Item), [ ' has ended three processes; the last time, ~w'-[Cause] ].
+prolog:error_message(worker_ended(Name)) -->
+    [ 'A goal ended its worker thread in communicator ~q'-[Name] ].
+prolog:error_message(checkpoint(Directory, Cause)) -->
+    [ 'The checkpoint in ~w '-[Directory] ], checkpoint(Cause).
+prolog:error_message(ended_early(From-To)) -->
+    [ 'Internal error: the job was found to be over without positions ~d to ~d'-[From, To] ].
+prolog:error_message(committed_twice(Position)) -->
+    [ 'Internal error: position ~d was done twice'-[Position] ].
+
+traveller(global_variable(Name)) --> !, [ 'The value of global variable ~q'-[Name] ].
+traveller(predicate(Predicate)) --> !, [ 'A clause of ' ], indicator(Predicate).
+traveller(Blob) --> [ '~w'-[Blob] ].
+
+checkpoint(in_use) -->
+    [ 'is in use by another job' ].
+checkpoint(format) -->
+    [ 'is damaged, or has a format that this version does not know', nl,
+      'Remove it to start afresh.' ].
+checkpoint(changed(Name)) -->
+    [ 'is from other work: the ~w changed'-[Name], nl,
+      'Remove it, or name another directory, to start afresh.' ].

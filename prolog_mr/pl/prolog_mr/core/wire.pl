@@ -1,0 +1,101 @@
+:- module(prolog_mr_wire,
+          [ pack/2,                     % +Term, -Bytes
+            unpack/2,                   % +Bytes, -Term
+            can_travel/1,               % @Term
+            portable/2                  % +Term, -Portable
+          ]).
+:- autoload(library(apply), [maplist/2]).
+:- autoload(library(terms), [mapsubterms/3]).
+
+/** <module> Terms between processes
+
+A term travels as a string of bytes, which Python passes on unopened.
+*/
+
+%!  pack(+Term, -Bytes:string) is det.
+%
+%   @error cannot_travel(Blob) if Term holds a stream or another handle
+%   that has meaning in this process only.
+
+pack(Term, Bytes) :-
+    (   serialized(Term, Bytes)
+    ->  true
+    ;   local_blob(Term, Blob),
+        format(atom(Name), '~p', [Blob]),
+        throw(error(cannot_travel(Name), _))
+    ).
+
+% Some handles make it fail, and others raise an error.
+serialized(Term, Bytes) :-
+    catch(fast_term_serialized(Term, Bytes), error(permission_error(_, blob, _), _), fail).
+
+local_blob(Term, Blob) :-
+    (   acyclic_term(Term),
+        found_blob(Term, Found)
+    ->  Blob = Found
+    ;   Blob = 'a handle in a cyclic term'
+    ).
+
+found_blob(Term, Blob), is_local_blob(Term) =>
+    Blob = Term.
+found_blob(Term, Blob), attvar(Term) =>
+    get_attrs(Term, Attributes),
+    copy_term_nat(Attributes, Plain),
+    found_blob(Plain, Blob).
+found_blob(Term, Blob) =>
+    compound(Term),
+    arg(_, Term, Argument),
+    found_blob(Argument, Blob).
+
+is_local_blob(Term) :-
+    blob(Term, _),
+    \+ can_travel(Term).
+
+%!  unpack(+Bytes:string, -Term) is det.
+%
+%   Loads the libraries that the attributed variables of Term need.
+
+unpack(Bytes, Term) :-
+    fast_term_serialized(Term0, Bytes),
+    term_attvars(Term0, Variables),
+    (   Variables == []
+    ->  true
+    ;   maplist(load_attribute_libraries, Variables)
+    ),
+    Term = Term0.
+
+load_attribute_libraries(Variable) :-
+    get_attrs(Variable, Attributes),
+    load_libraries(Attributes).
+
+load_libraries([]).
+load_libraries(att(Module, _, Attributes)) :-
+    (   \+ current_predicate(Module:attr_unify_hook/2),
+        exists_source(library(Module))
+    ->  use_module(library(Module), [])
+    ;   true
+    ),
+    load_libraries(Attributes).
+
+%!  can_travel(@Term) is semidet.
+
+can_travel(Term) :-
+    serialized(Term, _).
+
+%!  portable(+Term, -Portable) is det.
+%
+%   Portable is Term with every handle replaced by its name. For error
+%   terms, which must arrive whatever they hold.
+
+portable(Term, Portable) :-
+    (   can_travel(Term)
+    ->  Portable = Term
+    ;   acyclic_term(Term)
+    ->  copy_term_nat(Term, Plain),
+        mapsubterms(blob_name, Plain, Portable)
+    ;   format(atom(Portable), '~W', [Term, [max_depth(10)]])
+    ).
+
+blob_name(Blob, Name) :-
+    is_local_blob(Blob),
+    format(atom(Name), '~p', [Blob]).
