@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import math
-import textwrap
-from collections import defaultdict
 from html import escape
 
-from .records import Node, Plan, Run
+from .drawing import graph
+from .records import Plan, Run
 
 COLOURS = ["#2f6fb3", "#d9822b", "#3a9467", "#a357a8", "#b59a1f", "#2a9bb0", "#8a6a52", "#6672c9"]
-COLUMNS, CHARACTER, LINE, PADDING, GAP = 34, 7.3, 16, 8, 26
 
 STYLE = """
 .prolog-mr{font:14px/1.45 system-ui,sans-serif;color:#1d2530;background:#fff;padding:8px 20px 20px;
-  max-width:1100px;margin:auto;text-align:left}
-.prolog-mr h1{font-size:20px;margin:12px 0 2px;overflow-wrap:anywhere}
+  max-width:1200px;margin:auto;text-align:left}
+.prolog-mr h1{font-size:17px;margin:12px 0 2px;overflow-wrap:anywhere}
 .prolog-mr h2{font-size:15px;margin:22px 0 8px}
 .prolog-mr p{margin:4px 0;color:#55606e}
-.prolog-mr .plans{display:flex;flex-wrap:wrap;gap:0 40px}
+.prolog-mr .plans{display:grid;grid-template-columns:repeat(auto-fit,minmax(340px,1fr));gap:0 24px}
+.prolog-mr .graph{max-width:max(100%,520px)}
 .prolog-mr .scroll{overflow-x:auto;max-width:100%}
 .prolog-mr svg text{font:12px ui-monospace,monospace;fill:#1d2530}
 .prolog-mr svg .note{fill:#1b6b45;font-style:italic}
@@ -64,7 +63,7 @@ def fragment(plan: Plan, run: Run | None) -> str:
     """The page's content, whose style touches nothing around it."""
     status = headline(run) if run else "Not run yet. A run adds its stages and a timeline."
     graphs = "".join(
-        f'<div class="scroll"><h2>{title}</h2>{_graph(nodes, title)}</div>'
+        f'<div class="scroll"><h2>{title}</h2>{graph(nodes, title)}</div>'
         for title, nodes in (("As written", plan.before), ("Optimised", plan.after))
     )
     measured = f"<h2>Stages</h2>{_stages(run)}<h2>Timeline</h2>{_timeline(run)}" if run else ""
@@ -72,77 +71,6 @@ def fragment(plan: Plan, run: Run | None) -> str:
         f'<div class="prolog-mr"><style>{STYLE}</style><h1>{escape(plan.summary)}</h1>'
         f'<p>{escape(status)}</p><div class="plans">{graphs}</div>{measured}</div>'
     )
-
-
-def _layers(nodes: list[Node]) -> list[list[int]]:
-    """Node indices by row: each node sits just above its first reader."""
-    height = [0] * len(nodes)
-    for index in reversed(range(len(nodes))):
-        for source in nodes[index].inputs:
-            height[source - 1] = max(height[source - 1], height[index] + 1)
-    rows = defaultdict(list)
-    for index, level in enumerate(height):
-        rows[level].append(index)
-    return [rows[level] for level in sorted(rows, reverse=True)]
-
-
-def _rows_of(node: Node) -> list[tuple[str, str]]:
-    """The style and text of each line in a node's box."""
-    parts = [("step", line) for line in node.lines] + [("note", node.note)]
-    return [
-        (style, row)
-        for style, text in parts
-        for row in textwrap.wrap(text, COLUMNS, max_lines=3, placeholder="…")
-    ]
-
-
-def _graph(nodes: list[Node], title: str) -> str:
-    texts = [_rows_of(node) for node in nodes]
-    width = max(len(row) for text in texts for _, row in text) * CHARACTER + 2 * PADDING
-    heights = [len(text) * LINE + 2 * PADDING for text in texts]
-    layers = _layers(nodes)
-    corner: dict[int, tuple[float, float]] = {}
-    row_of: dict[int, int] = {}
-    top = 1.0
-    for row, layer in enumerate(layers):
-        for column, index in enumerate(layer):
-            corner[index], row_of[index] = (1 + column * (width + GAP), top), row
-        top += max(heights[index] for index in layer) + GAP
-
-    shapes = []
-    for index, node in enumerate(nodes):
-        x, y = corner[index]
-        for place, source in enumerate(node.inputs, 1):
-            from_x, from_y = corner[source - 1]
-            start = (from_x + width / 2, from_y + heights[source - 1])
-            end = (x + width * place / (len(node.inputs) + 1), y)
-            adjacent = row_of[index] - row_of[source - 1] == 1
-            shapes.append(_edge(start, end, None if adjacent else from_x + width + GAP / 2))
-    for index, node in enumerate(nodes):
-        x, y = corner[index]
-        rows = "".join(
-            f'<text class="{style}" x="{x + PADDING:.0f}" y="{y + PADDING + 12 + n * LINE:.0f}">'
-            f"{escape(row)}</text>"
-            for n, (style, row) in enumerate(texts[index])
-        )
-        shapes.append(
-            f"<g><title>{escape('; '.join(node.lines))}</title>"
-            f'<rect class="box{" changed" * bool(node.note)}" x="{x:.0f}" y="{y:.0f}"'
-            f' width="{width:.0f}" height="{heights[index]}" rx="5"/>{rows}</g>'
-        )
-    total = max(map(len, layers)) * (width + GAP)
-    return (
-        f'<svg class="graph" role="img" aria-label="{title}" width="{total:.0f}"'
-        f' height="{top - GAP + 2:.0f}">{"".join(shapes)}</svg>'
-    )
-
-
-def _edge(start: tuple[float, float], end: tuple[float, float], gutter: float | None) -> str:
-    """An arrow between boxes. One that passes other rows runs down the gutter beside them."""
-    (x0, y0), (x1, y1) = start, end
-    turn = y1 - GAP / 2
-    route = f"V{turn:.0f}" if gutter is None else f"v{GAP / 4:.0f}H{gutter:.0f}V{turn:.0f}"
-    return f'<path class="edge" d="M{x0:.0f} {y0:.0f}{route}H{x1:.0f}V{y1:.0f}m-4 -6l4 6l4 -6"/>'
 
 
 def _colour(stage: int) -> str:
@@ -210,5 +138,5 @@ def _timeline(run: Run) -> str:
     return (
         '<div class="scroll"><svg class="timeline" role="img" aria-label="Timeline"'
         f' viewBox="0 0 {left + width + 40} {bottom + 24}">{"".join(shapes)}</svg></div>'
-        f"<p>Bars have the colour of their stage. {steals}</p>"
+        f"<p>Bars are time spent in steps, coloured by stage. {steals}</p>"
     )

@@ -20,6 +20,10 @@ counts_up(Key) :- between(1, inf, N), N == Key.
 fussy(Values, Sum) :- ( Values = [1|_] -> throw(fussy) ; sum_list(Values, Sum) ).
 median(Values, Median) :- msort(Values, Sorted), length(Sorted, N), I is N // 2, nth0(I, Sorted, Median).
 divided(X, Y) :- b_getval(divisor, D), Y is X / D.
+doubled(_, Data, pipeline(Data, [union(Data), distinct, map(stores)])).
+stores(Most0, Most) :-
+    aggregate_all(count, prolog_mr_cache:entry(_, run(_), _, _, _), Now),
+    Most is max(Most0, Now).
 counted(X, X) :- flag(calls, N, N + 1).
 
 %   Rows is RowsIn-RowsOut for each job of a run.
@@ -106,6 +110,11 @@ test(a_result_read_twice_is_computed_once, On-Off == 20-40) :-
 test(what_every_round_reads_is_computed_once, Calls == 1) :-
     calls(pipeline([1-0], [iterate(5, [join(pipeline([1-a], [map(counted)])), map_values(term_hash)])], _),
           Calls).
+
+test(a_shared_result_goes_after_its_last_reader, true(Most =< 2)) :-
+    numlist(1, 20, Rounds),
+    foldl(doubled, Rounds, [0], Doubling),
+    pipeline(Doubling, [reduce(max_list)], Most).
 
 test(the_unchanging_part_of_a_loop_is_kept, Rounds == [[100-50], [100-50, 50-50], [50-50], [50-50]]) :-
     findall(Rows,

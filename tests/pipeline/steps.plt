@@ -34,7 +34,7 @@ message_to_codes(Error, Text) :-
 :- begin_tests(pipeline_steps).
 
 test(random_plans_give_the_sequential_result) :-
-    check_random_plans(1, 120, [history(false)]).
+    check_random_plans(1, 100, [history(false)]).
 
 test(random_plans_on_five_workers, [ setup(create_communicator(five, [0-5])),
                                      cleanup(delete_communicator(five))

@@ -22,18 +22,22 @@ kill_a_worker :-
 """
 
 
-@pytest.mark.parametrize(("ranks", "first"), [(None, 200), (3, 300)])
+@pytest.mark.parametrize(
+    ("ranks", "first"), [(None, 200), pytest.param(3, 300, marks=pytest.mark.slow)]
+)
 def test_random_plans_across_processes(swipl, ranks, first):
     printed = swipl(
         f""":- use_module('{PLANS}').
         main :- init_interface([processes(3), workers(1)]),
-                check_random_plans({first}, {first + 14}, [history(false)]), write(ok).""",
+                check_random_plans({first}, {first + 9}, [history(false)]), write(ok).""",
         ranks=ranks,
     )
     assert printed == "ok"
 
 
-@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize(
+    "place", [2, *(pytest.param(place, marks=pytest.mark.slow) for place in (0, 1, 3))]
+)
 def test_a_process_dies_in_any_stage(swipl, tmp_path, place):
     steps = ["map(bucket)", "cache, join([1-a, 2-b])", "sort"]
     steps.insert(place, "map(fatal)")
@@ -44,6 +48,12 @@ def test_a_process_dies_in_any_stage(swipl, tmp_path, place):
     )
     assert (tmp_path / "killed").exists()
     assert printed == "[1-(1-a),1-(51-a),1-(101-a),2-(2-b),2-(52-b),2-(102-b)]"
+
+
+@pytest.mark.slow
+def test_many_random_plans(swipl):
+    program = f":- use_module('{PLANS}'). main :- check_random_plans(1000, 1800, []), write(ok)."
+    assert swipl(program) == "ok"
 
 
 def test_a_process_dies_under_a_cache_and_a_stream(swipl):

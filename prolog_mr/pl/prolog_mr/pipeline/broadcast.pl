@@ -40,11 +40,9 @@ small_side(Run, Path, Branches0, Branches, Table) :-
         release(Run, [Close]),
         Branches = [branch(join, Pairs, position, [], [])],
         pairs_table(Pairs, Table)
-    ;   maplist(closing(Close), Held, Branches),
+    ;   maplist(closed_by(Close), Held, Branches),
         Table = none
     ).
-
-closing(Close, branch(From, Data, Order, Ops, _), branch(From, Data, Order, Ops, [Close])).
 
 fetched(branch(_, parts(Parts), Order, _, _), Pairs) :-
     maplist(fetch_part, Parts, Lists),

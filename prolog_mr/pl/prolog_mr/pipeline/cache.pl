@@ -2,9 +2,10 @@
           [ is_cached/1,                % +Key
             cached/3,                   % +Run, +Key, -Branches
             fill_cache/5,               % +Run, +Key, +Reason, +Branches0, -Branches
+            lend/5,                     % +Run, +Key, +Readers, +Branches0, -Branches
             empty_caches/0
           ]).
-:- use_module(library(apply), [maplist/4]).
+:- use_module(library(apply), [maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2]).
 :- use_module('../core/job', [comm_teams/2]).
 :- use_module(run).
@@ -13,7 +14,7 @@
 
 /** <module> Cached results, which stay on the workers
 
-A result cached because it is `shared` goes when its run ends. The others stay
+A result cached because it is `shared` goes after its last reader. The others stay
 for later runs on the same teams, until the least recently used have to make
 room. One that the user did not ask for is given up rather than written to disk.
 */
@@ -21,6 +22,7 @@ room. One that the user did not ask for is given up rather than written to disk.
 :- dynamic
     entry/5,                            % Key, Scope, Store, Bytes, Branches; oldest first
     pinned/2,                           % Store, RunId
+    loan/3,                             % Store, Number, open or returned
     refused/1.                          % Key
 
 %!  is_cached(+Key) is semidet.
@@ -95,9 +97,32 @@ fill(Run, Key, Reason, Store, Branches0, Branches) :-
     cache_limit(Run, Limit),
     make_room(Limit).
 
-settle(run(_), Store) :-
-    discard(Store).
-settle(teams(_), _).
+settle(run(_), Store), entry(_, _, Store, _, _) => discard(Store).
+settle(_, _) => true.
+
+%!  lend(+Run, +Key, +Readers:positive_integer, +Branches0, -Branches) is det.
+%
+%   Branches0 read the result under Key for one of its Readers. If that result
+%   belongs to Run alone, closing the Branches of the last reader frees it, so a
+%   long iteration holds only its latest rounds.
+
+lend(Run, Key, Readers, Branches0, Branches), arg(1, Run, Id), entry(Key, run(Id), Store, _, _) =>
+    aggregate_all(count, loan(Store, _, _), Number),
+    Close = prolog_mr_cache:return(Store, Number, Readers),
+    acquire(Run, assertz(loan(Store, Number, open)), Close),
+    maplist(closed_by(Close), Branches0, Branches).
+lend(_, _, _, Branches0, Branches) =>
+    Branches = Branches0.
+
+return(Store, Number, Readers) :-
+    (   retract(loan(Store, Number, open)),
+        assertz(loan(Store, Number, returned)),
+        \+ loan(Store, _, open),
+        Last is Readers - 1,
+        loan(Store, Last, _)
+    ->  discard(Store)
+    ;   true
+    ).
 
 make_room(Limit) :-
     (   with_mutex(prolog_mr_cache, evict(Limit, Store))
@@ -115,6 +140,7 @@ evict(Limit, Store) :-
     retractall(entry(_, _, Store, _, _)).
 
 discard(Store) :-
+    retractall(loan(Store, _, _)),
     retractall(entry(_, _, Store, _, _)),
     close_store(Store).
 

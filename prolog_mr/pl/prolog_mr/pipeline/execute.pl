@@ -6,7 +6,7 @@
 :- use_module(library(assoc), [get_assoc/3]).
 :- use_module(library(lists), [append/2, last/2, member/2]).
 :- use_module('../core/origin', [throw_from/2]).
-:- use_module(cache, [cached/3, fill_cache/5]).
+:- use_module(cache, [cached/3, fill_cache/5, lend/5]).
 :- use_module(graph, [node_consumers/2, node_index/2, op_kind/2]).
 :- use_module(run).
 :- use_module(ending, [ending/6]).
@@ -66,13 +66,15 @@ node_value(_, node(_, fused(Ops), [Input], _), Context, Branches) =>
 node_value(_, node(_, union, Inputs, _), Context, Branches) =>
     maplist(value(Context), Inputs, Sides),
     append(Sides, Branches).
-node_value(_, node(_, cache(Key, Reason), [Input], _), Context, Branches) =>
-    arg(1, Context, Run),
+node_value(_, node(Id, cache(Key, Reason), [Input], _), Context, Branches) =>
+    Context = context(Run, _, Consumers, _),
+    get_assoc(Id, Consumers, Readers),
+    length(Readers, Count),
     (   cached(Run, Key, Found)
-    ->  Branches = Found
+    ->  lend(Run, Key, Count, Found, Branches)
     ;   value(Context, Input, Branches0),
         (   consume(Run, Branches0, fill_cache(Run, Key, Reason, Branches0, Kept), [])
-        ->  Branches = Kept
+        ->  lend(Run, Key, Count, Kept, Branches)
         ;   Branches = Branches0
         )
     ).
@@ -100,9 +102,10 @@ left_unfused(context(_, Index, Consumers, _), Id) :-
     op_kind(Op, narrow),
     get_assoc(Id, Consumers, [_]).
 
-materialised(Run, Branch0, branch(From, Data, Order, [], [prolog_mr_run:close_store(Store)])) :-
+materialised(Run, Branch0, Branch) :-
     new_store(Run, spill, Store),
-    held_branch(Run, Store, held, Branch0, branch(From, Data, Order, _, _), _).
+    held_branch(Run, Store, held, Branch0, Held, _),
+    closed_by(prolog_mr_run:close_store(Store), Held, Branch).
 
 %   consume(+Run, +Branches, :Goal, ?Heirs) calls Goal, which reads Branches for
 %   the last time, and frees what the branches Heirs have not taken over.

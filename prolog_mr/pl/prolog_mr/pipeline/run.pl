@@ -3,6 +3,7 @@
             run_workers/2,              % +Run, -Workers
             run_stage/5,                % +Run, +To, +Sink, +Branch, -Payloads
             add_ops/3,                  % +Ops, +Branch0, -Branch
+            closed_by/3,                % +Close, +Branch0, -Branch
             new_store/3,                % +Run, +Overflow, -Store
             hold/6,                     % +Run, +Store, +Branch, +To, +Sampled, -Blocks
             held_branch/6,              % +Run, +Store, +To, +Branch0, -Branch, -Blocks
@@ -72,6 +73,11 @@ run_workers(run(_, Communicator, _), Workers) :-
 
 add_ops(More, branch(From, Data, Order, Ops0, Closes), branch(From, Data, Order, Ops, Closes)) :-
     append(Ops0, More, Ops).
+
+%!  closed_by(+Close, +Branch0, -Branch) is det.
+
+closed_by(Close, branch(From, Data, Order, Ops, Closes),
+          branch(From, Data, Order, Ops, [Close|Closes])).
 
 %!  run_stage(+Run, +To, +Sink, +Branch, -Payloads:list) is det.
 %

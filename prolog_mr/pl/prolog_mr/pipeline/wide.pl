@@ -2,7 +2,7 @@
           [ wide/5                      % +Op, +Run, +Path, +Inputs, -Branches
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
-:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(library(lists), [append/2, append/3, member/2, subtract/3]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module('../shuffle/combiner', [with_combiner/5]).
 :- use_module(broadcast, [probed/4, small_side/5]).
@@ -166,8 +166,10 @@ greatest_of(By, N, Where, Run, Op, Input, Greatest) :-
 held_in_order(Run, Store, Op, Branch0, Blocks) :-
     in_order(Run, Branch0, Branch),
     hold(Run, Store, Branch, Op, none, Blocks),
-    arg(5, Branch, Closes),
-    release(Run, Closes).
+    arg(5, Branch0, Borrowed),
+    arg(5, Branch, All),
+    subtract(All, Borrowed, Own),
+    release(Run, Own).
 
 first_items(N, Run, Cursor, Items) :-
     (   N > 0,
