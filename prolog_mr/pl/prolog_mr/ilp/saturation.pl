@@ -1,5 +1,6 @@
 :- module(prolog_mr_saturation,
-          [ saturate/4,                 % +Language, +Bounds, +Example, -Bottom
+          [ saturate/5,                 % +Language, +Layers, :WarmUp, +Example, -Bottom
+            mode_solution/2,            % +Recall, +Goal
             bounded_solution/2          % +Goal, +Depth
           ]).
 :- use_module(library(lists), [append/3, member/2]).
@@ -8,6 +9,9 @@
 :- autoload(redundancy, [drop_redundant/3]).
 
 :- set_prolog_flag(optimise, true).
+
+:- meta_predicate saturate(+, +, 1, +, -).
+:- public traced/2.
 
 /** <module> Bottom clauses
 
@@ -24,56 +28,67 @@ where Inputs and Outputs are lists of Number-Slot, and the slots are the
 variables of Atom, as yet unshared between literals.
 */
 
-%!  saturate(+Language, +Bounds, +Example, -Bottom) is semidet.
+%!  saturate(+Language, +Layers, :WarmUp, +Example, -Bottom) is semidet.
 %
 %   Bottom is bottom(Head, Body, Free, VariableCount), where Free lists the
-%   positions in Body of the literals without inputs. Bounds is bounds(Module,
-%   Layers, Depth). Fails if no head mode fits Example.
+%   positions in Body of the literals without inputs. The Call of each body mode
+%   is ready to run. Before a layer makes several calls of `costly` modes,
+%   WarmUp gets them as a list of Recall-Call. Fails if no head mode fits Example.
 
-saturate(Language, bounds(Module, Layers, Depth), Example, bottom(Head, Body, Free, Count)) :-
+saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
     member(head(HeadMode, Modes), Language),
-    copy_term(HeadMode, mode(_, Example, Atom, places(InputPlaces, OutputPlaces, Constants), Traits)),
+    copy_term(HeadMode, mode(_, Example, Atom, places(Given, Wanted, Constants), Traits)),
     !,
+    needs(Modes, Constants, Ranked, Guarded),
     trie_new(Seen),
-    Table = table(Seen, 0),
-    number_places(InputPlaces, Table, Inputs, Found, FoundConstants),
-    number_places(OutputPlaces, Table, Outputs, _, []),
+    Table = table(Seen, 0, Ranked, Guarded),
+    number_places(Given, Table, Inputs, Found, FoundConstants),
+    number_places(Wanted, Table, Outputs, _, []),
     number_constants(Constants, Table, FoundConstants),
     Head = literal(Atom, Inputs, Outputs, Traits),
     make_variables(Inputs, Seen, head),
-    derivation(Seen, 0, Head, _),
+    derivation(Table, 0, Head, _),
     fresh_terms(Found, Seen, [], Fresh),
-    catch(layers(1, context(Module, Layers, Depth, Modes, Table, Outputs), Fresh, [], Derived),
+    catch(layers(1, context(Layers, WarmUp, Modes, Table, Outputs), Fresh, [], Derived),
           error(Formal, Where),
           throw(error(Formal, saturating(Example, Where)))),
-    Table = table(_, Count),
+    arg(2, Table, Count),
     trie_destroy(Seen),
-    (   member(mode(_, _, _, places(Needs, _, _), traits(_, Declared)), Modes),
-        ( Needs == [] ; memberchk(commutative, Declared) ; memberchk(symmetric, Declared) )
+    (   Ranked == true
     ->  drop_redundant(Derived, Body, Free)
-    ;   drop_repeats(Derived, Body),
+    ;   Body = Derived,
         Free = []
     ).
 
-drop_repeats([], []).
-drop_repeats([Derived|More], Body) :-
-    (   Derived = repeat(_)
-    ->  drop_repeats(More, Body)
-    ;   Body = [Derived|Rest],
-        drop_repeats(More, Rest)
-    ).
-
-%   The table is table(Seen, Count), updated in place so that it outlives
-%   backtracking. The trie Seen numbers the terms, and records the literals
-%   made, the terms that have a variable, and those that are in a pool.
+%   The table is table(Seen, Count, Ranked, Guarded), updated in place so that it
+%   outlives backtracking. The trie Seen numbers the terms, and records the
+%   literals made and the terms that are in a pool. If Ranked, repeated literals
+%   are kept for redundancy.pl. If Guarded, pools hold constants, and Seen also
+%   records the terms that have a variable.
 %
 %   A pool is Type-pool(New, Old, All), three lists of Number-Term, latest first.
 
+needs(Modes, HeadConstants, Ranked, Guarded) :-
+    (   member(mode(_, _, _, places(Inputs, _, _), traits(_, Traits)), Modes),
+        (   Inputs == []
+        ;   Traits \== [],
+            ( memberchk(commutative, Traits) ; memberchk(symmetric, Traits) )
+        )
+    ->  Ranked = true
+    ;   Ranked = false
+    ),
+    (   HeadConstants == [],
+        \+ memberchk(mode(_, _, _, places(_, _, [_|_]), _), Modes)
+    ->  Guarded = false
+    ;   Guarded = true
+    ).
+
 layers(Layer, Context, Fresh, Pools0, Literals) :-
-    Context = context(_, Layers, _, _, table(Seen, _), _),
+    Context = context(Layers, WarmUp, Modes, table(Seen, _, _, _), _),
     (   Layer > Layers
     ->  Literals = []
     ;   next_pools(Pools0, Fresh, Pools),
+        warm_up(WarmUp, Modes, Pools),
         findall(Literal-Found, layer_literal(Layer, Context, Pools, Literal, Found), Made),
         collect(Made, Seen, Literals, Rest, [], NextFresh),
         (   NextFresh == [],
@@ -82,6 +97,18 @@ layers(Layer, Context, Fresh, Pools0, Literals) :-
         ;   Next is Layer + 1,
             layers(Next, Context, NextFresh, Pools, Rest)
         )
+    ).
+
+warm_up(WarmUp, Modes, Pools) :-
+    (   memberchk(mode(_, _, _, _, traits(_, [costly|_])), Modes),
+        findall(Recall-Call,
+                ( member(mode(Recall, Call, _, places(Places, _, _), traits(_, [costly|_])), Modes),
+                  choose_inputs(Places, Pools, _)
+                ),
+                Calls),
+        Calls = [_, _|_]
+    ->  call(WarmUp, Calls)
+    ;   true
     ).
 
 collect([], _, Literals, Literals, Fresh, Fresh).
@@ -116,32 +143,44 @@ of_type([Typed|Fresh], Type, New, Others) :-
         of_type(Fresh, Type, New, Others1)
     ).
 
-layer_literal(Layer, Context, Pools, Derived, Found) :-
-    Context = context(Module, Layers, Depth, Modes, Table, HeadOutputs),
-    Table = table(Seen, _),
-    member(mode(Recall, Call, Atom, places(InputPlaces, OutputPlaces, Constants), Traits), Modes),
-    functor(Call, Name, Arity),
-    Turn = turn(Layer, Name, Arity),
-    choose_inputs(InputPlaces, Pools, Inputs),
-    all_variables(Inputs, Seen, Turn),
-    catch(solution(Recall, Module:Call, Depth),
-          error(Formal, Where),
-          throw(error(Formal, calling(Call, Where)))),
-    number_places(OutputPlaces, Table, Outputs, Found, FoundConstants),
-    (   Layer >= Layers,
-        HeadOutputs \== [],
-        Outputs \== []
-    ->  once(( member(Number-_, Outputs), memberchk(Number-_, HeadOutputs) ))
+%   If the head has outputs, the last layer keeps a literal with outputs only if
+%   it supplies one of them.
+
+layer_literal(Layer, context(Layers, _, Modes, Table, HeadOutputs), Pools, Derived, Found) :-
+    Table = table(Seen, _, _, Guarded),
+    member(mode(Recall, Call, Atom, places(Given, Wanted, Constants), Traits), Modes),
+    choose_inputs(Given, Pools, Inputs),
+    (   Guarded == true
+    ->  functor(Atom, Name, Arity),
+        Turn = turn(Layer, Name, Arity),
+        all_variables(Inputs, Seen, Turn)
     ;   true
     ),
-    make_variables(Outputs, Seen, Turn),
-    number_constants(Constants, Table, FoundConstants),
-    derivation(Seen, Layer, literal(Atom, Inputs, Outputs, Traits), Derived).
+    mode_solution(Recall, Call),
+    number_places(Wanted, Table, Outputs, AllFound, FoundConstants),
+    (   Layer < Layers
+    ->  Found = AllFound
+    ;   Found = [],
+        (   ( HeadOutputs == [] ; Outputs == [] )
+        ->  true
+        ;   once(( member(Number-_, Outputs), memberchk(Number-_, HeadOutputs) ))
+        )
+    ),
+    (   Guarded == true
+    ->  make_variables(Outputs, Seen, Turn),
+        number_constants(Constants, Table, FoundConstants)
+    ;   FoundConstants = []
+    ),
+    derivation(Table, Layer, literal(Atom, Inputs, Outputs, Traits), Derived).
 
 %   One place takes a new term. Those before it take old ones, so that no
 %   combination comes twice.
 
 choose_inputs([], _, []).
+choose_inputs([place(Type, Value, Slot)], Pools, [Number-Slot]) :-
+    !,
+    memberchk(Type-pool(New, _, _), Pools),
+    member(Number-Value, New).
 choose_inputs([Place|Places], Pools, Inputs) :-
     new_input([Place|Places], Pools, Before, After, Inputs),
     pick_all(Before, 2, Pools),
@@ -166,15 +205,22 @@ pick_all([Type-Entry|Open], Age, Pools) :-
     member(Entry, Entries),
     pick_all(Open, Age, Pools).
 
-solution(*, Goal, Depth) :-
+%!  mode_solution(+Recall, +Goal) is nondet.
+
+mode_solution(*, Goal) :-
     !,
-    bounded_solution(Goal, Depth).
-solution(1, Goal, Depth) :-
+    call(Goal).
+mode_solution(1, Goal) :-
     !,
-    bounded_solution(Goal, Depth),
+    call(Goal),
     !.
-solution(Recall, Goal, Depth) :-
-    limit(Recall, bounded_solution(Goal, Depth)).
+mode_solution(Recall, Goal) :-
+    limit(Recall, Goal).
+
+%   traced(+Literal, +Goal): as Goal, but an error names Literal.
+
+traced(Literal, Goal) :-
+    catch(Goal, error(Formal, Where), throw(error(Formal, calling(Literal, Where)))).
 
 %!  bounded_solution(+Goal, +Depth) is nondet.
 
@@ -211,7 +257,7 @@ number_constants([Type-Value|Constants], Table, [Type-(Number-Value)|Found]) :-
     number_constants(Constants, Table, Found).
 
 term_number(Table, Type, Value, Number) :-
-    Table = table(Seen, Count),
+    Table = table(Seen, Count, _, _),
     (   trie_gen(Seen, term(Type, Value), Known)
     ->  Number = Known
     ;   Number is Count + 1,
@@ -219,23 +265,26 @@ term_number(Table, Type, Value, Number) :-
         trie_insert(Seen, term(Type, Value), Number)
     ).
 
-%   Derived is Literal the first time, and repeat(Literal) when another mode or
-%   layer gives it again. Fails for a mere duplicate solution.
+%   Derived is Literal the first time. If the table is ranked, it is
+%   repeat(Literal) when another mode or layer gives it again.
 
-derivation(Seen, Layer, Literal, Derived) :-
+derivation(table(Seen, _, Ranked, _), Layer, Literal, Derived) :-
     Literal = literal(Atom, Inputs, Outputs, traits(Template-_, _)),
-    (   \+ \+ ( name_slots(Inputs),
-                name_slots(Outputs),
-                trie_insert(Seen, literal(Atom), true),
-                trie_insert(Seen, literal(Atom, Layer, Template), true)
-              )
+    (   Ranked == true
+    ->  first_time(Seen, Inputs, Outputs, literal(Atom, Layer, Template))
+    ;   true
+    ),
+    (   first_time(Seen, Inputs, Outputs, literal(Atom))
     ->  Derived = Literal
-    ;   \+ \+ ( name_slots(Inputs),
-                name_slots(Outputs),
-                trie_insert(Seen, literal(Atom, Layer, Template), true)
-              ),
+    ;   Ranked == true,
         Derived = repeat(Literal)
     ).
+
+first_time(Seen, Inputs, Outputs, Key) :-
+    \+ \+ ( name_slots(Inputs),
+            name_slots(Outputs),
+            trie_insert(Seen, Key, true)
+          ).
 
 name_slots([]).
 name_slots([Number-'$variable'(Number)|Slots]) :-

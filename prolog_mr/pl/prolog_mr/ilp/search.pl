@@ -9,13 +9,14 @@
 :- use_module(refinement,
               [ add_literal/4, atoms_clause/3, bottom_lattice/3, clause_atoms/3, dependents/3,
                 relevant_atoms/3 ]).
-:- use_module(saturation, [saturate/4]).
+:- use_module(saturation, [saturate/5]).
 :- use_module(task,
-              [ task_depth/2, task_engine/2, task_hooks/2, task_language/2, task_method/2,
+              [ task_engine/2, task_hooks/2, task_language/2, task_method/2,
                 task_module/2, task_neg/2, task_pos/2, task_pure/2, task_setting/3,
                 task_types/2 ]).
 :- use_module(theory, [with_other_examples/2]).
 :- use_module(vocabulary, [publish/2, publish_hypothesis/3]).
+:- autoload(warming, [warm_up/2]).
 :- autoload(lazy, [lazy_literals/5]).
 :- autoload(library(apply), [foldl/4]).
 :- autoload(library(lists), [append/3, member/2]).
@@ -73,11 +74,10 @@ seed_bottom(Task, Seed, Bottom) :-
     publish(seed, Example),
     task_language(Task, Language),
     task_setting(Task, i, Layers),
-    task_depth(Task, Depth),
     task_pos(Task, All),
     Others is All xor (1 << Seed),
     with_other_examples(others(Type, Others),
-                        saturate(Language, bounds(Module, Layers, Depth), Example, Bottom)).
+                        saturate(Language, Layers, warm_up(Task), Example, Bottom)).
 
 publish_bottom(Task, bottom(literal(Head, _, _, _), Body, _, _)) :-
     (   task_pure(Task, true)
@@ -98,7 +98,8 @@ search(Task, Lattice, root(Head, Literal, Clause, Outputs), Left, Wanted, Count,
     new_criteria(Task, Head, Outputs, Pos-Neg, Criteria),
     first_best(Criteria, Best0),
     task_method(Task, Method),
-    Prover = prover(Method, Engine, Head, PosType, NegType),
+    proved_head(Method, Head, Proved),
+    Prover = prover(Method, Engine, Proved, PosType, NegType),
     task_hooks(Task, Hooks),
     Search = search(Criteria, Prover, Hooks, Lattice, Task),
     child(Literal, known, Pos, Neg, frame(Search, Clause, 0), 1, Best0, Best1, Root, []),
@@ -115,6 +116,24 @@ search(Task, Lattice, root(Head, Literal, Clause, Outputs), Left, Wanted, Count,
     ;   Count = 1,
         Best = Best1
     ).
+
+%   Every candidate matches the head already. Leaving out its constants and its
+%   repeated variables lets more seeds share what the engine remembers.
+
+proved_head(whole, Head, Head).
+proved_head(parts, Head, General) :-
+    Head =.. [Name|Arguments],
+    general_arguments(Arguments, [], Generals),
+    General =.. [Name|Generals].
+
+general_arguments([], _, []).
+general_arguments([Argument|Arguments], Seen, [General|Generals]) :-
+    term_variables(Seen-Argument, Variables),
+    (   Variables == Seen
+    ->  true
+    ;   General = Argument
+    ),
+    general_arguments(Arguments, Variables, Generals).
 
 %   A literal on its own has one more level of the depth bound than in a
 %   conjunction. Where that changes its cover, clauses must be proved whole.
@@ -320,7 +339,7 @@ child(Literal, Cover, Pos0, Neg0, frame(Search, Clause, Length0), Count, Best0, 
 
 final_cover(Prover, Body, Criteria, Top-Length, Floor, Most, Pos0, Neg0, Pos, P, N) :-
     (   Prover = prover(parts, _, _, _, _),
-        popcount(Neg0) < 4*Most
+        popcount(Neg0) < 32*Most
     ->  most_negatives(Criteria, Top, Most, Length, Max),
         negatives(Prover, Body, Neg0, Max, Neg),
         positives(Prover, Body, Pos0, Pos),

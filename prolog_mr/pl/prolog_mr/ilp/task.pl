@@ -21,7 +21,7 @@
 :- use_module(coverage/examples, [ground_examples/2]).
 :- use_module(coverage/memo, [engine_memo/2]).
 :- use_module(coverage/program, [determinate/5, literal_kind/4, pure_goal/2]).
-:- use_module(coverage/engine, [refresh_engine/1]).
+:- use_module(coverage/engine, [lone_goal/3, refresh_engine/1]).
 :- use_module(modes, [problem_language/2]).
 :- use_module(problem, [problem_engine/3, problem_module/2, problem_setting/3,
                         problem_size/3]).
@@ -81,7 +81,7 @@ new_task(Problem, Examples, JobOptions,
     maplist(mark_modes(Engine), Plain, Language),
     findall(Hook, hook(Module, Language, Hook), Hooks),
     measure(Problem, Examples, Measure),
-    purity(Engine, Language, Hooks, Measure, Method, Pure).
+    purity(Engine, Plain, Hooks, Measure, Method, Pure).
 
 %!  whole_task(+Problem, +JobOptions, -Task) is det.
 %
@@ -161,27 +161,44 @@ hook_goal(Hooks, _, prune(_)) :- memberchk(prune, Hooks).
 hook_goal(Hooks, _, aleph_false) :- memberchk(constraints, Hooks).
 hook_goal(_, user, cost(_, _, _)).
 
-%   A mode is `functional` if its inputs and constants leave at most one fact,
-%   and `deep` if it might reach the depth bound.
+%   Each Call becomes a goal that is ready to run, and the mode gains traits. It
+%   is `costly` if the engine remembers its solutions, `deep` if it might reach
+%   the depth bound, and `functional` if its inputs and constants leave at most
+%   one fact.
 
 mark_modes(Engine, head(Head, Modes0), head(Head, Modes)) :-
     maplist(mark_mode(Engine), Modes0, Modes).
 
 mark_mode(Engine, mode(Recall, Call, Atom, Places, traits(Template-Recall, Declared)),
-          mode(Recall, Call, Atom, Places, traits(Template-Recall, Traits))) :-
-    arg(1, Engine, Key),
+          mode(Recall, Goal, Atom, Places, traits(Template-Recall, Traits))) :-
+    Engine = engine(Key, Module, _, Depth, _),
     engine_memo(Key, Memo),
-    (   \+ shallow([Call], Engine, Memo)
-    ->  Traits = [deep|Declared]
-    ;   Places = places(_, [_|_], _),
-        literal_kind(Engine, Memo, Call, facts),
-        Template =.. [Name|Arguments],
-        given_positions(Arguments, 2, Given),
-        functor(Template, Name, Arity),
-        determinate(Engine, Memo, Name, Arity, Given)
-    ->  Traits = [functional|Declared]
-    ;   Traits = Declared
+    literal_kind(Engine, Memo, Call, Kind),
+    (   shallow([Call], Engine, Memo)
+    ->  Known = Declared,
+        Bounded = Module:Call
+    ;   Known = [deep|Declared],
+        Bounded = prolog_mr_saturation:bounded_solution(Module:Call, Depth)
+    ),
+    (   Kind == facts
+    ->  Goal = Bounded,
+        (   Places = places(_, [_|_], _),
+            functional(Engine, Memo, Template)
+        ->  Traits = [functional|Known]
+        ;   Traits = Known
+        )
+    ;   lone_goal(Engine, Call, Remembered)
+    ->  Goal = prolog_mr_saturation:traced(Call, Remembered),
+        Traits = [costly|Known]
+    ;   Goal = prolog_mr_saturation:traced(Call, Bounded),
+        Traits = Known
     ).
+
+functional(Engine, Memo, Template) :-
+    Template =.. [Name|Arguments],
+    given_positions(Arguments, 2, Given),
+    functor(Template, Name, Arity),
+    determinate(Engine, Memo, Name, Arity, Given).
 
 given_positions([], _, 0).
 given_positions([Argument|Arguments], Bit, Given) :-

@@ -1,0 +1,30 @@
+:- module(prolog_mr_warming,
+          [ warm_up/2                   % +Task, +Calls
+          ]).
+:- use_module(library(option), [option/3]).
+:- use_module('../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- use_module(saturation, [mode_solution/2]).
+:- use_module(task, [task_engine/2]).
+
+/** <module> The costly calls of a bottom clause, on all workers
+*/
+
+:- public exhaust/2.
+
+%!  warm_up(+Task, +Calls:list(pair)) is det.
+%
+%   Run each Recall-Goal of Calls, so that saturation finds its solutions in the
+%   engine's memo. Only the workers of this process share that memo. An error is
+%   left for saturation to meet in its turn.
+
+warm_up(Task, Calls) :-
+    task_engine(Task, engine(_, _, _, _, parallel(Options))),
+    option(communicator(Name), Options, default),
+    (   communicator_property(Name, teams([0-Workers])),
+        Workers > 1
+    ->  map_reduce_maplist(exhaust, Calls, _, [chunk_size(1)|Options])
+    ;   true
+    ).
+
+exhaust(Recall-Goal, done) :-
+    catch(forall(mode_solution(Recall, Goal), true), error(_, _), true).
