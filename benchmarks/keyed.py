@@ -83,6 +83,7 @@ class Race:
             return seconds
 
         if context is not None:
+            measure()  # The JVM compiles as it goes, so its first run is not a warm one.
             self.contenders["spark"] = measure
 
     def run(self) -> dict[str, float]:

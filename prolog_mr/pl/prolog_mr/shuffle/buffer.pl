@@ -12,6 +12,7 @@
 :- use_module('../core/worker', [current_job/1]).
 :- use_module(batch, [send_entries/2]).
 :- use_module(combiner, [combiner_mode/2, chain_payload/4]).
+:- use_module(gauge, [first_fuel/2, gauge_held/2, more_fuel/6]).
 :- use_module(settings,
               [shuffle_id/2, shuffle_combiner/2, shuffle_capacity/2, shuffle_buffer_bytes/2]).
 
@@ -29,9 +30,7 @@ into Map. A key is assigned to its reducer once per table, not once per pair.
 A slot of Table is unbound or `entry(Key, Sum, NextInSlot, Older)`, and Newest leads through Older
 to all entries. In mode `chain`, Sum is `value(Position, Value, Earlier)` or `[]`; in the others it
 is a number. Fuel counts down for each thing held: a value in a chain, or a key with a number. When
-it runs out, Gauge is consulted:
-
-    gauge(Held, LastFuel, StackUsed, StackGrowth)
+it runs out, Gauge says whether there is room for more. Reached is where the last slice ended.
 
 A table holds at most Size things. It starts small, for the sake of small jobs, and grows up to the
 shuffle's threshold.
@@ -90,10 +89,9 @@ shuffle_reached(Buffer, Position) :-
 
 start_table(Buffer, Size) :-
     empty_table(Buffer, Size),
-    Fuel is min(Size, 8),
-    statistics(globalused, Used),
+    first_fuel(Gauge, Fuel),
     nb_setarg(5, Buffer, Fuel),
-    nb_setarg(7, Buffer, gauge(Fuel, Fuel, Used, 0)).
+    nb_setarg(7, Buffer, Gauge).
 
 empty_table(Buffer, Size) :-
     functor(Table, table, Size),
@@ -160,7 +158,7 @@ shuffle_emit(Buffer, Key, Value) :-
     ),
     (   arg(5, Buffer, Now),
         Now == 0
-    ->  refuel(Buffer)
+    ->  refuel(Buffer, Key-Value)
     ;   true
     ).
 
@@ -243,33 +241,25 @@ add_other(sum, Value, Old, New, Buffer) :-
     ;   throw(prolog_mr(inexact(sum_list)))
     ).
 
-%   refuel(+Buffer)
+%   refuel(+Buffer, +Pair)
 %
-%   Send the table if it is full, or else grant as much fuel as seems to fit. The stack's growth
-%   is a cheap upper bound on the table's, so the table is measured only when that passes the limit.
+%   Go on after the fuel ran out at Pair: with a larger table, with the same, or by sending it.
 
-refuel(Buffer) :-
-    Buffer = buffer(Mode, _, Size0, _, _, Newest, Gauge, Shuffle, _),
-    Gauge = gauge(Held, LastFuel, Before, Growth0),
-    shuffle_buffer_bytes(Shuffle, Most),
-    statistics(globalused, Used),
-    Step is max(0, Used - Before),
-    (   Held < Size0
-    ->  Size = Size0
-    ;   table_size(Shuffle, 16 * Size0, Size)
+refuel(Buffer, Pair) :-
+    Buffer = buffer(Mode, _, Size0, _, _, Newest, Gauge0, Shuffle, _),
+    (   gauge_held(Gauge0, Size0)
+    ->  table_size(Shuffle, 16 * Size0, Size)
+    ;   Size = Size0
     ),
-    (   Held < Size,
-        table_bytes(Newest, Growth0, Step, Most, Growth)
+    shuffle_buffer_bytes(Shuffle, Bytes),
+    (   more_fuel(Gauge0, Newest, Pair, Size-Bytes, Gauge, Fuel)
     ->  (   Size > Size0
         ->  empty_table(Buffer, Size),
             insert_again(Newest, Buffer)
         ;   true
         ),
-        Fits is Most * LastFuel // (4 * Step + 1),
-        Fuel is max(1, min(min(Fits, Size - Held), min(2 * LastFuel, 512))),
-        Granted is Held + Fuel,
         nb_setarg(5, Buffer, Fuel),
-        nb_setarg(7, Buffer, gauge(Granted, Fuel, Used, Growth))
+        nb_setarg(7, Buffer, Gauge)
     ;   start_table(Buffer, Size0),
         send(Newest, Mode, Shuffle)
     ).
@@ -283,15 +273,6 @@ insert_again(entry(Key, Sum, _, Older), Buffer) :-
     arg(Slot, Table, First),
     other_entry(First, Slot, Table, Key, Buffer, Entry),
     nb_linkarg(2, Entry, Sum).
-
-% Bytes is at least the size of the entries. Fails if they are too many to keep.
-table_bytes(Newest, Bytes0, Step, Most, Bytes) :-
-    (   Bytes0 + Step =< Most
-    ->  Bytes is Bytes0 + Step
-    ;   '$term_size'(Newest, _, Cells),
-        Bytes is 8 * Cells,
-        Bytes < Most // 2
-    ).
 
 %!  shuffle_flush(+Shuffle) is det.
 %

@@ -11,24 +11,30 @@
 :- use_module(keys, [original_keys/2]).
 :- use_module(runs, [entries_blocks/2, merged_groups/3]).
 :- use_module(settings,
-              [shuffle_id/2, shuffle_combiner/2, shuffle_crosses/1, shuffle_store_bytes/2]).
+              [ shuffle_id/2, shuffle_combiner/2, shuffle_crosses/1, shuffle_buffer_bytes/2,
+                shuffle_store_bytes/2
+              ]).
 :- use_module(store, [store_open/2, store_close/1, store_put/3, store_get/3, store_drop/2]).
 
 /** <module> The reducers that live in this process
 
 A reducer is a set of sorted runs in the shuffle's store, not a thread. Each batch that arrives is a
 run of level 0. Whoever brings the run that fills a level merges that level into one run of the
-next, applying the combiner, while the other mappers go on. So a reducer has a few dozen runs at
-most, and one that is slow delays the thread that delivers to it, and through that the mappers.
+next, applying the combiner, while the other mappers go on. So a reducer has only some dozens
+of runs, and one that is slow delays the thread that delivers to it, and through that the mappers.
 */
 
 :- dynamic
     live/1,                             % Id
     run/4.                              % Id, Index, Level, Run
 
-% A combiner shrinks what it merges, so merging early pays.
-fan_in(none, Runs) => Runs = 24.
-fan_in(_, Runs) => Runs = 8.
+% A combiner shrinks what it merges, so merging early pays. Without one, a merge only saves the
+% memory that the last merge needs for each run.
+fan_in(Shuffle, Runs), shuffle_combiner(Shuffle, none) =>
+    shuffle_buffer_bytes(Shuffle, Bytes),
+    Runs is max(16, min(64, Bytes >> 19)).
+fan_in(_, Runs) =>
+    Runs = 8.
 
 %!  open_reducers(+Shuffle) is det.
 %!  close_reducers(+Shuffle) is det.
@@ -62,7 +68,7 @@ store_block(Id, Key-Bytes, Key-Ref) :-
 add_run(Shuffle, Index, Level, Run) :-
     shuffle_id(Shuffle, Id),
     shuffle_combiner(Shuffle, Combiner),
-    fan_in(Combiner, Full),
+    fan_in(Shuffle, Full),
     with_mutex(prolog_mr_reducer, add_or_claim(Id, Index, Level, Run, Full, Claimed)),
     (   Claimed == []
     ->  true
