@@ -90,7 +90,9 @@ test(memos_stay_within_the_budget,
     memo_bytes(Bytes),
     assertion(Bytes =< 100 000),
     predicate_property(prolog_mr_coverage_memo:part_member(_, _, _, _), number_of_clauses(Parts)),
-    assertion(Parts < 300).
+    assertion(Parts < 300),
+    aggregate_all(count, current_trie(_), Tries),
+    assertion(Tries < 12).
 
 :- end_tests(work_avoided).
 

@@ -1,6 +1,5 @@
 :- module(prolog_mr_coverage_compile,
           [ compiled_part/5,            % +Engine, +Memo, +Place, +Part, -Id
-            body_goal/3,                % +Engine, +Literals, -Goal
             lone_goal/3,                % +Engine, +Literal, -Goal
             shallow/3                   % +Literals, +Engine, +Memo
           ]).
@@ -28,8 +27,8 @@ A literal with costly rules behind it has its solutions remembered (answers.pl).
 %   Id is the number of the compiled Part, as from split_clause/6. Place is
 %   `alone` if the clause has one literal, or else `joined`. The part's info is
 %   info(Effect, View, Weight, Source): View is `whole` if it uses all head
-%   arguments, Weight is `heavy` or `light`, and Source is what
-%   another process needs to compile the same part.
+%   arguments, Weight is `heavy` or `light`, and Source is what another process
+%   needs to compile the same part.
 
 compiled_part(Engine, Memo, Place0, Part, Id) :-
     Part = part(_, Head, Literals),
@@ -61,9 +60,7 @@ within_bound(rule(_, Height, _), engine(_, _, _, Depth, _)) :-
 compile(Engine, Memo, Place, Part, Id) :-
     Part = part(Positions, Head, Literals),
     functor(Head, Name, Arity),
-    (   (   Positions == whole
-        ;   Positions =:= (2 << Arity) - 2
-        )
+    (   Positions =:= (2 << Arity) - 2
     ->  View = whole
     ;   View = view(Name, Arity, Positions)
     ),
@@ -71,16 +68,6 @@ compile(Engine, Memo, Place, Part, Id) :-
     example_goal(Engine, N, Type, Head, Example),
     Loop = ( prolog_mr_bitset:bitset_member(Set, N), Example, ( Body -> true ) ),
     new_part(Memo, info(Effect, View, Weight, Place-Part), loop(Type, Set, N, Loop), Id).
-
-%!  body_goal(+Engine, +Literals, -Goal) is det.
-%
-%   Goal has the solutions, in order, that the pure Literals have in a body of
-%   two or more literals under the depth bound.
-
-body_goal(Engine, Literals, Goal) :-
-    arg(1, Engine, Key),
-    engine_memo(Key, Memo),
-    body(Literals, Engine, Memo, joined, Goal, safe-light, _).
 
 body([], _, _, _, true, Traits, Traits).
 body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0-Weight0, Traits) :-

@@ -6,10 +6,9 @@
             example_set/3,              % +Engine, +Type, -All
             clause_cover/7,             % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
             refined_cover/7,            % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
-            prove_part/8,               % +Engine, +Type, +Head, +Literals, +Set, +Max, -Tried, -Set
             pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
           ]).
-:- reexport(compile, [body_goal/3, lone_goal/3]).
+:- reexport(compile, [lone_goal/3]).
 :- use_module(library(apply), [maplist/3]).
 :- autoload(library(debug), [debug/3]).
 :- use_module(library(error), [must_be/2]).
@@ -21,7 +20,6 @@
 :- use_module(plain, [plain_cover/7]).
 :- use_module(prover, [part_cover/7]).
 :- use_module(split, [split_clause/6]).
-:- use_module(spread, [prove_examples/7]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The coverage engine
@@ -136,21 +134,6 @@ refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
 
 pure_cover(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
     outcome(Engine, all(Head, Literals), Type, Candidates, Max, Outcome).
-
-%!  prove_part(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg, +Max,
-%!             -Tried:nonneg, -Covered:nonneg) is det.
-%
-%   For a caller that splits clauses and remembers covers itself. Prove the pure
-%   Literals, as in body_goal/3, on the Candidates in ascending order, until more
-%   than Max are Covered. Tried are the candidates that were reached.
-
-prove_part(Engine, Type, Head, Literals, Candidates, Max, Tried, Covered) :-
-    arg(1, Engine, Key),
-    engine_memo(Key, Memo),
-    compiled_part(Engine, Memo, joined, part(whole, Head, Literals), Part),
-    catch(prove_examples(Engine, Part, Type, Candidates, Max, Tried, Covered),
-          error(existence_error(part, Part), _),
-          prove_part(Engine, Type, Head, Literals, Candidates, Max, Tried, Covered)).
 
 cover(Engine, Clause, Type, Candidates, Max, Covered) :-
     outcome(Engine, Clause, Type, Candidates, Max, Outcome),

@@ -37,7 +37,7 @@ thread is proving, so a result of part_member/4 only counts if live_part/2 still
 knows the part afterwards.
 */
 
-:- create_prolog_flag(prolog_mr_memo_bytes, 150 000 000, [type(integer), keep(true)]).
+:- create_prolog_flag(prolog_mr_memo_bytes, 100 000 000, [type(integer), keep(true)]).
 
 %!  current_memo(?Key, ?Memo) is nondet.
 %!  part_info(?Part, ?Memo, ?Info) is nondet.
@@ -199,6 +199,7 @@ charge(Bytes) :-
     ->  set_flag(prolog_mr_memo_bytes, Total)
     ;   set_flag(prolog_mr_memo_bytes, 0),
         drop_memo(_),
+        garbage_collect,                % Even garbage on a stack keeps a trie alive.
         garbage_collect_clauses,
         garbage_collect_atoms
     ).

@@ -252,7 +252,8 @@ users_own(Goal) :-
 %!  determinate(+Engine, +Memo, +Name, +Arity, +Inputs:integer) is semidet.
 %
 %   No two facts of Name/Arity agree on all the argument positions in the bitset
-%   Inputs, unless they are the same. The predicate's kind must be `facts`.
+%   Inputs, unless they are the same. The predicate's kind must be `facts`. A
+%   very large one does not qualify, as the check would have to copy it.
 
 determinate(Engine, Memo, Name, Arity, Inputs) :-
     memoised(Memo, determinate(Name, Arity, Inputs), Answer,
@@ -263,14 +264,15 @@ scan_facts(engine(_, Module, _, _, _), Name, Arity, Inputs, Answer) :-
     functor(Fact, Name, Arity),
     Fact =.. [_|Arguments],
     inputs(Arguments, Inputs, Given),
-    setup_call_cleanup(
-        trie_new(Seen),
-        (   Module:Fact,
-            conflicts(Seen, Given, Fact)
-        ->  Answer = false
-        ;   Answer = true
-        ),
-        trie_destroy(Seen)).
+    (   predicate_property(Module:Fact, number_of_clauses(Count)),
+        Count =< 200 000,
+        setup_call_cleanup(
+            trie_new(Seen),
+            \+ ( Module:Fact, conflicts(Seen, Given, Fact) ),
+            trie_destroy(Seen))
+    ->  Answer = true
+    ;   Answer = false
+    ).
 
 inputs([], _, []).
 inputs([Argument|Arguments], Inputs0, Given) :-

@@ -70,15 +70,15 @@ covers(Engine, Around, Clause, Outcome, Pos-Neg) :-
     (   Outcome = Pos-Neg
     ->  true
     ;   clause_literals(Clause, Head, Literals),
-        call(Around, Clause,
-             prolog_mr_coverage_score:maplist(whole_cover(Engine, Head, Literals), [pos, neg], [Pos, Neg]))
+        Goal = maplist(whole_cover(Engine, Head, Literals), [pos, neg], [Pos, Neg]),
+        call(Around, Clause, prolog_mr_coverage_score:Goal)
     ).
 
 whole_cover(Engine, Head, Literals, Type, Covered) :-
     example_set(Engine, Type, All),
     clause_cover(Engine, Type, Head, Literals, All, inf, Covered).
 
-:- public directly/2.
+:- public directly/2, whole_cover/5.
 
 directly(_, Goal) :-
     call(Goal).
