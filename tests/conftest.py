@@ -96,7 +96,8 @@ class PlunitRun(pytest.Item):
         with tempfile.TemporaryDirectory() as folder:
             done = run(swipl_command(self.path, goal, ranks), cwd=folder)
         if done.returncode != 0:
-            pytest.fail(done.stdout + done.stderr, pytrace=False)
+            lines = (done.stdout + done.stderr).splitlines()
+            pytest.fail("\n".join(line for line in lines if " passed (" not in line), pytrace=False)
 
     def reportinfo(self):
         return self.path, 0, f"{self.path.name} on {self.name}"

@@ -11,7 +11,6 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NoReturn
 
 from prolog_mr import bridge
 from prolog_mr.cluster import launcher, prolog
@@ -134,8 +133,6 @@ def _run_launched(ready: Callable[[], None]) -> None:
         if not controller.stopped:
             print(f"prolog_mr: {controller.loss}", file=sys.stderr, flush=True)
             os._exit(1)  # The launcher then ends the other ranks.
-    if world.rank:
-        leave(transport)
     transport.close()
 
 
@@ -147,17 +144,10 @@ def _all_on_this_machine() -> bool:
 
 
 def serve() -> None:
-    """On a rank other than 0: wait for the end, which ends the process."""
-    threading.Event().wait()
-
-
-def leave(transport: Transport) -> NoReturn:
-    """End a worker process, whatever its workers are doing."""
-    if transport.rank is not None:
-        prolog.flush()
+    """On a rank other than 0: wait for the end."""
+    assert _node.thread is not None
+    _node.thread.join()
     sys.stdout.flush()
-    transport.close()
-    os._exit(0)
 
 
 def stop() -> None:

@@ -51,7 +51,11 @@ def main(door: str, caller: list[Any], relay_only: bool, alone: bool) -> None:
     signal.alarm(3)  # Nobody may be left to take part in an orderly end.
     for other in others:
         transport.send(Frame.of(0, other, [Stop()]))
-    node.leave(transport)
+    if rank:
+        prolog.flush()
+    sys.stdout.flush()
+    transport.close()
+    os._exit(0)  # Whatever the workers are doing.
 
 
 def _join_world() -> "World":

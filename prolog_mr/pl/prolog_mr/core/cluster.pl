@@ -34,7 +34,8 @@ join_cluster(Processes, Hosts) :-
     ->  throw(error(cannot_start_processes(Outcome), _))
     ;   this_rank(0)
     ->  true
-    ;   node(serve(), _)
+    ;   node(serve(), _),
+        halt(0)
     ).
 
 %!  leave_cluster is det.

@@ -75,14 +75,13 @@ load_here(File, InUse) :-
     ),
     user_versions(Before),
     findall(Predicate, ( member(Predicate-_, Before), has_clauses(Predicate) ), Occupied),
-    load_checked(File, Protected, Source, Paths),
+    load_checked(File, Protected, Source, Digests),
     changed_since(Before, Changes0),
     (   member(change(Predicate, _, _), Changes0),
         memberchk(Predicate, Occupied)
     ->  Changes = mixed
     ;   Changes = Changes0
     ),
-    maplist(path_digest, Paths, Digests),
     retractall(loaded(File, _, _, _)),
     retractall(loaded_on(File, _)),
     assertz(loaded(File, Source, Digests, Changes)).
@@ -99,12 +98,9 @@ has_clauses(Module:Name/Arity) :-
     functor(Head, Name, Arity),
     \+ predicate_property(Module:Head, number_of_clauses(0)).
 
-path_digest(Path, Path-Digest) :-
-    file_digest(Path, Digest).
-
 same_digests(Digests) :-
     forall(member(Path-Digest, Digests),
-           ( access_file(Path, read), exists_file(Path), path_digest(Path, Path-Digest) )).
+           ( access_file(Path, read), exists_file(Path), file_digest(Path, Digest) )).
 
 % A file that added to clauses of the caller's cannot be repeated elsewhere.
 load_there(File, Ranks0) :-

@@ -133,10 +133,15 @@ remove_clauses(Head) :-
 
 add_clauses([], _).
 add_clauses([Clause|Clauses], Module) :-
-    assertz(Module:Clause),
+    assertable(Clause, Assertable),
+    assertz(Module:Assertable),
     add_clauses(Clauses, Module).
 
 add_first([], _).
 add_first([Clause|Clauses], Module) :-
     add_first(Clauses, Module),
-    asserta(Module:Clause).
+    assertable(Clause, Assertable),
+    asserta(Module:Assertable).
+
+assertable(((Head, Guard) => Body), Clause) => Clause = ?=>(Head, (Guard, !, Body)).
+assertable(Clause0, Clause) => Clause = Clause0.

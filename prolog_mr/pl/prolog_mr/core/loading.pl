@@ -1,8 +1,9 @@
 :- module(prolog_mr_loading,
-          [ load_checked/4              % +File, +Protected, -Source, -Paths
+          [ load_checked/4              % +File, +Protected, -Source, -Digests
           ]).
-:- use_module(library(lists), [member/2, subtract/3]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../placement', [interleaved/1]).
+:- use_module(digest, [file_digest/2]).
 :- use_module(process, [this_rank/1]).
 :- use_module(uses, [installed_file/1]).
 
@@ -12,27 +13,28 @@
 :- thread_local
     loading/1,                          % Protected
     problem/1,                          % Error
-    read_path/1.                        % Path
+    read_file/2.                        % Path, Digest
 
-%!  load_checked(+File, +Protected:list(pair), -Source:atom, -Paths:list(atom)) is det.
+%!  load_checked(+File, +Protected:list(pair), -Source:atom, -Digests:list(pair)) is det.
 %
-%   Loads `Module:Path`, whose source name is then Source. Paths are the user's
+%   Loads `Module:Path`, whose source name is then Source. Digests has the user's
 %   files that were read. After an error, none of them stays loaded. Protected
 %   are `Source-Communicator` pairs, whose predicates must not be redefined.
 
-load_checked(Module:Path, Protected, Source, Paths) :-
+load_checked(Module:Path, Protected, Source, Digests) :-
     setup_call_cleanup(
         watch_load(Protected, Hooks),
-        (   catch(interleaved(load_into(Module, Path, Source)), Error, note_problem(Error)),
+        (   note_file(Path),
+            catch(interleaved(load_into(Module, Path, Source)), Error, note_problem(Error)),
             findall(Problem, problem(Problem), Problems),
-            findall(Read, read_path(Read), Others)
+            findall(Read-Digest, read_file(Read, Digest), Found)
         ),
         unwatch_load(Hooks)),
-    sort([Path|Others], Paths),
+    sort(Found, Digests),
     (   Problems = [First|_]
     ->  ignore(Source = Path),
-        subtract(Paths, [Path], Nested),
-        forall(member(Loaded, [Source|Nested]), unload_file(Loaded)),
+        unload_file(Source),
+        forall(( member(Nested-_, Digests), Nested \== Path ), unload_file(Nested)),
         throw(First)
     ;   true
     ).
@@ -63,7 +65,7 @@ unwatch_load(Hooks) :-
     forall(member(Hook, Hooks), erase(Hook)),
     retractall(loading(_)),
     retractall(problem(_)),
-    retractall(read_path(_)).
+    retractall(read_file(_, _)).
 
 :- public load_message/2, redefines/1.
 
@@ -78,13 +80,20 @@ load_message(Message, _) :-
     ),
     exists_file(Path),
     \+ installed_file(Path),
-    assertz(read_path(Path)),
+    note_file(Path),
     fail.
 
 load_failure(goal_failed(_, _)).
 load_failure(initialization_failure(_, _)).
 load_failure(init_goal(failed, _, _)).
 load_failure(error(_, _)).
+
+note_file(Path) :-
+    (   read_file(Path, _)
+    ->  true
+    ;   file_digest(Path, Digest),
+        assertz(read_file(Path, Digest))
+    ).
 
 note_problem(Message) :-
     (   Message = prolog_mr(_)

@@ -39,14 +39,14 @@ run_script(Ranks, Goal) :-
         exclude(==(Me), Ranks, Others),
         (   Others == []
         ->  outcome(Goal, Outcome),
-            raise(Me, Outcome)
+            raise(Outcome, Me)
         ;   (   memberchk(Me, Ranks)
             ->  Here = here(pending)
             ;   Here = here(true-[])
             ),
             surviving(run_everywhere(Others, Goal, Here, Outcomes)),
             Here = here(Outcome-_),
-            maplist(raise, [Me|Others], [Outcome|Outcomes])
+            maplist(raise, [Outcome|Outcomes], [Me|Others])
         )
     ).
 
@@ -60,8 +60,8 @@ outcome(Goal, Outcome) :-
     ;   Outcome = error(error(script_failed(Goal), _))
     ).
 
-raise(_, true).
-raise(Rank, error(Error)) :-
+raise(true, _).
+raise(error(Error), Rank) :-
     throw_from(Error, origin(none, none, Rank, none, [])).
 
 % Here keeps the local run's outcome and changes. It is not repeated after a

@@ -149,8 +149,7 @@ watch_items(Job, Limit) :-
     ).
 
 fail_job(Job, Position, Error, Item) :-
-    (   order(Job, Reference),
-        catch(instance(Reference, order(_, _, _, Owner)), error(existence_error(_, _), _), fail)
+    (   job_order(Job, order(_, _, _, Owner))
     ->  call(Owner, failed(Position, Position, Error, Item, []), 0)
     ;   true
     ).
@@ -230,7 +229,7 @@ nudge(Job) :-
 
 close_job(Job) :-
     retractall(team_job(_, Job)),
-    forall(retract(order(Job, Reference)), erase(Reference)),
+    with_mutex(prolog_mr_order, forall(retract(order(Job, Reference)), erase(Reference))),
     retractall(wanted(Job, _, _)).
 
 %!  job_busy(+Job:integer) is semidet.

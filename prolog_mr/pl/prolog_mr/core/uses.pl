@@ -52,6 +52,7 @@ user_module(Module) :-
     \+ ours(Module).
 
 ours(prolog).
+ours(janus).
 ours(Module) :-
     sub_atom(Module, 0, _, _, prolog_mr),
     module_property(Module, file(_)).

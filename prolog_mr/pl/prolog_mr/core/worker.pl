@@ -2,6 +2,7 @@
           [ work/2,                     % +Queue, :OtherQueues
             interrupt/1,                % +Job
             current_job/1,              % -Job
+            job_order/2,                % +Job, -Order
             order/2,                    % ?Job, ?Reference
             busy/2                      % ?Job, ?Thread
           ]).
@@ -27,6 +28,13 @@ and job(Job, join), which only wakes it so that it asks for work.
 
 :- dynamic order/2, busy/2.
 
+%!  job_order(+Job:integer, -Order) is semidet.
+%
+%   Reading a record while another thread erases it would crash, hence the mutex.
+
+job_order(Job, Order) :-
+    with_mutex(prolog_mr_order, ( order(Job, Reference), instance(Reference, Order) )).
+
 %!  work(+Queue, :OtherQueues) is det.
 %
 %   The life of a worker, until it gets `stop`. OtherQueues
@@ -41,8 +49,7 @@ work(Queue, Others) :-
 % Succeeds on `stop`. Failing gives back the memory of the jobs on the way.
 handle(stop, _, _).
 handle(job(Job, Chunk), Queue, Others) :-
-    order(Job, Reference),
-    catch(instance(Reference, Order), error(existence_error(_, _), _), fail),
+    job_order(Job, Order),
     thread_self(Me),
     call_cleanup(serve(Job, Order, Chunk, Queue-Others, Next),
                  retractall(wanted(Job, _, Me))),
