@@ -26,7 +26,7 @@ def write_problem(stem: Path, count: int, *, seed: int = 0) -> None:
             car = f"car{train}_{place}"
             facts.append(f"has_car(train{train}, {car}).")
             facts += [f"{name}({car})." for name in properties]
-        examples.append((f"eastbound(train{train})", any(EASTBOUND <= {*car} for car in cars)))
+        examples.append((f"eastbound(train{train})", any({*car} >= EASTBOUND for car in cars)))
     body = ["has_car(+train,-car)", *(f"{name}(+car)" for kind in PROPERTIES for name in kind)]
     settings = [":- set(clauselength, 5)."]
     write_background(stem, [*declarations("eastbound(+train)", body), *settings, *facts])

@@ -135,9 +135,8 @@ def fold_table(validation: "CrossValidation") -> str:
     accuracies = []
     for number, fold in enumerate(validation.folds, 1):
         accuracies.append(fold.test.accuracy if fold.test else 0.0)
-        lines.append(
-            f"% {number:>4}{len(fold.rules):>9}{fold.train.accuracy:>10.1%}{accuracies[-1]:>10.1%}\n"
-        )
+        shares = f"{fold.train.accuracy:>10.1%}{accuracies[-1]:>10.1%}"
+        lines.append(f"% {number:>4}{len(fold.rules):>9}{shares}\n")
     mean, spread = statistics.mean(accuracies), statistics.stdev(accuracies)
     lines.append(f"% Mean test accuracy {mean:.1%}, standard deviation {spread:.1%}\n%\n")
     return "".join(lines) + matrix("Test", validation.test)

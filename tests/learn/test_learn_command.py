@@ -4,8 +4,6 @@ import subprocess
 import sys
 import time
 
-import pytest
-
 # The second seed's saturation announces itself, and then waits until a file appears.
 PAUSING = """
 :- modeb(1, pause(+person)). :- determination(daughter/2, pause/1).
@@ -115,7 +113,6 @@ def test_from_prolog(swipl, family):
     assert swipl(program) == "[3,[cover(3,0)],[true,false],3]"
 
 
-@pytest.mark.slow
 def test_demo():
     done = subprocess.run([sys.executable, "-m", "aleph_demo"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -22,9 +22,9 @@
 Take the first positive example left as the seed. If the search finds a rule,
 remove the positives that it covers. If not, the seed joins the theory as a fact.
 
-The state is state(Pos, Streak, Hits): the positives left, and how many of the
-latest searches in a row gave no rule, or gave one. What has been committed is
-kept outside the state, so that it outlives an interruption.
+The state is state(Pos, Streak): the positives left, and how many of the latest
+searches in a row gave no rule. What has been committed is kept outside the
+state, so that it outlives an interruption.
 */
 
 :- thread_local committed/3.            % Run, Rule, ClausesBuilt
@@ -79,8 +79,8 @@ resume(Run, Task, Options, Journal, Saved) :-
     task_module(Task, Module),
     task_pos(Task, Pos),
     Loop = loop(Run, Task, Spread, Journal, Bar),
-    Goal = ( foldl(commit_all(Loop), Saved, state(Pos, 0, 2), State),
-             with_progress(learn, Bar, cover(State, Loop))
+    Goal = ( foldl(commit_all(Loop), Saved, state(Pos, 0), State),
+             with_progress(learn, Bar, cover(State, slow, Loop))
            ),
     (   task_pure(Task, true)
     ->  call(Goal)
@@ -92,19 +92,21 @@ resume(Run, Task, Options, Journal, Saved) :-
 job_options(Options, JobOptions) :-
     findall(communicator(Name), option(communicator(Name), Options), JobOptions).
 
-cover(State0, Loop) :-
-    State0 = state(Pos, _, _),
+cover(State0, Pace0, Loop) :-
+    State0 = state(Pos, _),
     (   Pos == 0
     ->  true
     ;   Loop = loop(_, Task, Spread, Journal, Bar),
         report(Bar, Task, Pos),
-        next_outcomes(Spread, Task, State0, Outcomes),
+        get_time(Start),
+        next_outcomes(Spread, Task, State0, Pace0, Outcomes),
+        pace(Start, Outcomes, Pace),
         (   Journal = journal(Handle)
         ->  checkpoint_append(Handle, Outcomes)
         ;   true
         ),
         commit_all(Loop, Outcomes, State0, State),
-        cover(State, Loop)
+        cover(State, Pace, Loop)
     ).
 
 report(Bar, Task, Pos) :-
@@ -115,12 +117,21 @@ report(Bar, Task, Pos) :-
     format(string(Note), '~D positives left', [Left]),
     progress(Bar, Done, Total, Note).
 
-%   While every search gives a rule, searching ahead is wasted, and the workers
-%   are better used by the engine, on the examples of costly clauses.
+%   While searches are slow and give rules, searching ahead is mostly wasted, and
+%   the workers are better used on the examples of costly clauses. The clock
+%   decides only who does the work.
 
-next_outcomes(Spread, Task, state(Pos, Streak, Hits), Outcomes) :-
+pace(Start, Outcomes, Pace) :-
+    get_time(Now),
+    (   Outcomes = [rule(_, _)-_],
+        Now - Start > 0.1
+    ->  Pace = slow
+    ;   Pace = quick
+    ).
+
+next_outcomes(Spread, Task, state(Pos, Streak), Pace, Outcomes) :-
     (   Spread = spread(Options),
-        Hits < 2,
+        Pace == quick,
         popcount(Pos) > 1,
         option(communicator(Name), Options, default),
         communicator_property(Name, teams(Teams)),
@@ -134,20 +145,18 @@ next_outcomes(Spread, Task, state(Pos, Streak, Hits), Outcomes) :-
 commit_all(Loop, Outcomes, State0, State) :-
     foldl(commit(Loop), Outcomes, State0, State).
 
-commit(loop(Run, Task, _, _, _), Result-Built, state(Pos0, Streak0, Hits0), State) :-
+commit(loop(Run, Task, _, _, _), Result-Built, state(Pos0, Streak0), state(Pos, Streak)) :-
     task_module(Task, Module),
     (   Result = rule(Clause, Covered)
     ->  Rule = rule(Clause),
         Pos is Pos0 /\ \Covered,
-        Hits is Hits0 + 1,
-        State = state(Pos, 0, Hits)
+        Streak = 0
     ;   Seed is lsb(Pos0),
         task_types(Task, Type-_),
         once(Module:example(Seed, Type, Example)),
         Rule = fact(Example),
         Pos is Pos0 /\ (Pos0 - 1),
-        Streak is Streak0 + 1,
-        State = state(Pos, Streak, 0)
+        Streak is Streak0 + 1
     ),
     assertz(committed(Run, Rule, Built)),
     (   task_pure(Task, false),

@@ -1,7 +1,8 @@
 :- module(prolog_mr_lazy,
-          [ lazy_literals/5             % +Task, +Clause, +Pos-Neg, +Literal, -Literals
+          [ lazy_dependents/4,          % +Lazy, +Clause, +Literals0, -Literals
+            lazy_siblings/4             % +Lazy, +LastOut, +Siblings0, -Siblings
           ]).
-:- use_module(library(apply), [foldl/5, maplist/2, maplist/3]).
+:- use_module(library(apply), [foldl/4, foldl/5, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
@@ -18,6 +19,48 @@ The predicate is called with `[Positive, Negative]` for each input and output:
 the lists of values that the clause so far gives it on the examples it covers.
 Each solution supplies the constants of one literal.
 */
+
+%!  lazy_dependents(+Lazy, +Clause, +Literals0, -Literals) is det.
+%!  lazy_siblings(+Lazy, +LastOut, +Siblings0, -Siblings) is det.
+%
+%   Replace the lazy ones among the dependents and siblings with which Clause is
+%   refined. Lazy is lazy(Task, Head-Atoms, Cover) for that clause. Siblings also
+%   leaves out those that take one of the variables LastOut, being dependents.
+
+lazy_dependents(Lazy, Clause, Literals0, Literals) :-
+    foldl(lazy_dependent(Lazy, Clause), Literals0, Literals, []).
+
+lazy_siblings(Lazy, LastOut, Siblings0, Siblings) :-
+    foldl(lazy_sibling(Lazy, LastOut), Siblings0, Siblings, []).
+
+lazy_dependent(lazy(Task, Body, Cover), clause(_, Numbers, Unknown, _, _, _), Literal,
+               Literals, Tail) :-
+    Literal = l(Number, _, In, _, _, _),
+    (   In /\ Unknown =:= 0,
+        \+ memberchk(Number, Numbers),
+        is_lazy(Literal)
+    ->  lazy_literals(Task, Body, Cover, Literal, Derived),
+        append(Derived, Tail, Literals)
+    ;   Literals = [Literal|Tail]
+    ).
+
+%   A lazy sibling is computed anew, and counts only if that gives one literal.
+
+lazy_sibling(lazy(Task, Body, Pos-Neg), LastOut, Key-Node, Siblings, Tail) :-
+    Node = node(Literal, _, _, Length, Parent),
+    Literal = l(Number, _, In, _, _, _),
+    (   Number > 0,
+        In /\ LastOut =\= 0
+    ->  Siblings = Tail
+    ;   \+ is_lazy(Literal)
+    ->  Siblings = [Key-Node|Tail]
+    ;   lazy_literals(Task, Body, Pos-Neg, Literal, [Derived])
+    ->  Siblings = [Key-node(Derived, Pos, Neg, Length, Parent)|Tail]
+    ;   Siblings = Tail
+    ).
+
+is_lazy(l(_, _, _, _, _, literal(_, _, _, traits(_, Traits)))) :-
+    memberchk(lazy_evaluate, Traits).
 
 %!  lazy_literals(+Task, +Clause, +Cover:pair, +Literal, -Literals:list) is det.
 %

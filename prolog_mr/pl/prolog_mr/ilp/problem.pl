@@ -14,7 +14,8 @@
             drop_examples/2             % +Problem, +Type
           ]).
 :- use_module(coverage/engine, [free_engine/1, new_engine/4]).
-:- use_module(reader, [read_program/3, read_examples/5]).
+:- use_module(example_files, [add_example/5, read_examples/5]).
+:- use_module(reader, [read_program/3]).
 :- use_module(settings, [judge_setting/3, known_setting/1]).
 :- use_module(theory, [prepare_target/2]).
 :- use_module(vocabulary,
@@ -109,7 +110,7 @@ new_module(Module) :-
     atom_concat(ilp_problem_, Count, Module),
     speak_vocabulary(Module),
     dynamic([Module:example/3, Module:'$size'/2, Module:'$stem'/1, Module:'$target'/2,
-             Module:'$engine'/1]).
+             Module:'$engine'/1, Module:'$example_of'/2]).
 
 fill(Problem, File, Overrides) :-
     Problem = problem(Module),
@@ -128,8 +129,7 @@ fill(Problem, File, Overrides) :-
 
 target(Module, Name/Arity) :-
     (   declaration(Module, determination(Name/Arity, _))
-    ;   once(Module:example(_, pos, Example)),
-        functor(Example, Name, Arity)
+    ;   Module:'$example_of'(pos, Name/Arity)
     ).
 
 load_examples(Problem, Setting, Type, Sections) :-
@@ -156,8 +156,7 @@ stem_file(neg, Stem, File) :-
 
 add_section_example(Module, Type, Section-Example, Count0, Count) :-
     (   Section == Type
-    ->  Count is Count0 + 1,
-        assertz(Module:example(Count, Type, Example))
+    ->  add_example(Module, Type, Example, Count0, Count)
     ;   Count = Count0
     ).
 
@@ -193,6 +192,7 @@ add_file(Module, Type, File, Count0, Count) :-
 drop_examples(Problem, Type) :-
     problem_module(Problem, Module),
     retractall(Module:example(_, Type, _)),
+    retractall(Module:'$example_of'(Type, _)),
     retractall(Module:'$size'(Type, _)).
 
 doubt(Module, unknown_setting(Name)) :-

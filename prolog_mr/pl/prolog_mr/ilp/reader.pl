@@ -1,7 +1,8 @@
 :- module(prolog_mr_reader,
-          [ read_program/3,             % +File, +Module, -Sections
-            read_examples/5             % +File, +Module, +Type, +Count0, -Count
+          [ read_program/3              % +File, +Module, -Sections
           ]).
+:- use_module(source,
+              [must_be_example/2, open_text/2, place/2, program_syntax/1, throw_at/2, warn_at/2]).
 :- autoload(library(apply), [foldl/4]).
 :- autoload(library(lists), [member/2, reverse/2]).
 :- autoload(library(occurs), [sub_term/2]).
@@ -62,9 +63,6 @@ read_source(Load, File, Owner, State0, State) :-
         read_terms(source(Load, Stream, File, Owner), State0, State),
         close(Stream)).
 
-open_text(File, Stream) :-
-    open(File, read, Stream, [encoding(utf8), bom(true)]).
-
 read_terms(Source, State0, State) :-
     Source = source(load(Module, _), Stream, _, _),
     read_term(Stream, Term, [module(Module)]),
@@ -87,15 +85,6 @@ plain_fact(Term, source(load(Module, _), _, _, _)) :-
     callable(Term),
     \+ program_syntax(Term),
     \+ predicate_property(Module:term_expansion(_, _), implementation_module(Module)).
-
-program_syntax((:- _)).
-program_syntax((?- _)).
-program_syntax((_ :- _)).
-program_syntax((_ --> _)).
-program_syntax((_ => _)).
-program_syntax(_:_).
-program_syntax([_|_]).
-program_syntax(false).
 
 %   Assert the facts that follow, as long as this file already defines their
 %   predicates. Next is the first other term.
@@ -350,73 +339,3 @@ foreign_directive(existence_error(procedure, _)).
 foreign_directive(existence_error(source_sink, library(_))).
 foreign_directive(domain_error(prolog_flag, _)).
 foreign_directive(permission_error(_, _, _)).
-
-                 /*******************************
-                 *           EXAMPLES           *
-                 *******************************/
-
-%!  read_examples(+File, +Module, +Type, +Count0, -Count) is det.
-%
-%   Add the terms of File as example(N, Type, Term), numbered from Count0+1.
-
-read_examples(File, Module, Type, Count0, Count) :-
-    setup_call_cleanup(
-        open_text(File, Stream),
-        assert_examples(Stream, File, Module, Type, Count0, Count),
-        close(Stream)).
-
-assert_examples(Stream, File, Module, Type, Count0, Count) :-
-    read_term(Stream, Term, [module(Module)]),
-    (   Term == end_of_file
-    ->  Count = Count0
-    ;   callable(Term),
-        \+ program_syntax(Term)
-    ->  Count1 is Count0 + 1,
-        assertz(Module:example(Count1, Type, Term)),
-        assert_examples(Stream, File, Module, Type, Count1, Count)
-    ;   must_be_example(Term, source(_, Stream, File, File))
-    ).
-
-must_be_example(Term, Source) :-
-    (   callable(Term),
-        \+ program_syntax(Term)
-    ->  true
-    ;   throw_at(Source, ilp(not_an_example(Term)))
-    ).
-
-                 /*******************************
-                 *           MESSAGES           *
-                 *******************************/
-
-place(source(_, Stream, File, _), file(File, Line, -1, 0)) :-
-    (   source_location(File, Line)
-    ->  true
-    ;   line_count(Stream, Line)
-    ).
-
-throw_at(Source, Error) :-
-    place(Source, Place),
-    throw(error(Error, Place)).
-
-warn_at(Source, Warning) :-
-    place(Source, Place),
-    print_message(warning, ilp_file(Place, Warning)).
-
-:- multifile prolog:message//1, prolog:error_message//1.
-
-prolog:message(ilp_file(file(File, Line, _, _), Warning)) -->
-    (   { source_location(File, Line) }
-    ->  []                              % The message system adds it.
-    ;   [ '~w:~d: '-[File, Line] ]
-    ),
-    warning(Warning).
-
-warning(failed(Goal)) --> [ 'the directive ~q failed'-[Goal] ].
-warning(skipped(Goal)) --> [ 'skipped the directive ~q, which cannot run here'-[Goal] ].
-warning(built_in(Indicator)) --> [ 'skipped a clause for the built-in ~q'-[Indicator] ].
-warning(redefined(Indicator, Earlier)) -->
-    [ 'this replaces the clauses of ~q from ~w; declare it multifile to keep both'-
-      [Indicator, Earlier] ].
-
-prolog:error_message(ilp(not_an_example(Term))) -->
-    [ 'An example must be a fact, but this is ~q'-[Term] ].

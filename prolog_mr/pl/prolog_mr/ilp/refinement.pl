@@ -7,7 +7,6 @@
             atoms_clause/3              % +Head, +Atoms, -Clause
           ]).
 :- use_module(library(lists), [append/3]).
-:- autoload(library(prolog_code), [comma_list/2]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -230,9 +229,12 @@ needed_atoms([step(Atom, Variables, Reach)|Steps], Needed, Atoms0, Atoms) :-
 
 %!  atoms_clause(+Head, +Atoms:list, -Clause) is det.
 
-atoms_clause(Head, Atoms, Clause) :-
-    (   Atoms == []
-    ->  Clause = Head
-    ;   comma_list(Body, Atoms),
-        Clause = (Head :- Body)
-    ).
+atoms_clause(Head, [], Clause) =>
+    Clause = Head.
+atoms_clause(Head, [Atom|Atoms], Clause) =>
+    Clause = (Head :- Body),
+    joined(Atoms, Atom, Body).
+
+joined([], Atom, Atom).
+joined([Next|Atoms], Atom, (Atom, Body)) :-
+    joined(Atoms, Next, Body).

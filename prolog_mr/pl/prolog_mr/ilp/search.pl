@@ -17,9 +17,9 @@
 :- use_module(theory, [with_other_examples/2]).
 :- use_module(vocabulary, [publish/2, publish_hypothesis/3]).
 :- autoload(warming, [warm_up/2]).
-:- autoload(lazy, [lazy_literals/5]).
+:- autoload(lazy, [lazy_dependents/4, lazy_siblings/4]).
 :- autoload(library(apply), [foldl/4]).
-:- autoload(library(lists), [append/3, member/2]).
+:- autoload(library(lists), [member/2]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -93,8 +93,8 @@ search(Task, Lattice, root(Head, Literal, Clause, Outputs), Left, Wanted, Count,
     task_engine(Task, Engine),
     task_types(Task, PosType-NegType),
     task_neg(Task, AllNeg),
-    clause_cover(Engine, PosType, Head, [], Left, inf, Pos),
-    clause_cover(Engine, NegType, Head, [], AllNeg, inf, Neg),
+    head_cover(Task, PosType, Head, Left, Pos),
+    head_cover(Task, NegType, Head, AllNeg, Neg),
     new_criteria(Task, Head, Outputs, Pos-Neg, Criteria),
     first_best(Criteria, Best0),
     task_method(Task, Method),
@@ -115,6 +115,16 @@ search(Task, Lattice, root(Head, Literal, Clause, Outputs), Left, Wanted, Count,
         explore(Open, Later, Wanted, Count1, Count, Best2, Best)
     ;   Count = 1,
         Best = Best1
+    ).
+
+head_cover(Task, Type, Head, Candidates, Covered) :-
+    task_module(Task, Module),
+    functor(Head, Name, Arity),
+    (   is_most_general_term(Head),
+        forall(Module:'$example_of'(Type, Predicate), Predicate == Name/Arity)
+    ->  Covered = Candidates
+    ;   task_engine(Task, Engine),
+        clause_cover(Engine, Type, Head, [], Candidates, inf, Covered)
     ).
 
 %   Every candidate matches the head already. Leaving out its constants and its
@@ -185,8 +195,8 @@ expand(node(Last, Pos, Neg, Length, Parent), Siblings0, Search, Count0, Count, B
         memberchk(lazy, Hooks)
     ->  clause_atoms(Parent, Last, Atoms),
         Lazy = lazy(Task, Head-Atoms, Pos-Neg),
-        foldl(lazy_dependent(Lazy, Clause), Dependents0, Dependents, []),
-        foldl(lazy_sibling(Lazy, Out), Siblings0, Siblings, []),
+        lazy_dependents(Lazy, Clause, Dependents0, Dependents),
+        lazy_siblings(Lazy, Out, Siblings0, Siblings),
         Taken = 0
     ;   Dependents = Dependents0,
         Siblings = Siblings0,
@@ -236,35 +246,6 @@ sibling_children([_-Sibling|Siblings], LastOut, Reach, Pos0, Neg0, Frame,
     ),
     sibling_children(Siblings, LastOut, Reach, Pos0, Neg0, Frame, Count1, Count, Best1, Best, Kept1).
 
-lazy_dependent(lazy(Task, Body, Cover), clause(_, Numbers, Unknown, _, _, _), Literal,
-               Literals, Tail) :-
-    Literal = l(Number, _, In, _, _, _),
-    (   In /\ Unknown =:= 0,
-        \+ memberchk(Number, Numbers),
-        is_lazy(Literal)
-    ->  lazy_literals(Task, Body, Cover, Literal, Derived),
-        append(Derived, Tail, Literals)
-    ;   Literals = [Literal|Tail]
-    ).
-
-%   A lazy sibling is computed anew, and counts only if that gives one literal.
-
-lazy_sibling(lazy(Task, Body, Pos-Neg), LastOut, Key-Node, Siblings, Tail) :-
-    Node = node(Literal, _, _, Length, Parent),
-    Literal = l(Number, _, In, _, _, _),
-    (   Number > 0,
-        In /\ LastOut =\= 0
-    ->  Siblings = Tail
-    ;   \+ is_lazy(Literal)
-    ->  Siblings = [Key-Node|Tail]
-    ;   lazy_literals(Task, Body, Pos-Neg, Literal, [Derived])
-    ->  Siblings = [Key-node(Derived, Pos, Neg, Length, Parent)|Tail]
-    ;   Siblings = Tail
-    ).
-
-is_lazy(l(_, _, _, _, _, literal(_, _, _, traits(_, Traits)))) :-
-    memberchk(lazy_evaluate, Traits).
-
 %   child(+Literal, +Cover, +Pos0, +Neg0, +Frame, +Count, +Best0, -Best, -Kept, ?Tail)
 %
 %   Judge the clause of Frame with Literal added. It covers at most Pos0 and
@@ -313,17 +294,16 @@ child(Literal, Cover, Pos0, Neg0, frame(Search, Clause, Length0), Count, Best0, 
         )
     ;   Kept = Tail,
         (   Most >= Floor,
+            (   Hooks == []
+            ->  true
+            ;   \+ pruned(Criteria, Clause, Literal)
+            ),
             (   Cover == known
             ->  N is popcount(Neg0),
                 N =< Noise,
-                \+ pruned(Criteria, Clause, Literal),
                 Pos = Pos0,
                 P = Most
-            ;   (   Hooks == []
-                ->  true
-                ;   \+ pruned(Criteria, Clause, Literal)
-                ),
-                body(Prover, Clause, Literal, Body),
+            ;   body(Prover, Clause, Literal, Body),
                 final_cover(Prover, Body, Criteria, Top-Length, Floor, Most, Pos0, Neg0, Pos, P, N)
             ),
             clause_value(Measure, P, N, Length, Clause, Literal, Value),

@@ -72,6 +72,7 @@ unset(lazy_bottom).
 unset(maxcover).
 unset(prior).
 unset(refineop).
+unset(searchstrat).
 
 inert(Name) :-
     memberchk(Name,
@@ -80,7 +81,7 @@ inert(Name) :-
                 max_abducibles, max_features, mingain, moves, portray_examples,
                 portray_hypothesis, portray_literals, portray_search, pos_fraction, print,
                 prune_tree, record, recordfile, rls_type, rulefile, scs_percentile, scs_prob,
-                scs_sample, scs_type, searchstrat, skolemvars, stage, subsamplesize,
+                scs_sample, scs_type, skolemvars, stage, subsamplesize,
                 temperature, tree_type, tries, typeoverlap, uniform_sample, verbose,
                 verbosity, version, walk
               ]).

@@ -9,6 +9,7 @@
           ]).
 :- use_module(settings, [default_setting/2]).
 :- autoload(library(error), [must_be/2]).
+:- autoload(library(lists), [member/2, select/3]).
 :- autoload(library(prolog_code), [comma_list/2]).
 
 /** <module> What the files of a problem may call
@@ -25,7 +26,8 @@ module, as '$declaration'/1 and '$setting'/2 facts, and so travels with it.
     mode/2, modeh/2, modeb/2, determination/2, commutative/1, symmetric/1,
     lazy_evaluate/1, positive_only/1, model/1, abducible/1, text/2,
     set/2, aleph_set/2, noset/1, setting/2, aleph_setting/2,
-    hypothesis/3, example_saturated/1, bottom/1, goals_to_list/2, clause_to_list/2.
+    hypothesis/3, example_saturated/1, bottom/1, goals_to_list/2, clause_to_list/2,
+    aleph_member/2, aleph_delete/3, aleph_random/1.
 
 :- module_transparent
     mode/2, modeh/2, modeb/2, determination/2, commutative/1, symmetric/1,
@@ -169,3 +171,12 @@ clause_to_list(Clause, [Head|Goals]) :-
     ;   Head = Clause,
         Goals = []
     ).
+
+aleph_member(Element, List) :-
+    member(Element, List).
+
+aleph_delete(Element, List, Rest) :-
+    select(Element, List, Rest).
+
+aleph_random(Fraction) :-
+    Fraction is random_float.

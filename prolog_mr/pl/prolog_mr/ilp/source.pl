@@ -1,0 +1,79 @@
+:- module(prolog_mr_ilp_source,
+          [ open_text/2,                % +File, -Stream
+            program_syntax/1,           % +Term
+            must_be_example/2,          % +Term, +Source
+            place/2,                    % +Source, -Place
+            throw_at/2,                 % +Source, +Error
+            warn_at/2                   % +Source, +Warning
+          ]).
+
+/** <module> A problem's file while it is being read, and what can be wrong in it
+
+A source is source(_, Stream, File, _). The other arguments are the reader's own.
+*/
+
+%!  open_text(+File, -Stream) is det.
+
+open_text(File, Stream) :-
+    open(File, read, Stream, [encoding(utf8), bom(true)]).
+
+%!  program_syntax(+Term) is semidet.
+%
+%   Term means more in a program than a fact does.
+
+program_syntax((:- _)).
+program_syntax((?- _)).
+program_syntax((_ :- _)).
+program_syntax((_ --> _)).
+program_syntax((_ => _)).
+program_syntax(_:_).
+program_syntax([_|_]).
+program_syntax(false).
+
+%!  must_be_example(+Term, +Source) is det.
+
+must_be_example(Term, Source) :-
+    (   callable(Term),
+        \+ program_syntax(Term)
+    ->  true
+    ;   throw_at(Source, ilp(not_an_example(Term)))
+    ).
+
+%!  place(+Source, -Place) is det.
+%!  throw_at(+Source, +Error) is det.
+%!  warn_at(+Source, +Warning) is det.
+%
+%   The place is that of the term just read.
+
+place(source(_, Stream, File, _), file(File, Line, -1, 0)) :-
+    (   source_location(File, Line)
+    ->  true
+    ;   line_count(Stream, Line)
+    ).
+
+throw_at(Source, Error) :-
+    place(Source, Place),
+    throw(error(Error, Place)).
+
+warn_at(Source, Warning) :-
+    place(Source, Place),
+    print_message(warning, ilp_file(Place, Warning)).
+
+:- multifile prolog:message//1, prolog:error_message//1.
+
+prolog:message(ilp_file(file(File, Line, _, _), Warning)) -->
+    (   { source_location(File, Line) }
+    ->  []                              % The message system adds it.
+    ;   [ '~w:~d: '-[File, Line] ]
+    ),
+    warning(Warning).
+
+warning(failed(Goal)) --> [ 'the directive ~q failed'-[Goal] ].
+warning(skipped(Goal)) --> [ 'skipped the directive ~q, which cannot run here'-[Goal] ].
+warning(built_in(Indicator)) --> [ 'skipped a clause for the built-in ~q'-[Indicator] ].
+warning(redefined(Indicator, Earlier)) -->
+    [ 'this replaces the clauses of ~q from ~w; declare it multifile to keep both'-
+      [Indicator, Earlier] ].
+
+prolog:error_message(ilp(not_an_example(Term))) -->
+    [ 'An example must be a fact, but this is ~q'-[Term] ].
