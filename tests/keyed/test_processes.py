@@ -115,25 +115,26 @@ def test_grouping_ten_times_the_memory_limit(swipl):
 
 
 def test_a_slow_reducer_holds_mappers_back(swipl):
-    """Rank 1 maps 120 MB at once if nothing stops it, and rank 2 takes its time over each merge."""
+    """The reducer on rank 2 sleeps until rank 1, which has 50 MB to emit, has stopped mapping."""
     program = f"""
-    record(Padding, N, Key-Padding) :- Key is N mod 4, ( N mod 600 =:= 0 -> note(mapped) ; true ).
-    first([Value|Values], Value) :-
-        (   Values \\== [], map_reduce_rank(2), \\+ exists_file(awake)
-        ->  sleep(2), note(awake)
+    record(Padding, _, key-Padding) :-
+        ( map_reduce_rank(1) -> true ; sleep(0.2), fail ),
+        between(1, 100, _),
+        open(emitted, append, Out), put_char(Out, x), close(Out).
+    first([Value|_], Value) :-
+        (   map_reduce_rank(2), \\+ exists_file(seen)
+        ->  once(( repeat, size_file(emitted, Count), sleep(0.5), size_file(emitted, Count) )),
+            copy_file(emitted, seen)
         ;   true
         ).
-    note(File) :- get_time(Now), open(File, write, Out), format(Out, "~6f.~n", [Now]), close(Out).
     main :- {START},
         create_communicator(c, [1-1, 2-1]),
-        format(string(Padding), "~*c", [100000, 0'x]),
-        map_reduce_by_key(record(Padding), first, range(1, 1200), [_, _, _, _],
+        format(string(Padding), "~*c", [500000, 0'x]),
+        map_reduce_by_key(record(Padding), first, [1, 2], [key-Padding],
                           [communicator(c), reducers([2]), partial(true), threshold(1)]),
-        read_file_to_terms(awake, [Awake], []),
-        read_file_to_terms(mapped, [Mapped], []),
-        ( Mapped > Awake -> write(held) ; write(free) ).
+        size_file(seen, Count), print(Count).
     """
-    assert swipl(program) == "held"
+    assert int(swipl(program)) < 50
 
 
 def test_a_checkpoint_saves_the_map(swipl, tmp_path):

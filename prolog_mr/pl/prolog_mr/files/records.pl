@@ -39,7 +39,7 @@ stream_terms(In, Terms) :-
     ).
 
 read_terms(In, Limit, Terms) :-
-    read_term(In, Term, [module(user), cycles(true)]),
+    read_term(In, Term, [module(user)]),
     (   Term == end_of_file,
         at_end_of_stream(In)
     ->  Terms = []

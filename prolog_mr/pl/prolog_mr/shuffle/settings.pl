@@ -14,6 +14,7 @@
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [member/2, nth0/3]).
 :- use_module(library(option), [option/2, option/3]).
+:- use_module('../core/job', [this_rank/1]).
 
 /** <module> A shuffle's options, checked once and turned into one term
 
@@ -41,9 +42,9 @@ new_shuffle(Teams, Options,
 
 % The core leaves global variables with this prefix alone, and a buffer is kept in one named Id.
 new_id(Id) :-
-    current_prolog_flag(pid, Pid),
+    this_rank(Rank),
     flag(prolog_mr_shuffle, Number, Number + 1),
-    atomic_list_concat([prolog_mr_shuffle, Pid, Number], '_', Id).
+    atomic_list_concat([prolog_mr_shuffle, Rank, Number], '_', Id).
 
 partitioner(Options, Partitioner) :-
     (   option(partitioner(Goal), Options)
