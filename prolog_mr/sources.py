@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from prolog_mr.terms import Term
+from prolog_mr.values import Term
 
 Path: TypeAlias = str | os.PathLike[str]
 Files: TypeAlias = Path | Iterable[Path]
