@@ -17,15 +17,12 @@ by_country(_-(Cents-Country), Country-Cents).
 above(Limit, row(_, _, _, Cents)) :- Cents > Limit.
 
 %   Centres is a list of centre(Index, X, Y).
-nearest([centre(Index0, CX, CY)|Centres], row(X, Y), Index-sums(X, Y, 1)) :-
-    Distance is (X - CX) * (X - CX) + (Y - CY) * (Y - CY),
-    nearest(Centres, X, Y, Distance, Index0, Index).
+nearest(Centres, row(X, Y), Index-sums(X, Y, 1)) :-
+    nearest(Centres, X, Y, 1.0Inf, 0, Index).
 
 nearest([], _, _, _, Index, Index).
 nearest([centre(Other, CX, CY)|Centres], X, Y, Best, Index0, Index) :-
-    DX is X - CX,
-    DY is Y - CY,
-    Distance is DX * DX + DY * DY,
+    Distance is (X - CX) * (X - CX) + (Y - CY) * (Y - CY),
     (   Distance < Best
     ->  nearest(Centres, X, Y, Distance, Other, Index)
     ;   nearest(Centres, X, Y, Best, Index0, Index)

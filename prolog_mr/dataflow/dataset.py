@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -42,9 +42,19 @@ def saved(name: str, version: int | None = None) -> Saved:
     return Saved(name, version)
 
 
+class Items:
+    """Data in memory. It is converted once, and the planner keeps it while this object lives."""
+
+    def __init__(self, items: Any) -> None:
+        self.items = items.copy() if type(items).__module__ == "numpy" else list(items)
+        self.keys: dict[bool, int] = {}
+
+
 def _lasting(data: Any) -> Any:
-    """A dataset may be run more than once, and an iterator cannot."""
-    return list(data) if isinstance(data, Iterator) else data
+    """A dataset may run more than once, and gives the same each time."""
+    if isinstance(data, Dataset | range | str | bytes | Mapping) or not isinstance(data, Iterable):
+        return data
+    return Items(data)
 
 
 class Chain:

@@ -6,29 +6,35 @@ import inspect
 import sys
 import sysconfig
 import typing
+import weakref
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from prolog_mr import bridge
 from prolog_mr.values import Term, Variable
 
 from . import recorder
-from .dataset import Chain, Dataset, Saved, Step, Steps
+from .dataset import Chain, Dataset, Items, Saved, Step, Steps
 from .explanation import Explanation
 
+_MODULE = "prolog_mr_pipeline_python"
 _OPTIONS = {
     *("optimise", "history", "cache_limit", "partial", "on_failure"),
     *("chunk_size", "time_limit", "item_time_limit", "reducers", "threshold", "memory_limit"),
 }
 _TAKES = {int: "integer", float: "number", str: "text", list: "list"}
 _GIVES = {**_TAKES, str: "atom"}
+_unused: list[int] = []
 
 
 def call(name: str, *inputs: Any) -> Any:
     """Call a predicate of pipeline/python.pl."""
     bridge.load("pipeline/python")
-    return bridge.call("prolog_mr_pipeline_python", f"{name}_", *inputs)
+    with suppress(IndexError):
+        while True:
+            bridge.call(_MODULE, "drop_", _unused.pop())
+    return bridge.call(_MODULE, f"{name}_", *inputs)
 
 
 def explain(name: str, *inputs: Any) -> Explanation:
@@ -51,6 +57,15 @@ def definitions(chain: Chain, *, by_value: bool = False) -> list[tuple[Variable,
     writer = _Writer(by_value)
     writer.variable(chain, for_python=False)
     return writer.definitions
+
+
+def _key(data: Items, for_python: bool) -> int:
+    """The planner's copy of `data`. A finalizer may run anywhere, so it only leaves a note."""
+    if for_python not in data.keys:
+        items = bridge.data(data.items, for_python=for_python)
+        key = data.keys[for_python] = call("keep", items)
+        weakref.finalize(data, _unused.append, key)
+    return data.keys[for_python]
 
 
 class _Writer:
@@ -76,7 +91,9 @@ class _Writer:
                 return Term("pipeline", (source, self._argument(data)))
             case Steps() | Saved():
                 return self._argument(data)
-        return bridge.data(data, for_python=for_python)
+            case Items():
+                return Term("$kept", (_key(data, for_python),))
+        return bridge.data(data)
 
     def _argument(self, value: Any) -> Any:
         match value:

@@ -150,6 +150,13 @@ test(a_changed_global_variable_or_flag_is_seen, Items == [[0.5], [1], [1r3]]) :-
             Items),
     set_prolog_flag(prefer_rationals, false).
 
+test(a_long_list_with_one_change_is_seen, Sums == [2001000, 2001001, 2001000]) :-
+    numlist(1, 2000, Numbers),
+    findall(Sum, ( member(Last, [0, 1, 0]),
+                   append(Numbers, [Last], Items),
+                   pipeline(Items, [cache, reduce(sum_list)], Sum) ),
+            Sums).
+
 test(a_file_rewritten_at_once_is_seen, Items == ["bb"]) :-
     tmp_file(input, File),
     write_lines(File, "aa\n"),

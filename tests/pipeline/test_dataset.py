@@ -2,6 +2,7 @@ import itertools
 import subprocess
 import sys
 
+import numpy
 import pytest
 
 import prolog_mr
@@ -52,6 +53,30 @@ def test_endings(tmp_path):
     assert dataset(PAIRS).reduce_by_key("max_list").to_dict() == {"a": 1, "b": 3}
     files = numbers.save(tmp_path / "out")
     assert dataset(prolog_mr.terms(files)).collect() == [10, 7, 4, 1]
+
+
+def test_a_list_is_taken_as_it_is_and_freed_with_its_dataset():
+    items = [1, 2]
+    numbers = dataset(items)
+    items.append(3)
+    assert numbers.collect() == [1, 2]
+    for n in range(50):
+        assert dataset([n]).collect() == [n]
+    assert numbers.union(numbers).collect() == [1, 2, 1, 2]
+    kept = "[_,N]>>aggregate_all(count, prolog_mr_list_data:kept(_,_,_), N)"
+    assert dataset([0]).map(kept).collect()[0] < 25
+
+
+def test_numpy_data():
+    rows = numpy.arange(4).reshape(2, 2)
+    assert dataset(rows).map("sum_list").collect() == [1, 5]
+    assert dataset(rows).map(lambda row: row.sum()).collect() == [1, 5]
+
+
+@pytest.mark.parametrize("data", ["text", {"a": 1}, 3])
+def test_what_is_not_data(data):
+    with pytest.raises(TypeError, match="data is a list"):
+        dataset([1]).union(data).collect()
 
 
 def test_nothing_runs_before_an_ending():
@@ -129,7 +154,7 @@ SCALE = """
 factor({factor}).
 :- table fib/2.
 fib(N, F) :- ( N < 2 -> F = N ; A is N-1, B is N-2, fib(A, G), fib(B, H), F is G+H ).
-scale(X, Y) :- user:factor(F), phrase(integer(One), `1`), fib(X, Z), Y is Z * F * One.
+scale(X, Y), X > 0 => user:factor(F), phrase(integer(One), `1`), fib(X, Z), Y is Z * F * One.
 main :- pipeline_save(scale, [map(scale)], Version), print(Version).
 """
 

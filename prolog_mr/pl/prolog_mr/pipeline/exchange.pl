@@ -41,7 +41,7 @@ order_wraps(Branches, Kind, Wraps) =>
 
 shuffled(Run, To, Options, Branches, branch(To, parts(Parts), Order, [], [Close])) :-
     open_shuffle(Run, Options, Shuffle, Close),
-    foldl(feed(Run, To, Shuffle), Branches, 0, _),
+    foldl(feed(Run, To, Options, Shuffle), Branches, 0, _),
     shuffle_parts(Shuffle, Parts),
     (   Parts = [_]
     ->  Order = position
@@ -59,8 +59,13 @@ shuffle_option(reducers(_)).
 shuffle_option(threshold(_)).
 shuffle_option(memory_limit(_)).
 
-feed(Run, To, Shuffle, Branch, Base, Next) :-
-    run_stage(Run, To, shuffle(Shuffle, Base), Branch, _),
+%   A user's reducer needs lists, and sorting a slice is the quickest way to them.
+feed(Run, To, Options, Shuffle, Branch, Base, Next) :-
+    (   memberchk(combiner(partial(Reduce)), Options)
+    ->  Sink = batches(Shuffle, Base, reduced(Reduce))
+    ;   Sink = shuffle(Shuffle, Base)
+    ),
+    run_stage(Run, To, Sink, Branch, _),
     arg(2, Branch, Data),
     data_width(Data, Width),
     Next is Base + Width.
@@ -81,7 +86,8 @@ sorted(Run, To, Branches, branch(To, parts(Parts), position, [], [Close])) :-
     length([_|Splitters], Ranges),
     open_shuffle(Run, [partitioner(prolog_mr_exchange:range_owner(Ranges))], Shuffle, Close),
     blocks_parts(Store, Blocks, plain, Held),
-    run_stage(Run, To, ranges(Shuffle, Splitters), branch(held, parts(Held), position, [], []), _),
+    run_stage(Run, To, batches(Shuffle, 0, ranges(Splitters)),
+              branch(held, parts(Held), position, [], []), _),
     release(Run, [prolog_mr_run:close_store(Store)]),
     shuffle_parts(Shuffle, RangeParts),
     maplist(merging_part, RangeParts, Parts).

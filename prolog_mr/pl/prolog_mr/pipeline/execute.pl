@@ -8,6 +8,7 @@
 :- use_module('../core/origin', [throw_from/2]).
 :- use_module(cache, [cached/3, fill_cache/5, lend/5]).
 :- use_module(graph, [node_consumers/2, node_index/2, op_kind/2]).
+:- use_module(list_data, [held_items/2]).
 :- use_module(run).
 :- use_module(ending, [ending/6]).
 :- autoload('../files/parts', [file_parts/3]).
@@ -85,7 +86,8 @@ node_value(_, node(_, Op, Inputs, step(Path, _, _)), Context, Branches) =>
     consume(Run, All, wide(Op, Run, Path, Sides, Branches), Branches).
 
 source_data(list(_, _), Id, context(_, _, _, Lists), Data) =>
-    memberchk(Id-Data, Lists).
+    memberchk(Id-Holder, Lists),
+    held_items(Holder, Data).
 source_data(facts(Module:Indicator, all), _, _, Data) =>
     Data = Module:facts(Indicator).
 source_data(facts(Module:Indicator, Indices), _, _, Data) =>

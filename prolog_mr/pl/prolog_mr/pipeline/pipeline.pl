@@ -21,6 +21,7 @@
 :- use_module(check, [check_graph/1]).
 :- use_module(describe, [describe_plan/3]).
 :- use_module(history, [run_report/4, store_call/3]).
+:- use_module(list_data, [forget_last_list/0]).
 :- use_module(plan, [fragment_plan/2, steps_plan/5]).
 :- use_module(reuse, [forget_keys/0]).
 :- use_module(runner, [prepare/3, run_prepared/4]).
@@ -176,4 +177,5 @@ pipeline_replay(Run, Verdict) :-
 
 pipeline_uncache :-
     forget_keys,
+    forget_last_list,
     empty_caches.

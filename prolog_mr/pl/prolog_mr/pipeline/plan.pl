@@ -9,6 +9,7 @@
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module(hashes, [term_digest/2]).
 :- use_module(graph, [op_kind/2]).
+:- use_module(list_data, [list_source/3]).
 :- use_module(steps, [step_op/6]).
 :- use_module(wording, [step_error/2]).
 :- autoload('../files/parts', [file_source/1]).
@@ -22,8 +23,8 @@
 
 /** <module> Turning Data and Steps into a plan
 
-A plan is plan(Nodes, Lists): a graph, as graph.pl describes, and the Id-Items
-pairs of its in-memory sources. A node's Id is a hash of its operation and its
+A plan is plan(Nodes, Lists): a graph, as graph.pl describes, and Id-Holder
+pairs for its lists (see list_data.pl). A node's Id is a hash of its operation and its
 inputs, so equal parts of a pipeline become one node.
 
 The predicates below thread a draft(Index, Nodes, Lists, Known), where Nodes is
@@ -101,12 +102,10 @@ new_data(Saved, scope(_, Prefix, _), Cursor, Draft0, Draft), saved(Saved, _, _) 
     append(Prefix, [0], Path),
     splice(Saved, Path, none, Id, Draft0, Draft),
     Cursor = at(Id, 0).
-new_data(Items, scope(_, Prefix, _), Cursor, Draft0, Draft), is_list(Items) =>
-    term_digest(Items, Hash),
-    length(Items, Length),
-    add_node(source(list(Hash, Length)), [], step(Prefix, any, any), Id, Draft0, Draft1),
+new_data(Data, scope(_, Prefix, _), Cursor, Draft0, Draft), list_source(Data, Source, Holder) =>
+    add_node(source(Source), [], step(Prefix, any, any), Id, Draft0, Draft1),
     Draft1 = draft(Index, Nodes, Lists, Known),
-    Draft = draft(Index, Nodes, [Id-Items|Lists], Known),
+    Draft = draft(Index, Nodes, [Id-Holder|Lists], Known),
     Cursor = at(Id, 0).
 new_data(Data, scope(Module, Prefix, _), Cursor, Draft0, Draft) =>
     source(Data, Module, Source),

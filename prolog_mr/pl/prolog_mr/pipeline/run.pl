@@ -108,7 +108,7 @@ run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) =>
     ).
 
 sink_option(shuffle(_, _), Option) => Option = posts(true).
-sink_option(ranges(_, _), Option) => Option = posts(true).
+sink_option(batches(_, _, _), Option) => Option = posts(true).
 sink_option(top(By, N), Option) => Option = merge(prolog_mr_stage:merge_greatest(By, N)).
 sink_option(_, Option) => Option = posts(false).
 

@@ -4,7 +4,7 @@
             conclude/4                  % +Prepared, +Id, +Outcome, -Stages
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(error), [domain_error/2, must_be/2]).
+:- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2]).
 :- use_module('../core/job', [with_communicator/3]).
 :- use_module('../core/turn', [option_teams/2]).
@@ -59,7 +59,8 @@ prepare(plan(Written, Lists), Options, Prepared) :-
 
 check_options(Options) :-
     (   option(checkpoint(Directory), Options)
-    ->  domain_error(pipeline_option, checkpoint(Directory))
+    ->  throw(error(domain_error(pipeline_option, checkpoint(Directory)),
+                    context(_, 'a pipeline cannot resume; save(Dir) keeps a result')))
     ;   option(cache_limit(Bytes), Options)
     ->  must_be(nonneg, Bytes)
     ;   true

@@ -1,8 +1,9 @@
 :- module(prolog_mr_stage,
           [ greatest/4                  % +By, +N, +Items, -Greatest
           ]).
-:- use_module(library(apply), [maplist/2]).
+:- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3]).
+:- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(chain, [chain_goal//6]).
 :- autoload('../core/reducers', [reduce/3]).
 :- autoload('../shuffle/buffer', [emit_goal/5, shuffle_add/3, shuffle_buffer/3, shuffle_flush/1]).
@@ -24,7 +25,12 @@ Rows being the number of items that reached the sink.
 | partial(Reduce, Needs) | [] or [Value]. Needs is `any` or `integers` |
 | hold(Store, Samples)   | a block that stays in this process |
 | shuffle(Shuffle, Base) | [] |
-| ranges(Shuffle, Splitters) | []. The items are pairs, and go to Shuffle as Range-Run |
+| batches(Shuffle, Base, How) | [] |
+
+The last two send pairs to a shuffle, with Base added to their positions.
+`shuffle` sends each as it comes. `batches` sorts those of a slice first, and
+sends Range-Run pairs if How is ranges(Splitters), or one value for each key if
+it is reduced(Reduce).
 */
 
 :- public task_step/6, task_open/3, task_close/3, task_flush/1.
@@ -77,19 +83,20 @@ task_open(stage(_, _, shuffle(Shuffle, Base)), Position, State) =>
     shuffle_buffer(Shuffle, Place, Buffer),
     Rows is 0,
     State = Buffer-Rows.
-task_open(stage(_, _, ranges(_, _)), Position, State) =>
-    State = from(Position, Items)-Items.
+task_open(stage(_, _, batches(_, Base, _)), Position, State) =>
+    Place is Base + Position,
+    State = from(Place, Items)-Items.
 task_open(_, _, State) =>
     State = Items-Items.
 
 task_close(stage(_, _, shuffle(_, _)), _-Rows, Value) =>
     Value = Rows-[].
-task_close(stage(_, _, ranges(Shuffle, Splitters)), from(Position, Pairs)-Tail, Value) =>
+task_close(stage(_, _, batches(Shuffle, _, How)), from(Place, Pairs)-Tail, Value) =>
     Tail = [],
     length(Pairs, Rows),
     keysort(Pairs, Sorted),
-    runs(Splitters, 0, Sorted, Runs),
-    shuffle_add(Shuffle, Position, Runs),
+    batch(How, Sorted, Batch),
+    shuffle_add(Shuffle, Place, Batch),
     Value = Rows-[].
 task_close(stage(_, _, Sink), Items-Tail, Value) =>
     Tail = [],
@@ -97,10 +104,19 @@ task_close(stage(_, _, Sink), Items-Tail, Value) =>
     payload(Sink, Items, Payload),
     Value = Rows-Payload.
 
-task_flush(stage(_, _, Sink)), ( Sink = shuffle(Shuffle, _) ; Sink = ranges(Shuffle, _) ) =>
+task_flush(stage(_, _, Sink)), ( Sink = shuffle(Shuffle, _) ; Sink = batches(Shuffle, _, _) ) =>
     shuffle_flush(Shuffle).
 task_flush(_) =>
     true.
+
+batch(ranges(Splitters), Sorted, Batch) =>
+    runs(Splitters, 0, Sorted, Batch).
+batch(reduced(Reduce), Sorted, Batch) =>
+    group_pairs_by_key(Sorted, Groups),
+    maplist(reduced_group(Reduce), Groups, Batch).
+
+reduced_group(Reduce, Key-Values, Key-Value) :-
+    reduce(Reduce, Values, Value).
 
 runs(_, _, [], Runs) =>
     Runs = [].
