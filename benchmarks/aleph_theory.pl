@@ -12,7 +12,9 @@ main([Aleph, Stem|Settings]) :-
     with_output_to(string(Trace),
                    ( load_files(user:Aleph, []),
                      call(read_all(Stem)),
-                     forall(( member(Text, [verbosity=0|Settings]), setting_text(Text, Name=Value) ),
+                     forall(( member(Text, ['verbosity=0'|Settings]),
+                              term_to_atom(Name=Value, Text)
+                            ),
                             call(set(Name, Value))),
                      call(induce)
                    )),
@@ -24,9 +26,3 @@ main([Aleph, Stem|Settings]) :-
     findall(N-Clause, call('$aleph_global'(theory, theory(N, _, Clause, _, _))), Numbered),
     keysort(Numbered, Theory),
     forall(member(_-Clause, Theory), portray_clause(Clause)).
-
-setting_text(Given, Setting) :-
-    (   atom(Given)
-    ->  term_to_atom(Setting, Given)
-    ;   Setting = Given
-    ).

@@ -138,6 +138,15 @@ def test_doubtful_declarations_get_a_warning(family, daughter_rule, capfd, more,
     assert warning in capfd.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("pos", "clauses", "warning"),
+    [("", [], "no positive examples"), ("son(ian, tom).", ["son(ian, tom)."], "son/2")],
+)
+def test_examples_that_can_give_no_rule_get_a_warning(family, capfd, pos, clauses, warning):
+    assert learn(family(pos=pos)).clauses == clauses
+    assert warning in capfd.readouterr().err
+
+
 def test_only_the_final_value_of_a_setting_is_judged(family, daughter_rule):
     stem = family(":- set(evalfn, f). :- set(evalfn, wracc). :- set(samplesize, 3).")
     assert learn(stem, samplesize=0).clauses == [daughter_rule]

@@ -78,9 +78,10 @@ resume(Run, Task, Options, Journal, Saved) :-
     ),
     task_module(Task, Module),
     task_pos(Task, Pos),
+    get_time(Start),
     Loop = loop(Run, Task, Spread, Journal, Bar),
     Goal = ( foldl(commit_all(Loop), Saved, state(Pos, 0), State),
-             with_progress(learn, Bar, cover(State, slow, Loop))
+             with_progress(learn, Bar, cover(State, Start-0, Loop))
            ),
     (   task_pure(Task, true)
     ->  call(Goal)
@@ -92,21 +93,21 @@ resume(Run, Task, Options, Journal, Saved) :-
 job_options(Options, JobOptions) :-
     findall(communicator(Name), option(communicator(Name), Options), JobOptions).
 
-cover(State0, Pace0, Loop) :-
+cover(State0, Start-Searches0, Loop) :-
     State0 = state(Pos, _),
     (   Pos == 0
     ->  true
     ;   Loop = loop(_, Task, Spread, Journal, Bar),
         report(Bar, Task, Pos),
-        get_time(Start),
-        next_outcomes(Spread, Task, State0, Pace0, Outcomes),
-        pace(Start, Outcomes, Pace),
+        next_outcomes(Spread, Task, State0, Start-Searches0, Outcomes),
         (   Journal = journal(Handle)
         ->  checkpoint_append(Handle, Outcomes)
         ;   true
         ),
         commit_all(Loop, Outcomes, State0, State),
-        cover(State, Pace, Loop)
+        length(Outcomes, Count),
+        Searches is Searches0 + Count,
+        cover(State, Start-Searches, Loop)
     ).
 
 report(Bar, Task, Pos) :-
@@ -114,24 +115,21 @@ report(Bar, Task, Pos) :-
     Total is popcount(All),
     Left is popcount(Pos),
     Done is Total - Left,
-    format(string(Note), '~D positives left', [Left]),
+    format(string(Note), '~d positives left', [Left]),
     progress(Bar, Done, Total, Note).
 
 %   While searches are slow and give rules, searching ahead is mostly wasted, and
 %   the workers are better used on the examples of costly clauses. The clock
 %   decides only who does the work.
 
-pace(Start, Outcomes, Pace) :-
+slow_and_fruitful(Start-Searches, Streak) :-
+    Streak =:= 0,
     get_time(Now),
-    (   Outcomes = [rule(_, _)-_],
-        Now - Start > 0.1
-    ->  Pace = slow
-    ;   Pace = quick
-    ).
+    Now - Start >= 0.1 * Searches.
 
 next_outcomes(Spread, Task, state(Pos, Streak), Pace, Outcomes) :-
     (   Spread = spread(Options),
-        Pace == quick,
+        \+ slow_and_fruitful(Pace, Streak),
         popcount(Pos) > 1,
         option(communicator(Name), Options, default),
         communicator_property(Name, teams(Teams)),

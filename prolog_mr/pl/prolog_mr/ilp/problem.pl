@@ -198,6 +198,13 @@ drop_examples(Problem, Type) :-
 doubt(Module, unknown_setting(Name)) :-
     given_setting(Module, Name, _),
     \+ known_setting(Name).
+doubt(Module, no_positives) :-
+    \+ Module:'$example_of'(pos, _).
+doubt(Module, no_head_mode(Name/Arity)) :-
+    once(declaration(Module, mode(_, _, _))),
+    Module:'$example_of'(pos, Name/Arity),
+    functor(Head, Name, Arity),
+    \+ declaration(Module, mode(head, _, Head)).
 doubt(Module, undefined(Indicators)) :-
     setof(Indicator, undefined_mode(Module, Indicator), Indicators).
 
@@ -298,5 +305,9 @@ problem_example(Problem, Type, N, Example) :-
 
 prolog:message(ilp_problem(unknown_setting(Name))) -->
     [ 'Aleph has no setting called ~q, so it has no effect'-[Name] ].
+prolog:message(ilp_problem(no_positives)) -->
+    [ 'The problem has no positive examples' ].
+prolog:message(ilp_problem(no_head_mode(Indicator))) -->
+    [ 'No modeh/2 declares ~q, so its positive examples will stay facts'-[Indicator] ].
 prolog:message(ilp_problem(undefined(Indicators))) -->
     [ 'Modes name undefined predicates, which no clause will use: ~q'-[Indicators] ].

@@ -244,7 +244,8 @@ sibling_children([_-Sibling|Siblings], LastOut, Reach, Pos0, Neg0, Frame,
         Best1 = Best0,
         Kept1 = Kept0
     ),
-    sibling_children(Siblings, LastOut, Reach, Pos0, Neg0, Frame, Count1, Count, Best1, Best, Kept1).
+    sibling_children(Siblings, LastOut, Reach, Pos0, Neg0, Frame,
+                     Count1, Count, Best1, Best, Kept1).
 
 %   child(+Literal, +Cover, +Pos0, +Neg0, +Frame, +Count, +Best0, -Best, -Kept, ?Tail)
 %
