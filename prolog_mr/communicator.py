@@ -86,11 +86,11 @@ class Jobs:
 
     def map_reduce(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> Any:
         """What `reduce` gives for the list of every item's `map` value, in input order."""
-        return bridge.call(_API, "map", *self._job(map, reduce, data, options))
+        return bridge.call(_API, "job", *self._job(map, reduce, data, options))
 
     def map(self, map: Goal, data: Any, **options: Any) -> list[Any]:
         """Every item's `map` value, in input order."""
-        values: list[Any] = bridge.call(_API, "map", *self._job(map, None, data, options))
+        values: list[Any] = bridge.call(_API, "job", *self._job(map, None, data, options))
         return values
 
     def submit(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> "Future[Any]":

@@ -3,7 +3,6 @@
 Those that start processes return None, or the reason why they could not.
 """
 
-import atexit
 import itertools
 import os
 import queue
@@ -52,15 +51,21 @@ def launch(processes: int | None, hosts: Sequence[str]) -> str | None:
     count = len(others) if processes is None else processes - 1
     turns = itertools.chain(others, itertools.cycle(hosts or ["localhost"]))
     _node.hosts = list(itertools.islice(turns, count))
+    if down := sorted(set(_node.hosts) - set(_reachable())):
+        return f"no process can be started on {', '.join(down)}"
     return _start(_run_started) if _node.hosts else None
+
+
+def _reachable() -> list[str]:
+    from prolog_mr.cluster.workers import reachable
+
+    return reachable(_node.hosts)
 
 
 def restart() -> str | None:
     """Start the worker processes again. The ranks of a host that is down move to the others."""
-    from prolog_mr.cluster.workers import reachable
-
     stop()
-    alive = reachable(_node.hosts)
+    alive = _reachable()
     spare = itertools.cycle(alive or ["localhost"])
     _node.hosts = [host if host in alive else next(spare) for host in _node.hosts]
     return _start(_run_started)
@@ -90,8 +95,6 @@ def _start(run: Callable[[Callable[[], None]], None]) -> str | None:
                 _node.running.clear()
                 outcome.put("the controller failed")
 
-    atexit.unregister(stop)
-    atexit.register(stop)
     _node.thread = threading.Thread(target=main, name="prolog_mr controller", daemon=True)
     _node.thread.start()
     return outcome.get()

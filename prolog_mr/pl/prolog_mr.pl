@@ -36,7 +36,7 @@
             item_types/1                            % :Declaration
           ]).
 :- use_module(prolog_mr/core/communicator).
-:- use_module(prolog_mr/core/map, [prepare_map/5, run_map/2]).
+:- use_module(prolog_mr/core/map, [map/5]).
 :- use_module(prolog_mr/core/messages, []).
 :- use_module(prolog_mr/core/process, [this_rank/1]).
 :- use_module(prolog_mr/core/reducers, [declare_partial/1]).
@@ -211,15 +211,13 @@ map_reduce(Map, Reduce, Data, Result) :-
     map_reduce(Map, Reduce, Data, Result, []).
 
 map_reduce(Map, Reduce, Data, Result, Options) :-
-    prepare_map(Map, Reduce, Data, Options, Prepared),
-    run_map(Prepared, Result).
+    map(Map, Reduce, Data, Options, Result).
 
 map_reduce_maplist(Map, Data, Values) :-
     map_reduce_maplist(Map, Data, Values, []).
 
 map_reduce_maplist(Map, Data, Values, Options) :-
-    prepare_map(Map, none, Data, Options, Prepared),
-    run_map(Prepared, Values).
+    map(Map, none, Data, Options, Values).
 
 %!  map_reduce_by_key(:Map, :Reduce, :Data, -Pairs:list(pair)) is det.
 %!  map_reduce_by_key(:Map, :Reduce, :Data, -Pairs:list(pair), :Options) is det.

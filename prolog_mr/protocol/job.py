@@ -47,13 +47,14 @@ class JobState:
 
         place = start.ring.index(rank)
         self.successor = start.ring[(place + 1) % len(start.ring)]
-        self.stealing = Stealing(self.job, rank, self.successor)
+        predecessor = start.ring[place - 1]
+        self.stealing = Stealing(self.job, rank, predecessor, self.successor)
         if start.mesh:
             others = [other for other in start.ring if other != rank]
             self.snapshot = Snapshot(self.job, self.origin, others, others)
         else:
             self.snapshot = Snapshot(
-                self.job, self.origin, [start.ring[place - 1]], [self.successor]
+                self.job, self.origin, [predecessor], [self.successor]
             )
         self.verdict = Verdict(self.snapshot, len(start.ring)) if rank == self.origin else None
 

@@ -59,6 +59,7 @@ class _Rank:
     state: JobState | None = None
     queue: deque[range] = field(default_factory=deque)
     wanted: bool = False
+    next_tick: float = 0.1
     free_at: float = 0.0
     early: list[tuple[int, JobMessage]] = field(default_factory=list)
 
@@ -202,6 +203,9 @@ class Simulation:
             self.open_posts += 1
             receiver = self.random.choice([other for other in state.ring if other != rank])
             self._perform(rank, state.on_worker_post(receiver, "pairs"))
+        if self.now >= team.next_tick:
+            team.next_tick = self.now + 0.1
+            team.wanted |= not team.queue
         if len(rest) > 1 and (team.wanted or team.idle):
             team.wanted = False
             team.queue.append(rest[len(rest) // 2 :])

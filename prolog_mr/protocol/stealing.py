@@ -1,8 +1,12 @@
 """Work stealing on a one-way ring.
 
 A team with an idle worker sends a request round the ring, past empty teams, until one gives up
-half of its queue. The loot travels on in the same direction. A request that comes home empty is
-sent again after a pause, which doubles each time.
+half of its queue. A request that comes home empty is sent again after a pause, which doubles
+each time.
+
+Work moves one way only, from each rank to its successor, and so do the snapshot's markers.
+Requests go against that stream. The loot then has as few hops to go as its request had, where
+following it would always take a whole lap.
 """
 
 from collections.abc import Callable
@@ -16,9 +20,10 @@ LONGEST_PAUSE = 0.05
 class Stealing:
     """One rank's part. It has at most one request out, or one pause running."""
 
-    def __init__(self, job: int, rank: int, successor: int) -> None:
+    def __init__(self, job: int, rank: int, predecessor: int, successor: int) -> None:
         self.job = job
         self.rank = rank
+        self.predecessor = predecessor
         self.successor = successor
         self.hungry = False
         self.waiting = False
@@ -40,7 +45,7 @@ class Stealing:
             return [SetTimer(pause)]
         if loot := take_half(request.thief):
             return [Send(self.successor, Work(self.job, request.thief, loot))]
-        return [Send(self.successor, request)]
+        return [Send(self.predecessor, request)]
 
     def on_loot(self) -> None:
         self.hungry = self.waiting = False
@@ -50,4 +55,4 @@ class Stealing:
         if self.waiting or not self.hungry:
             return []
         self.waiting = True
-        return [Send(self.successor, StealRequest(self.job, self.rank))]
+        return [Send(self.predecessor, StealRequest(self.job, self.rank))]

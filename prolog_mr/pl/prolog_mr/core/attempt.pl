@@ -22,7 +22,7 @@ Run is
 with Spec as in link.pl. Teams is `in_place` for the calling thread alone.
 call(Record, Entries) hears of each batch for the ledger. Books is
 
-    books(Ledger, Items, Trace, Lent, Started)
+    books(Ledger, Items-BusyTime, Trace, Lent, Started)
 
 Trace is `none` or a list of events. Lent are the ranges that went to another
 process, and Started those that a watched worker there began.
@@ -138,7 +138,7 @@ message_event(Verdict, _, Event, Credit0, Credit) =>
     Event = verdict(Verdict),
     Credit = Credit0.
 
-event(done(Slices), Rank, Run, books(Ledger0, Items0, Trace0, Lent, Started), Books, _) =>
+event(done(Slices), Rank, Run, books(Ledger0, Items0-Time0, Trace0, Lent, Started), Books, _) =>
     Run = run(Name, _, _, Merge, Record, _, _),
     slices_entries(Slices, Entries, 0, Count, 0, Busy),
     call(Record, Entries),
@@ -147,11 +147,12 @@ event(done(Slices), Rank, Run, books(Ledger0, Items0, Trace0, Lent, Started), Bo
     tally(Name, Rank, items, Count),
     tally(Name, Rank, busy, Microseconds),
     Items is Items0 + Count,
+    Time is Time0 + Busy,
     (   Trace0 == none
     ->  Trace = none
     ;   foldl(trace_slice(Rank), Slices, Trace0, Trace)
     ),
-    Books = books(Ledger, Items, Trace, Lent, Started).
+    Books = books(Ledger, Items-Time, Trace, Lent, Started).
 event(failed(From, Position, Error, Item, Backtrace), Rank, _,
       books(Ledger0, Items, Trace, Lent, Started), Books, Outcome) =>
     (   From < Position
@@ -194,7 +195,7 @@ trace_slice(Rank, slice(_, _, _, Items, Start, End, Worker), Trace0, Trace) :-
     ;   Trace = [slice(Rank, Worker, Start, End, Items)|Trace0]
     ).
 
-show_progress(run(_, _, _, _, _, Bar, Total), books(Ledger, Items, _, _, _)) :-
+show_progress(run(_, _, _, _, _, Bar, Total), books(Ledger, Items-_, _, _, _)) :-
     (   arg(1, Bar, none)
     ->  true
     ;   ledger_width(Ledger, Done),

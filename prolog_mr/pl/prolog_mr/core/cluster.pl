@@ -14,7 +14,7 @@
 */
 
 % The controller's thread has a Prolog engine, and halt/1 would wait for it in vain.
-:- at_halt(( process_count(1) -> true ; node(stop(), _) )).
+:- at_halt(( process_count(1) -> true ; stop_processes )).
 
 %!  join_cluster(+Processes, +Hosts:list(text)) is det.
 %
@@ -41,8 +41,16 @@ join_cluster(Processes, Hosts) :-
 %!  leave_cluster is det.
 
 leave_cluster :-
-    node(stop(), _),
+    stop_processes,
     set_process(0, 1, 0-1, false),
     journal_remove(_, _),
     forget_shipped,
     forget_remote_files.
+
+% A job that is still running must not take this for a loss to recover from.
+stop_processes :-
+    this_rank(Rank),
+    process_count(Count),
+    this_host(Host),
+    set_process(Rank, Count, Host, false),
+    node(stop(), _).

@@ -246,17 +246,18 @@ registered_as(Name, Teams, Turn) :-
     ;   existence_error(communicator, Name)
     ).
 
-%!  tally(+Name:atom, +Rank:nonneg, +Counter:atom, +Amount:number) is det.
-%
-%   For the job whose turn it is.
+%!  tally(+Name:atom, +Rank:nonneg, +Counter:atom, +Amount:integer) is det.
 
 tally(Name, Rank, Counter, Amount) :-
     (   registered(Name, _, _, Counters)
-    ->  count(Counters, Rank-Counter, Old),
-        New is Old + Amount,
-        trie_update(Counters, Rank-Counter, New)
+    ->  with_mutex(prolog_mr_tally, add(Counters, Rank-Counter, Amount))
     ;   true
     ).
+
+add(Counters, Key, Amount) :-
+    count(Counters, Key, Old),
+    New is Old + Amount,
+    trie_update(Counters, Key, New).
 
 count(Counters, Key, Count) :-
     (   trie_lookup(Counters, Key, Count0)

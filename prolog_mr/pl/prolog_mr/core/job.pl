@@ -73,7 +73,7 @@ thread-local facts, or in the calling thread for a job inside a job.
 %       only the missing items then run again, not the whole turn
 %     - journal(:Record, +Entries): with resumable(true), start from the
 %       ledger's Entries, and call(Record, New) as more are done
-%     - in_place(+Boolean): run in the calling thread
+%     - busy_time(-Seconds): how long the workers were busy, in all
 %     - trace(-Events): slice(Rank, Worker, Start, End, Items) and
 %       steal(Thief, Victim, Time) terms
 
@@ -145,8 +145,9 @@ run_plan(Comm, Plan, Options, Values) :-
     Job = job(Comm, Number, Plan, Options, run(Name, _, _, Merge, Record, Bar, Total)),
     with_progress(Name, Bar,
                   watching_writes(Reach, Others,
-                                  attempts(Job, Caution, none, books(Ledger0, 0, Trace0, [], []), Books))),
-    Books = books(Ledger, _, Trace, _, _),
+                                  attempts(Job, Caution, none, books(Ledger0, 0-0, Trace0, [], []), Books))),
+    Books = books(Ledger, _-Busy, Trace, _, _),
+    ignore(memberchk(busy_time(Busy), Options)),
     (   Trace == none
     ->  true
     ;   reverse(Trace, Events)
@@ -217,7 +218,7 @@ next_attempt(Job, Caution, Missing, Selected, Alone, Books0, Books, Outcome) :-
         Alone = false
     ;   cautious_attempt(Caution, Chunks, Missing, Settings0, Selected, Settings, Alone)
     ),
-    (   ( comm_in_place(Comm) ; option(in_place(true), Options) )
+    (   comm_in_place(Comm)
     ->  Teams = in_place
     ;   comm_teams(Comm, Teams)
     ),

@@ -292,13 +292,15 @@ posted(Goal, true) :-
     call(Goal).
 
 look_up(Job, true) :-
+    keep_spare(Job),
     nudge(Job).
 
 % Stopping workers can take a while, and the controller must not wait.
 finish_job(Job, true) :-
     close_job(Job),
     forall(retract(receiver(Job, Queue)), drop_posts(Queue)),
-    (   job_busy(Job)
+    (   job_busy(Job),
+        \+ current_prolog_flag(exit_status, _)
     ->  thread_create(stop_workers(Job), _, [detached(true)])
     ;   true
     ).

@@ -1,5 +1,6 @@
 :- module(prolog_mr_map,
-          [ prepare_map/5,              % +Map, +Reduce, +Data, +Options, -Prepared
+          [ map/5,                      % +Map, +Reduce, +Data, +Options, -Result
+            prepare_map/5,              % +Map, +Reduce, +Data, +Options, -Prepared
             run_map/2                   % +Prepared, -Result
           ]).
 :- use_module(library(error), [must_be/2]).
@@ -7,7 +8,8 @@
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(chunks, [chunks_width/2]).
 :- use_module(job).
-:- use_module(reach, [reach_has/2, reach_key/2]).
+:- use_module(quick).
+:- use_module(reach, [reach_has/2]).
 :- use_module(reducers).
 :- use_module(turn, [comm_in_place/1, option_teams/2]).
 :- autoload(resume, [resuming/7]).
@@ -18,11 +20,22 @@ Its task is map(Map, OnFailure, Kind, Reduce), Kind being as in reducers.pl.
 A slice's value is values(List), or partial(Value) if a worker has reduced it.
 */
 
+%!  map(+Map, +Reduce, +Data, +Options:list, -Result) is det.
 %!  prepare_map(+Map, +Reduce, +Data, +Options:list, -Prepared) is det.
 %!  run_map(+Prepared, -Result) is det.
 %
 %   Map, Reduce and Data are module-qualified. With Reduce `none`, Result
 %   is the list of values. Any thread may run what another has prepared.
+
+map(Map, Reduce, Data, Options, Result) :-
+    (   quick_values(Map, Data, Options, Values)
+    ->  (   Reduce == none
+        ->  Result = Values
+        ;   reduce(Reduce, Values, Result)
+        )
+    ;   prepare_map(Map, Reduce, Data, Options, Prepared),
+        run_map(Prepared, Result)
+    ).
 
 prepare_map(Map, Reduce, Data, Options0, prepared(Plan, Reduce, Data, Options)) :-
     must_be(list, Options0),
@@ -70,7 +83,7 @@ slice_values(Comm, Plan, Options, First-Second, Kind, Slices) :-
     ;   Merging = [merge(prolog_mr_map:merge(Kind0, Reduce))|Options]
     ),
     append(First, Merging, Options1),
-    run_anywhere(Comm, Plan, Options1, Slices0),
+    run_noting_duration(Comm, Map, Plan, Options1, Slices0),
     (   reduced_too_soon(Slices0)
     ->  Kind = whole,
         Task = map(Map, OnFailure, whole, none),
@@ -78,6 +91,16 @@ slice_values(Comm, Plan, Options, First-Second, Kind, Slices) :-
         run_plan(Comm, Ordered, Options2, Slices)
     ;   Kind = Kind0,
         Slices = Slices0
+    ).
+
+run_noting_duration(Comm, Map, Plan, Options, Slices) :-
+    (   Plan = plan(_, Chunks, Reach, [], _),
+        \+ reach_has(Reach, impure),
+        \+ comm_in_place(Comm)
+    ->  run_plan(Comm, Plan, [busy_time(Seconds)|Options], Slices),
+        chunks_width(Chunks, Items),
+        note_duration(Map, Reach, Items, Seconds)
+    ;   run_plan(Comm, Plan, Options, Slices)
     ).
 
 plan_task(plan(spec(Module:Old, Environment, Settings, Limit, Posts), Chunks, Reach, Others, Epoch),
@@ -112,9 +135,6 @@ merge(exact(Operation), _, partial(A), partial(B), partial(Value)) :-
     ;   exact_partial(Operation, [A, B], Value)
     ).
 
-task_step(hurried(Time, Task), [Deadline=Time|Bindings], Item, S0, S, Body) :-
-    task_step(Task, Bindings, Item, S0, S, Step),
-    Body = ( Step, get_time(Now), ( Now < Deadline -> true ; throw(prolog_mr(too_slow)) ) ).
 task_step(map(Map, OnFailure, _, _), Bindings, Item, Values-Tail0, Values-Tail, Body) :-
     closure_call(Map, [Item, Value], Bindings, Goal),
     (   OnFailure == skip
@@ -125,8 +145,6 @@ task_step(map(Map, OnFailure, _, _), Bindings, Item, Values-Tail0, Values-Tail, 
 
 task_open(_, _, Values-Values).
 
-task_close(hurried(_, Task), S, Slice) :-
-    task_close(Task, S, Slice).
 task_close(map(_, _, Kind, Reduce), Values-[], Slice) :-
     (   Values \== [],
         (   Kind = exact(Operation)
@@ -139,45 +157,3 @@ task_close(map(_, _, Kind, Reduce), Values-[], Slice) :-
     ).
 
 task_flush(_).
-
-                 /*******************************
-                 *   SMALLER THAN A THREAD WAKE *
-                 *******************************/
-
-:- dynamic quick/2.                     % ReachKey, Items
-
-%   run_anywhere(+Comm, +Plan, +Options, -Slices)
-%
-%   Waking a worker takes longer than some jobs. If a map only computes on
-%   terms, nobody can tell which thread ran it. So when its last job of this
-%   size was over in no time, the caller tries it for a millisecond.
-
-run_anywhere(Comm, Plan, Options, Slices) :-
-    Plan = plan(spec(_, _, _, none, _), Chunks, Reach, [], _),
-    chunks_width(Chunks, Items),
-    Items =< 1000,
-    \+ comm_in_place(Comm),
-    \+ reach_has(Reach, impure),
-    \+ option(journal(_, _), Options),
-    !,
-    reach_key(Reach, Key),
-    get_time(Start),
-    (   quick(Key, Most),
-        Items =< Most,
-        Deadline is Start + 0.001,
-        plan_task(Plan, Task, hurried(Deadline, Task), Hurried),
-        catch(run_plan(Comm, Hurried, [in_place(true)|Options], Slices), prolog_mr(too_slow), fail)
-    ->  true
-    ;   run_plan(Comm, Plan, Options, Slices)
-    ),
-    get_time(End),
-    (   End - Start > 0.001
-    ->  retractall(quick(Key, _))
-    ;   quick(Key, Most),
-        Items =< Most
-    ->  true
-    ;   retractall(quick(Key, _)),
-        assertz(quick(Key, Items))
-    ).
-run_anywhere(Comm, Plan, Options, Slices) :-
-    run_plan(Comm, Plan, Options, Slices).

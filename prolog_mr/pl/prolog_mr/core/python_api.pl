@@ -1,6 +1,6 @@
 :- module(prolog_mr_python_api, []).
 :- use_module('../../prolog_mr').
-:- use_module(map, [prepare_map/5, run_map/2]).
+:- use_module(map, [map/5, prepare_map/5, run_map/2]).
 :- use_module(process, [process_count/1]).
 :- use_module(team, [in_place/0]).
 
@@ -10,7 +10,7 @@ The result comes last. Goals and data are relative to module `user`.
 */
 
 :- public
-    init/2, end/1, create/4, delete/2, cancel/2, script/3, properties/2, map/5, by_key/5,
+    init/2, end/1, create/4, delete/2, cancel/2, script/3, properties/2, job/5, by_key/5,
     prepare/5, run/2, discard/2, in_job/1.
 
 init(Options, Count) :-
@@ -26,9 +26,8 @@ script(Name, Goal, true) :- send_script(Name, user:Goal).
 properties(Name, Properties) :-
     findall(Property, communicator_property(Name, Property), Properties).
 
-map(Map, Reduce, Data, Options, Result) :-
-    prepare_map(Map, Reduce, user:Data, Options, Prepared),
-    run_map(Prepared, Result).
+job(Map, Reduce, Data, Options, Result) :-
+    map(Map, Reduce, user:Data, Options, Result).
 
 by_key(Map, Reduce, Data, Options, Pairs) :-
     map_reduce_by_key(Map, Reduce, user:Data, Pairs, user:Options).

@@ -3,6 +3,7 @@
             reach_uses/2,               % +Reach, -Uses
             reach_has/2,                % +Reach, ?Trait
             reach_version/2,            % +Reach, -Version
+            reach_current/1,            % +Reach
             reach_key/2,                % +Reach, -Key
             predicate_version/2         % +Predicate, -Version
           ]).
@@ -60,6 +61,13 @@ reach_has(reach(_, _, Traits), Trait) :-
 reach_key(reach(Key, _, _), Key).
 
 reach_version(reach(_, Version, _), Version).
+
+%!  reach_current(+Reach) is semidet.
+%
+%   None of the code in Reach has changed.
+
+reach_current(reach(Key, Version, _)) :-
+    current(Key, reach(_, Version, _)).
 
 current(Key, Reach) :-
     cached(Key, Watched, Stamp, Reach),

@@ -5,6 +5,7 @@
             open_job/4,                 % +Team, +Job, +Order, +ItemTimeLimit
             give/2,                     % +Job, +Chunks
             take_half/3,                % +Job, +Thief, -Chunks
+            keep_spare/1,               % +Job
             nudge/1,                    % +Job
             close_job/1,                % +Job
             job_busy/1,                 % +Job
@@ -194,13 +195,26 @@ take_half(Job, Thief, Chunks) :-
     length(Threads, Busy),
     (   team(Team, Busy, _)
     ->  findall(Chunk, stolen(Team, Job, Thief, Chunk), Chunks),
-        (   Chunks == [],
-            \+ wanted(Job, _, ring),
-            team_queue(Team, _, Queue)
-        ->  assertz(wanted(Job, Queue, ring))
+        (   Chunks == []
+        ->  keep_spare(Job)
         ;   true
         )
     ;   Chunks = []
+    ).
+
+%!  keep_spare(+Job:integer) is det.
+%
+%   Asks the workers to queue a chunk for thieves, if none is there.
+
+keep_spare(Job) :-
+    (   \+ wanted(Job, _, ring),
+        team_job(Team, Job),
+        team_queue(Team, _, Queue),
+        message_queue_property(Queue, size(Size)),
+        team(Team, Workers, _),
+        Size < Workers                  % so many may be calls to join
+    ->  assertz(wanted(Job, Queue, ring))
+    ;   true
     ).
 
 stolen(Team, Job, Thief, Chunk) :-

@@ -1,0 +1,105 @@
+"""Recovery, a soak, and the protocol at a scale that only the simulator reaches."""
+
+import statistics
+import time
+from collections.abc import Iterator
+
+import psutil
+
+import prolog_mr
+from benchmarks.harness import REPEATS, Row, duration, timed
+from prolog_mr.protocol.simulator import Scenario, simulate
+
+NAP = "[X, X]>>sleep(0.01)"
+
+
+def recovery(processes: int) -> Row:
+    def job(kill: bool) -> float:
+        start = time.perf_counter()
+        future = prolog_mr.submit(NAP, "length", range(100 * processes))
+        time.sleep(0.5)
+        if kill:
+            psutil.Process().children(recursive=True)[-1].kill()
+        assert future.result() == 100 * processes
+        return time.perf_counter() - start
+
+    with prolog_mr.init(processes, workers=1):
+        job(False)
+        added = statistics.median(job(True) - job(False) for _ in range(REPEATS))
+    return Row(f"Time that a kill adds, {processes} processes", duration(added), "under 3 s", added < 3)
+
+
+def footprint() -> tuple[float, int]:
+    time.sleep(0.5)
+    everyone = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    megabytes = sum(process.memory_info().rss for process in everyone) / 2**20
+    return megabytes, sum(process.num_threads() for process in everyone)
+
+
+def soak() -> Row:
+    def tenth() -> None:
+        for _ in range(100):
+            with prolog_mr.Communicator() as communicator:
+                for n in range(100):
+                    assert communicator.map_reduce("succ", "length", list(range(n))) == n
+                communicator.submit(NAP, "length", range(1000))
+                communicator.cancel()
+
+    with prolog_mr.init(2, workers=1):
+        tenth()
+        memory, threads = footprint()
+        for _ in range(9):
+            tenth()
+        final_memory, final_threads = footprint()
+    return Row(
+        "100,000 jobs, 1,000 communicators and 1,000 cancels on two processes",
+        f"{final_memory - memory:+.0f} MB, {final_threads - threads:+d} threads",
+        "flat",
+        final_memory < 1.1 * memory and final_threads <= threads,
+        f"from {memory:.0f} MB and {threads} threads after the first tenth",
+    )
+
+
+def message_costs() -> tuple[float, float]:
+    """The latency of a message, and the CPU time of a whole small job for each message in it."""
+    with prolog_mr.init(3, workers=1), prolog_mr.Communicator(resources={2: 1}) as far:
+        far.map("succ", [1])
+        waits = []
+        for _ in range(100):
+            time.sleep(0.02)  # Long enough for MPI's polling to slow down, as in a long job.
+            waits.append(timed(lambda: far.map("succ", [1]))())
+        start = time.process_time()
+        for _ in range(2000):
+            far.map("succ", [1])
+        spent = (time.process_time() - start) / 2000
+    return statistics.median(waits) / 2, spent / 6
+
+
+def simulated() -> Iterator[Row]:
+    latency, handling = message_costs()
+    detail = f"latency from {duration(latency)}, {duration(handling)} to handle a message"
+    for ranks in (2, 4, 16, 64, 256, 1024):
+        scenario = Scenario(
+            ranks,
+            items=6000 * ranks,
+            cost=lambda _: 0.01,
+            slice_items=5,
+            latency=latency,
+            handling=handling,
+            speed_spread=0.1,
+        )
+        outcome = simulate(scenario)
+        yield Row(
+            f"Simulated: {ranks} ranks, a minute of 10 ms items each, efficiency",
+            f"{outcome.efficiency:.1%}",
+            "90%" if ranks == 256 else "",
+            outcome.efficiency >= 0.9 if ranks == 256 else None,
+            f"{outcome.messages:,} messages, {outcome.steals:,} steals; {detail}",
+        )
+
+
+def run() -> Iterator[Row]:
+    yield recovery(2)
+    yield recovery(4)
+    yield soak()
+    yield from simulated()

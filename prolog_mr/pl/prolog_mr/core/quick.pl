@@ -1,0 +1,88 @@
+:- module(prolog_mr_quick,
+          [ quick_values/4,             % +Map, +Data, +Options, -Values
+            note_duration/4             % +Map, +Reach, +Items, +Seconds
+          ]).
+:- use_module(communicator, [communicator/3, tally/4]).
+:- use_module(reach, [reach_current/1, reach_has/2]).
+:- autoload(library(lists), [numlist/3]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Jobs that are over before a worker could wake
+
+If a map only computes on ground terms, nobody can tell which thread ran it,
+or how often. So when its last job of this size took next to no time, the
+caller tries it itself. At the first failure, error or delay it drops what it
+has, and the job takes the usual way.
+*/
+
+:- dynamic quick/5.                     % Name, Arity, Module, Reach, MostItems
+
+%!  quick_values(+Map, +Data, +Options:list, -Values:list) is semidet.
+
+quick_values(Map, Data, Options, Values) :-
+    closure_key(Map, Name, Arity, Module),
+    quick(Name, Arity, Module, Reach, Most),
+    !,
+    (   Options == []
+    ->  Communicator = default
+    ;   Options = [Option],
+        ground(Option),
+        Option = communicator(Communicator)
+    ),
+    communicator(Communicator, [0-_], _),
+    strip_module(Data, _, Source),
+    few_items(Source, Most, Count, Items),
+    ground(Map-Items),
+    reach_current(Reach),
+    get_time(Start),
+    Deadline is Start + 0.001,
+    catch(values(Items, Map, Deadline, Values), error(_, _), fail),
+    !,
+    get_time(End),
+    Microseconds is round((End - Start) * 1.0e6),
+    tally(Communicator, 0, items, Count),
+    tally(Communicator, 0, busy, Microseconds).
+
+closure_key(Closure, Name, Arity, Module) :-
+    strip_module(Closure, Module, Plain),
+    callable(Plain),
+    functor(Plain, Name, Arity, _).
+
+few_items(range(Low, High), Most, Count, Items) =>
+    integer(Low),
+    integer(High),
+    Count is High - Low + 1,
+    Count =< Most,
+    numlist(Low, High, Items).
+few_items(range(Low, High, 1), Most, Count, Items) =>
+    few_items(range(Low, High), Most, Count, Items).
+few_items(List, Most, Count, Items) =>
+    '$skip_list'(Count, List, Tail),
+    Tail == [],
+    Count =< Most,
+    Items = List.
+
+values([], _, _, []).
+values([Item|Items], Map, Deadline, [Value|Values]) :-
+    call(Map, Item, Value),
+    !,
+    get_time(Now),
+    Now < Deadline,
+    values(Items, Map, Deadline, Values).
+
+%!  note_duration(+Map, +Reach, +Items:nonneg, +Seconds:float) is det.
+%
+%   A job whose Reach is not `impure` kept its workers busy for Seconds.
+
+note_duration(Map, Reach, Items, Seconds) :-
+    closure_key(Map, Name, Arity, Module),
+    retractall(quick(Name, Arity, Module, _, _)),
+    FullArity is Arity + 2,
+    functor(Head, Name, FullArity),
+    (   Seconds < 0.0003,
+        \+ reach_has(Reach, tabled),
+        \+ predicate_property(Module:Head, transparent)
+    ->  Most is Items + Items // 2,
+        assertz(quick(Name, Arity, Module, Reach, Most))
+    ;   true
+    ).
