@@ -111,3 +111,12 @@ def test_one_file_form_runs_on_the_module(cli, pack):
 def test_public_problem(cli, aleph, shared_ilp, name, where):
     done = cli("aleph", shared_ilp / name / name, where)
     assert done.stdout == (shared_ilp / name / "expected_theory.pl").read_text()
+
+
+def test_finds_the_installed_pack(cli, pack, boxes, tmp_path):
+    packs = tmp_path / "swi-prolog" / "pack"
+    packs.mkdir(parents=True)
+    (packs / "aleph").symlink_to(pack.parent)
+    environment = {name: value for name, value in os.environ.items() if name != "ALEPH"}
+    done = cli("aleph", boxes, env=environment | {"XDG_DATA_HOME": str(tmp_path)})
+    assert RULE in done.stdout, done.stderr

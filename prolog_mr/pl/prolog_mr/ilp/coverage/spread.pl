@@ -53,8 +53,8 @@ prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Result) :-
     ->  Result = Tried0-Covered0
     ;   wave(Max, Found, Tried0, Left, Room, Wave),
         Seconds is Each * popcount(Wave),
-        (   pays(Engine, Seconds, Team)
-        ->  prove_wave(Engine, Team, Part, Type, Wave, Room, Results)
+        (   pays(Engine, Seconds, Workers)
+        ->  prove_wave(Engine, Workers, Part, Type, Wave, Room, Results)
         ;   prove_alone(Part, Type, Left, Room, Results)
         ),
         foldl(merge, Results, Tried0-Covered0, Result1),
@@ -76,30 +76,33 @@ merge(Tried1-Covered1, Tried0-Covered0, Tried-Covered) :-
 prove_alone(Part, Type, Set, Max, [Tried-Covered]) :-
     prove_set(Part, Type, Set, Max, Tried, Covered).
 
-%!  pays(+Engine, +Seconds, -Team) is semidet.
+%!  pays(+Engine, +Seconds, -Workers) is semidet.
 %
-%   Proofs that take Seconds in one thread are worth a job on Team, which is
-%   team(Workers, Processes). Loading library(prolog_mr) takes time too, so that
-%   waits until such proofs have taken as long.
+%   Proofs that take Seconds in one thread are worth a job on so many Workers.
+%   The first job may have to load library(prolog_mr), or send the examples to
+%   other processes. It waits until such proofs have taken as long as that will.
 
-pays(engine(_, _, _, _, parallel(Options)), Seconds, team(Workers, Processes)) :-
+pays(Engine, Seconds, Workers) :-
     Seconds > 0.0005,
+    Engine = engine(_, _, _, _, parallel(Options)),
+    flag(prolog_mr_spreadable, Before, Before + Seconds),
+    Total is Before + Seconds,
     (   module_property(prolog_mr, file(_))
     ->  true
-    ;   flag(prolog_mr_spreadable, Total, Total + Seconds),
-        Total + Seconds > 0.2
+    ;   Total > 0.2
     ),
     option(communicator(Name), Options, default),
     communicator_property(Name, workers(Workers)),
     Workers > 1,
-    communicator_property(Name, teams(Teams)),
-    length(Teams, Processes),
-    (   Teams = [0-_]
+    (   communicator_property(Name, teams([0-_]))
     ->  true
-    ;   Seconds > 0.002
+    ;   Seconds > 0.002,
+        example_goal(Engine, _, _, _, Examples),
+        predicate_property(Examples, number_of_clauses(Count)),
+        Total > Count * 5.0e-6
     ).
 
-prove_wave(Engine, team(Workers, _), Part, Type, Wave, Max, Results) :-
+prove_wave(Engine, Workers, Part, Type, Wave, Max, Results) :-
     Engine = engine(_, Module, _, _, parallel(Options)),
     live_part(Part, info(_, _, Weight, Source)),
     Source = _-part(_, _, Literals),
