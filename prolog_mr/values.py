@@ -79,6 +79,10 @@ def as_dict(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
     return result
 
 
+def pairs(firsts: list[Any], seconds: list[Any]) -> list[tuple[Any, Any]]:
+    return list(zip(firsts, seconds, strict=True))
+
+
 def as_set(members: Iterable[Any]) -> set[Hashable]:
     return set(map(hashable, members))
 

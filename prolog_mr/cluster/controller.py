@@ -89,7 +89,7 @@ class Controller:
 
     def end(self, job: int) -> None:
         with self._lock:
-            self._end(job)
+            self._end(job, cancelled=True)
             self._flush()
 
     def report(self, job: int, payload: str, credit: int) -> None:
@@ -192,7 +192,7 @@ class Controller:
             for inbox in [*self._jobs, *self._calls]:
                 prolog.lost(inbox, cause)
             for job in list(self._jobs):
-                self._close(job)
+                self._close(job, cancelled=True)
             self._serving.clear()
 
     # Under the lock.
@@ -202,7 +202,7 @@ class Controller:
         if kind is Start:
             self._start(message)
         elif kind is End:
-            self._close(message.job)
+            self._close(message.job, cancelled=message.cancelled)
         elif kind is Call:
             self._serving.add((sender, message.call))
             prolog.serve_call(message.call, sender, message.payload)
@@ -233,7 +233,7 @@ class Controller:
                     prolog.deliver(job, action.sender, action.payload)
                 case Finish():
                     prolog.finished(job)
-                    self._end(job)
+                    self._end(job, cancelled=False)
                 case Give():
                     prolog.give(job, action.parcel)
                 case Run():
@@ -241,15 +241,15 @@ class Controller:
                 case SetTimer():
                     heapq.heappush(self._timers, (time.monotonic() + action.seconds, job))
 
-    def _end(self, job: int) -> None:
+    def _end(self, job: int, *, cancelled: bool) -> None:
         if state := self._jobs.get(job):
             for rank in state.ring[1:]:
-                self._send(rank, End(job))
-            self._close(job)
+                self._send(rank, End(job, cancelled))
+            self._close(job, cancelled=cancelled)
 
-    def _close(self, job: int) -> None:
+    def _close(self, job: int, *, cancelled: bool) -> None:
         if self._jobs.pop(job, None):
-            prolog.finish_job(job)
+            prolog.finish_job(job, cancelled)
             self._room.notify_all()
 
     def _send(self, rank: int, message: Any) -> None:

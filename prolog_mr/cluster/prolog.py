@@ -57,8 +57,8 @@ def look_up(job: int) -> None:
     _link("look_up", job)
 
 
-def finish_job(job: int) -> None:
-    _link("finish_job", job)
+def finish_job(job: int, cancelled: bool) -> None:
+    _link("finish_job", job, cancelled)
 
 
 def serve_call(call: int, caller: int, payload: str) -> None:

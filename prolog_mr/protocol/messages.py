@@ -66,6 +66,7 @@ class Report(NamedTuple):
 
 class End(NamedTuple):
     job: int
+    cancelled: bool
 
 
 JobMessage = StealRequest | Work | Post | Receipt | Result | Marker | Report

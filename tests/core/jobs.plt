@@ -89,6 +89,8 @@ test(from_many_threads) :-
     concurrent_forall(between(1, 40, N),
                       ( map_reduce(square, length, range(1, N), Count), Count == N ),
                       [threads(8)]).
+test(the_end_of_one_job_does_not_hit_the_next) :-
+    forall(between(1, 300, _), map_reduce(where, length, range(1, 4), 4, [chunk_size(1)])).
 test(repeated_small_job, forall(between(1, 50, _))) :-
     works.
 test(bound_result, fail) :-

@@ -42,6 +42,19 @@ def test_a_job_crosses_the_links_and_a_missing_file_is_sent(net, tmp_path):
     assert wait_until(lambda: not any(map(net.pids, HOSTS)))
 
 
+def test_an_input_file_that_differs_on_another_host_is_refused(net, tmp_path):
+    (net.hidden / "input.txt").write_text("ours\n")
+    (tmp_path / "common.txt").write_text("same\n")
+    main = """create_communicator(c, [1-1]), Options = [communicator(c)],
+        map_reduce_maplist(=, lines('common.txt'), Lines, Options), say(Lines),
+        send_script(c, ( open('hidden/input.txt', write, Out), writeln(Out, mine), close(Out) )),
+        catch(map_reduce_maplist(=, lines('hidden/input.txt'), _, Options),
+              error(file_differs(_), _), say(refused))"""
+    with session(net, tmp_path, main) as program:
+        program.expect('["same"]')
+        program.expect("refused")
+
+
 def test_plain_mpiexec_over_hosts(net, tmp_path):
     script = tmp_path / "main.pl"
     script.write_text(PRELUDE + PROGRAM + "main :- init_interface([workers(1)]), tour(T), say(T).")

@@ -1,6 +1,8 @@
 import collections
 import dataclasses
 import fractions
+import gc
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 
@@ -149,6 +151,17 @@ def test_many_threads_and_nested_jobs(c):
     with ThreadPoolExecutor(6) as pool:
         sums = list(pool.map(lambda n: c.map_reduce(nested, max, range(n + 1)), range(12)))
     assert sums == [n * (n + 1) // 2 for n in range(12)]
+
+
+def test_results_are_not_leaked(c):
+    def blocks_after_jobs():
+        for _ in range(10):
+            c.map("[X, X-f(X-X)]>>true", range(1000, 2000))
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after_jobs()
+    assert blocks_after_jobs() - before < 2000
 
 
 def test_teams_count_their_items(c):

@@ -5,7 +5,7 @@
 :- use_module(library(error),
               [ domain_error/2, existence_error/2, instantiation_error/1, must_be/2, type_error/2 ]).
 :- autoload(library(lists), [member/2]).
-:- autoload('../files/parts', [file_parts/3]).
+:- autoload('../files/parts', [file_parts/3, file_source/1]).
 
 :- meta_predicate data_chunks(:, +, -, -).
 
@@ -58,12 +58,6 @@ chunks(Source, Module, Workers, Chunks, Needs), file_source(Source) =>
     chunks(parts(Parts), Module, Workers, Chunks, Needs).
 chunks(Data, _, _, _, _) =>
     type_error(map_reduce_data, Data).
-
-file_source(lines(_)).
-file_source(terms(_)).
-file_source(csv(_)).
-file_source(csv(_, _)).
-file_source(jsonl(_)).
 
 whole(0, _, Chunks) => Chunks = [].
 whole(Count, Payload, Chunks) => Chunks = [chunk(0, Count, any, Payload)].

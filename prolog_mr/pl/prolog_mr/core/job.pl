@@ -286,6 +286,9 @@ raise(failed(Position, Error0, Item, Rank, Backtrace), Job) :-
         Item = item(Term)
     ->  option(map(Map), Options, step),
         Error = error(map_failed(Map, Term), _)
+    ;   subsumes_term(error(_, context(prolog_mr_kernel:_, _)), Error0)
+    ->  Error0 = error(Formal, context(_, Message)),
+        Error = error(Formal, context(_, Message))
     ;   Error = Error0
     ),
     (   Chunks = [chunk(_, _, _, reader(_, _))|_]

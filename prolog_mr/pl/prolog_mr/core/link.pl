@@ -41,8 +41,9 @@ from(Rank, Message), `finished` or lost(Cause).
 node(Call, Result) :-
     py_call('prolog_mr.cluster.node':Call, Result, [py_string_as(string)]).
 
+% The controller calls back into this thread, and a signal must not strike there.
 controller(Call) :-
-    py_call('prolog_mr.cluster.node':controller:Call, _).
+    sig_atomic(py_call('prolog_mr.cluster.node':controller:Call, _)).
 
 %!  on_ranks(+Ranks:list(nonneg), :Goal, -Answers:list) is det.
 %
@@ -125,7 +126,7 @@ begin_job(Team, Teams, Spec, Shares, Inbox, Job) :-
                    controller(begin(Job, Order, Parcels, @(Posts)))
                )).
 
-rank_parcel(Shares, Rank-_, -(Rank, Width, Bytes)) :-
+rank_parcel(Shares, Rank-_, [Rank, Width, Bytes]) :-
     (   memberchk(Rank-Chunks, Shares)
     ->  true
     ;   Chunks = []
@@ -176,7 +177,7 @@ note(Job, Rank, Event, true) :-
 
 to_inbox(Id, Message) :-
     (   inbox(Id, Queue)
-    ->  thread_send_message(Queue, Message)
+    ->  catch(thread_send_message(Queue, Message), error(existence_error(_, _), _), true)
     ;   true
     ).
 
@@ -188,7 +189,7 @@ to_inbox(Id, Message) :-
 
 :- public
     deliver/4, finished/2, lost/3, serve_call/4, start_job/4, give_parcel/3, take_parcel/3,
-    receive_post/5, look_up/2, finish_job/2, join/6, beat/2, flush/1.
+    receive_post/5, look_up/2, finish_job/3, join/6, beat/2, flush/1.
 
 join(Rank, Count, Index, Masks, @(Restartable), true) :-
     set_process(Rank, Count, Index-Masks, Restartable),
@@ -261,7 +262,7 @@ take_parcel(Job, Thief, Parcel) :-
     ;   catch(parcel(Chunks, Width, Bytes), error(cannot_travel(_), _), fail)
     ->  maplist(chunk_range, Chunks, Ranges),
         pack(stolen(Thief, Ranges), Note),
-        Parcel = -(Width, Bytes, Note)
+        Parcel = [Width, Bytes, Note]
     ;   give(Job, Chunks),
         Parcel = @(none)
     ).
@@ -296,10 +297,11 @@ look_up(Job, true) :-
     nudge(Job).
 
 % Stopping workers can take a while, and the controller must not wait.
-finish_job(Job, true) :-
+finish_job(Job, @(Cancelled), true) :-
     close_job(Job),
     forall(retract(receiver(Job, Queue)), drop_posts(Queue)),
-    (   job_busy(Job),
+    (   Cancelled == true,
+        job_busy(Job),
         \+ current_prolog_flag(exit_status, _)
     ->  thread_create(stop_workers(Job), _, [detached(true)])
     ;   true

@@ -81,6 +81,8 @@ prolog:error_message(data_file_in_use(File, Predicate, Name)) -->
     [ '~w would redefine '-[File] ], indicator(Predicate),
     [ ' under communicator ~q'-[Name], nl,
       'Delete that communicator first, or load the file into another module, as Module:File.' ].
+prolog:error_message(file_differs(Path)) -->
+    [ 'On another host, ~w is not the file that the caller has'-[Path] ].
 prolog:error_message(cannot_start_processes(Why)) -->
     [ 'Cannot start the worker processes: ~w'-[Why], nl,
       'Run "prolog-mr doctor" to check the installation.' ].

@@ -1,6 +1,7 @@
 :- module(prolog_mr_origin,
           [ take_backtrace/1,           % -Backtrace
             throw_from/2,               % +Error, +Origin
+            forget_origin/0,
             error_origin/2              % +Error, -Origin
           ]).
 
@@ -19,7 +20,7 @@ item(Term) or `none`. Backtrace lists `Predicate-Location`, innermost first.
 %!  throw_from(+Error, +Origin) is erroneous.
 
 throw_from(Error, Origin) :-
-    retractall(last_error(_, _)),
+    forget_origin,
     (   error_hash(Error, Hash),
         acyclic_term(Origin)
     ->  copy_term_nat(Origin, Plain),
@@ -27,6 +28,13 @@ throw_from(Error, Origin) :-
     ;   true
     ),
     throw(Error).
+
+%!  forget_origin is det.
+%
+%   A new job begins, and a like error of its own must not get the old origin.
+
+forget_origin :-
+    retractall(last_error(_, _)).
 
 %!  error_origin(+Error, -Origin) is semidet.
 %

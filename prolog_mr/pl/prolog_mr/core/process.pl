@@ -2,6 +2,7 @@
           [ this_rank/1,                % -Rank
             process_count/1,            % -Count
             this_host/1,                % -Host
+            several_hosts/0,
             restartable/0,
             set_process/4,              % +Rank, +Count, +Host, +Restartable
             next_id/1                   % -Id
@@ -29,6 +30,14 @@ process(0, 1, 0-1, false).
 this_rank(Rank) :- once(process(Rank0, _, _, _)), Rank = Rank0.
 process_count(Count) :- once(process(_, Count0, _, _)), Count = Count0.
 this_host(Host) :- once(process(_, _, Host, _)).
+
+%!  several_hosts is semidet.
+
+several_hosts :-
+    process_count(Count),
+    this_host(_-Neighbours),
+    is_list(Neighbours),
+    \+ length(Neighbours, Count).
 
 %!  restartable is semidet.
 %

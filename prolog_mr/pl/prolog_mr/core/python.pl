@@ -62,21 +62,21 @@ answer(Module, Name, Inputs, Answer) :-
     Goal =.. [Name|Arguments],
     (   call(Module:Goal)
     ->  to_python(Output, Value),
-        Answer = value-Value
+        Answer = [value, Value]
     ;   functor(Goal, Name, Arity),
         throw(error(determinism_error(Module:Name/Arity, det, fail, guard), _))
     ).
 
 error_answer(prolog_mr(interrupted), Answer) =>
-    Answer = interrupted - @(none).
+    Answer = [interrupted, @(none)].
 error_answer(Error, Answer) =>
     message_text(Error, Text),
     (   error_origin(Error, origin(Item, _, Rank, _, _))
     ->  true
     ;   Item-Rank = none-none
     ),
-    to_python(-(Error, Text, Item, Rank), Details),
-    Answer = error-Details.
+    to_python([Error, Text, Item, Rank], Details),
+    Answer = [error, Details].
 
 message_text(Error, Text) :-
     prolog:translate_message(Error, Lines, []),

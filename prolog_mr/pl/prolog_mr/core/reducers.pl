@@ -7,6 +7,7 @@
           ]).
 :- use_module(library(error), [existence_error/2, must_be/2, type_error/2]).
 :- use_module(library(option), [option/2]).
+:- use_module(origin, [forget_origin/0]).
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate declare_partial(:).
@@ -41,6 +42,7 @@ declare_partial(Qualified) :-
 %   @error existence_error(procedure, Indicator), before any work is lost.
 
 reducer_kind(Reduce, Options, Kind) :-
+    forget_origin,
     closure_indicator(Reduce, 2, Module:Name/Arity),
     functor(Head, Name, Arity),
     (   predicate_property(Module:Head, defined)

@@ -44,7 +44,8 @@ unmark(Variables, Marked, Term) =>
 %!  to_python(+Term, -Convertible) is det.
 %
 %   Janus turns Convertible into the Python value for Term. Left to itself
-%   it would refuse most compounds, and take eval/1 for Python code to run.
+%   it would refuse most compounds, take eval/1 for Python code to run, and
+%   never free the members of the tuples that it makes.
 
 to_python(Term, Convertible) :-
     (   ground(Term),
@@ -63,10 +64,10 @@ convertible(Term, Value), atomic(Term) =>
     ->  Value = prolog(Term)
     ;   Value = Term
     ).
-convertible(Left-Right, Value) =>
-    Value = First-Second,
-    convertible(Left, First),
-    convertible(Right, Second).
+convertible(List, Value), List = [_,_|_], pair_columns(List, Keys, Values) =>
+    convertibles(Keys, Firsts),
+    convertibles(Values, Seconds),
+    Value = eval('prolog_mr.values':pairs(Firsts, Seconds)).
 convertible(List, Value), is_list(List) =>
     convertibles(List, Value).
 convertible(@(Constant), Value), memberchk(Constant, [none, true, false]) =>
@@ -85,7 +86,7 @@ convertible(Term, Value) =>
     compound_name_arguments(Term, Name, Arguments),
     convertibles(Arguments, List),
     (   Name == (-)
-    ->  compound_name_arguments(Value, -, List)
+    ->  Value = eval(builtins:tuple(List))
     ;   atom_string(Name, Text),
         Value = eval('prolog_mr.values':'Term'(Text, List))
     ).
@@ -97,6 +98,10 @@ convertibles([Term|Terms], [Value|Values]) :-
     ;   convertible(Term, Value)
     ),
     convertibles(Terms, Values).
+
+pair_columns([], [], []).
+pair_columns([Key-Value|Pairs], [Key|Keys], [Value|Values]) :-
+    pair_columns(Pairs, Keys, Values).
 
 dictionary_pairs(Dict, Pairs), is_dict(Dict) =>
     dict_pairs(Dict, _, Pairs).

@@ -8,6 +8,8 @@
 :- autoload(library(lists), [member/2]).
 :- autoload(csv, [csv_spans/4, csv_block/3]).
 :- autoload(records, [terms_block/2, jsonl_block/2]).
+:- autoload('../core/digest', [remembered_digest/2]).
+:- use_module('../core/process', [several_hosts/0]).
 :- use_module(paths, [expand_paths/2]).
 :- use_module(text, [text_file/2, file_spans/3, span_lines/3]).
 
@@ -58,7 +60,20 @@ file_parts(Source, Workers, Parts) :-
     maplist(text_file, Paths, Files),
     foldl(add_size, Paths, 0, Total),
     Bytes is max(0x10000, min(0x1000000, Total // (16 * Workers))),
-    findall(part(any, prolog_mr_parts:Reader), reader(Format, Files, Bytes, Reader), Parts).
+    findall(part(any, prolog_mr_parts:Reader), reader(Format, Files, Bytes, Reader), Plain),
+    (   several_hosts
+    ->  maplist(checked_part, Plain, Parts)
+    ;   Parts = Plain
+    ).
+
+% Under the same path, another host may have another file.
+checked_part(part(any, Reader), part(any, prolog_mr_parts:read_same(Path, Digest, Reader))) :-
+    Reader = _:read_block(_, Piece),
+    (   Piece = span(file(Path, _, _), _, _)
+    ->  true
+    ;   Piece = file(Path, _, _)
+    ),
+    remembered_digest(Path, Digest).
 
 add_size(Path, Total0, Total) :-
     size_file(Path, Size),
@@ -80,7 +95,13 @@ files_span(Files, Bytes, Span) :-
     file_spans(File, Bytes, Spans),
     member(Span, Spans).
 
-:- public read_block/3.
+:- public read_block/3, read_same/4.
+
+read_same(Path, Digest, Reader, Items) :-
+    (   remembered_digest(Path, Digest)
+    ->  call(Reader, Items)
+    ;   throw(error(file_differs(Path), _))
+    ).
 
 read_block(lines, Span, Items) :-
     span_lines(Span, _, Items).
