@@ -199,6 +199,8 @@ test(properties, Items == 50) :-
     aggregate_all(sum(S), communicator_property(counted, busy_time(_, S)), Busy),
     assertion(Busy >= 0.1),
     delete_communicator(counted).
+test(properties_inside_a_map, Count == 60) :-
+    map_reduce([X, N]>>(slow(X, _), communicator_property(default, workers(N))), length, range(1, 60), Count).
 test(threads_stay_flat) :-
     threads(Before),
     forall(between(1, 50, _),

@@ -100,6 +100,9 @@ ensure_interface :-
 %!  stop_interface is det.
 
 stop_interface :-
+    \+ this_rank(0),
+    !.
+stop_interface :-
     with_mutex(prolog_mr_communicators,
                (   forall(registered(Name, _, _, _), ( forget(Name), delete_team(Name) )),
                    retractall(interface(_)),
@@ -115,6 +118,11 @@ create(Name, Resources, DataFiles) :-
     must_be(atom, Name),
     with_mutex(prolog_mr_communicators, create_new(Name, Resources, DataFiles)).
 
+create_new(Name, _, _) :-
+    \+ this_rank(0),
+    !,
+    throw(error(permission_error(create, communicator, Name),
+                context(_, 'only rank 0 has communicators'))).
 create_new(Name, Resources, DataFiles) :-
     ensure_interface,
     (   registered(Name, _, _, _)
@@ -266,7 +274,16 @@ count(Counters, Key, Count) :-
     ).
 
 %!  property(?Name:atom, ?Property) is nondet.
+%
+%   Jobs that start on another rank run in place, so there any communicator
+%   is one worker.
 
+property(Name, Property) :-
+    this_rank(Me),
+    Me > 0,
+    !,
+    atom(Name),
+    member(Property, [teams([Me-1]), workers(1)]).
 property(Name, Property) :-
     (   var(Name)
     ->  true

@@ -69,11 +69,12 @@ file_parts(Source, Workers, Parts) :-
 % Under the same path, another host may have another file.
 checked_part(part(any, Reader), part(any, prolog_mr_parts:read_same(Path, Digest, Reader))) :-
     Reader = _:read_block(_, Piece),
-    (   Piece = span(file(Path, _, _), _, _)
-    ->  true
-    ;   Piece = file(Path, _, _)
-    ),
+    piece_path(Piece, Path),
     remembered_digest(Path, Digest).
+
+piece_path(skip(_, Span), Path) :- piece_path(Span, Path).
+piece_path(span(File, _, _), Path) :- piece_path(File, Path).
+piece_path(file(Path, _, _), Path).
 
 add_size(Path, Total0, Total) :-
     size_file(Path, Size),
