@@ -33,11 +33,21 @@ def changes(store: Store, old: Run, new: Run) -> str:
 
 
 def _plan_changes(old: Run, new: Run) -> list[str]:
-    if old.plan.hash == new.plan.hash:
-        return []
-    before, after = ([line for n in run.plan.before for line in n.lines] for run in (old, new))
-    edits = [line for line in difflib.ndiff(before, after) if line[0] in "+-"]
-    return edits or ["a Python callable, a long argument or the order of inputs differs"]
+    before, after = old.plan.before, new.plan.before
+    matcher = difflib.SequenceMatcher(
+        None, [node.hash for node in before], [node.hash for node in after], autojunk=False
+    )
+    edits = []
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        gone = [node.lines[0] for node in before[start:end]]
+        come = [node.lines[0] for node in after[new_start:new_end]]
+        if kind != "equal" and gone == come:
+            edits += [f"changed {line}" for line in gone]
+        elif kind != "equal":
+            edits += [f"removed {line}" for line in gone] + [f"added {line}" for line in come]
+    if not edits and [node.inputs for node in before] != [node.inputs for node in after]:
+        return ["the same steps read other inputs"]
+    return edits
 
 
 def _inputs(run: Run) -> dict[str, str]:

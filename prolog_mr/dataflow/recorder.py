@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,8 @@ from .store import Store, StoreError, default_home
 if TYPE_CHECKING:
     from .explanation import Explanation
 
-Code = tuple[list[tuple[str, str]], str]
+Code = Sequence[Any]
+"""The name and hash of each predicate, and the text of them all."""
 
 _current: Store | None = None
 
@@ -34,7 +36,7 @@ def _close() -> None:
         _current.close()
 
 
-def _plan(fields: tuple[Any, ...]) -> Plan:
+def _plan(fields: Sequence[Any]) -> Plan:
     *head, before, after = fields
     return Plan._make([*head, [Node(*box) for box in before], [Node(*box) for box in after]])
 
@@ -97,7 +99,7 @@ def program(home: str, plan: str, code: str) -> tuple[str, str]:
     return _store(home).program(plan, code)
 
 
-def save(home: str, name: str, plan: tuple[Any, ...], graph: str, digest: str, code: Code) -> int:
+def save(home: str, name: str, plan: Sequence[Any], graph: str, digest: str, code: Code) -> int:
     """See Store.save."""
     return _store(home).save(name, _plan(plan), graph, digest, (dict(code[0]), code[1]))
 
@@ -115,7 +117,7 @@ def versions(home: str) -> list[tuple[str, int]]:
     return [(entry.name, entry.version) for entry in _store(home).saved()]
 
 
-def explanation(home: str, fields: tuple[Any, ...], report: dict[str, Any] | None) -> Explanation:
+def explanation(home: str, fields: Sequence[Any], report: dict[str, Any] | None) -> Explanation:
     """A plan with the reported run, or else with its latest recorded one, if there is any."""
     from .explanation import Explanation
 
@@ -127,11 +129,11 @@ def explanation(home: str, fields: tuple[Any, ...], report: dict[str, Any] | Non
     return Explanation(plan, runs[0] if runs else None)
 
 
-def run_text(home: str, plan: tuple[Any, ...], report: dict[str, Any]) -> str:
+def run_text(home: str, plan: Sequence[Any], report: dict[str, Any]) -> str:
     """The text of an explanation."""
     return str(explanation(home, plan, report))
 
 
-def write_page(home: str, plan: tuple[Any, ...], report: dict[str, Any] | None, path: str) -> None:
+def write_page(home: str, plan: Sequence[Any], report: dict[str, Any] | None, path: str) -> None:
     """Write the page of an explanation."""
     explanation(home, plan, report).save(path)

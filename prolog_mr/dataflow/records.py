@@ -11,6 +11,7 @@ class Node(NamedTuple):
     lines: list[str]
     inputs: list[int]
     note: str
+    hash: str
 
 
 class Input(NamedTuple):

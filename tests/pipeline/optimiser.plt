@@ -18,7 +18,8 @@ endless(stray) :- !, endless(stray).
 endless(_).
 counts_up(Key) :- between(1, inf, N), N == Key.
 fussy(Values, Sum) :- ( Values = [1|_] -> throw(fussy) ; sum_list(Values, Sum) ).
-median(Values, Median) :- msort(Values, Sorted), length(Sorted, N), I is N // 2, nth0(I, Sorted, Median).
+median(Values, Median) :-
+    msort(Values, Sorted), length(Sorted, N), I is N // 2, nth0(I, Sorted, Median).
 divided(X, Y) :- b_getval(divisor, D), Y is X / D.
 doubled(_, Data, pipeline(Data, [union(Data), distinct, map(stores)])).
 stores(Most0, Most) :-
@@ -58,10 +59,12 @@ test(only_reducers_known_to_allow_it_run_early) :-
     assertion(says(Pairs, [reduce_by_key(median, [partial(true)])], "aggregated locally")),
     assertion(\+ says(Pairs, [reduce_by_key(median)], "aggregated locally")).
 
-test(only_a_small_right_side_is_broadcast, Small-Large == [3-3, 100-30]-[90000-90000, 100-100, 90000-90000, 90000-100]) :-
+test(only_a_small_right_side_is_broadcast,
+     Small-Large == [3-3, 100-30]-[90000-90000, 100-100, 90000-90000, 90000-100]) :-
     Left = pipeline(range(1, 100), [map(by_mod(10))]),
     rows(Left, [join([1-a, 2-b, 3-c]), count], [optimise([fuse, broadcast])], Small),
-    rows(Left, [join(pipeline(range(1, 90000), [map(by_mod(90000))])), count], [optimise([fuse, broadcast])], Large).
+    Right = pipeline(range(1, 90000), [map(by_mod(90000))]),
+    rows(Left, [join(Right), count], [optimise([fuse, broadcast])], Large).
 
 :- end_tests(pipeline_fusion).
 
@@ -108,17 +111,19 @@ test(a_result_read_twice_is_computed_once, On-Off == 20-40) :-
     calls(pipeline(Base, [map(square), union(Base), count], 40, [optimise(false)]), Off).
 
 test(what_every_round_reads_is_computed_once, Calls == 1) :-
-    calls(pipeline([1-0], [iterate(5, [join(pipeline([1-a], [map(counted)])), map_values(term_hash)])], _),
-          Calls).
+    Table = pipeline([1-a], [map(counted)]),
+    calls(pipeline([1-0], [iterate(5, [join(Table), map_values(term_hash)])], _), Calls).
 
 test(a_shared_result_goes_after_its_last_reader, true(Most =< 2)) :-
     numlist(1, 20, Rounds),
     foldl(doubled, Rounds, [0], Doubling),
     pipeline(Doubling, [reduce(max_list)], Most).
 
-test(the_unchanging_part_of_a_loop_is_kept, Rounds == [[100-50], [100-50, 50-50], [50-50], [50-50]]) :-
+test(the_unchanging_part_of_a_loop_is_kept,
+     Rounds == [[100-50], [100-50, 50-50], [50-50], [50-50]]) :-
     findall(Rows,
-            ( between(1, 4, Round), rows(range(1, 100), [filter(even), map(add(Round))], [], Rows) ),
+            ( between(1, 4, Round),
+              rows(range(1, 100), [filter(even), map(add(Round))], [], Rows) ),
             Rounds).
 
 test(an_impure_part_of_a_loop_is_not_kept, Calls == 40) :-

@@ -77,22 +77,27 @@ random_step(Depth, Source, Steps) :-
         random_data(Inner, Other)
     ;   Other = Source
     ),
-    random_member(Filter, [filter(small), filter(even_key), filter_keys(even), filter(odd_pair)]),
-    random_member(Side, [filter(left_small), filter(right_small), filter(same_sides), Filter]),
+    random_member(Filter, [filter(large), filter(even_key), filter_keys(even), filter(odd_pair)]),
+    random_member(Side, [filter(left_large), filter(right_small), filter(same_sides), Filter]),
     random_member(Reducer, [sum_list, length, max_list, fingerprint, largest]),
     random_between(0, 12, N),
     random_member(Steps,
                   [ [map(swap)], [Filter], [flat_map(fan)], [map_values(add(N))],
                     [map([K-V, K2-V]>>(K2 is (K + N) mod 5))],
                     [reduce_by_key(Reducer)], [reduce_by_key(Reducer), Filter],
-                    [group_by_key, Filter, map_values(Reducer)], [group_by_key, map_values(Reducer)],
+                    [group_by_key, Filter, map_values(Reducer)],
+                    [group_by_key, map_values(Reducer)],
                     [join(Other), Side, map_values(fingerprint), take(150)],
                     [join(Other), map(swap), reduce_by_key(fingerprint)],
+                    [distinct, map(swap), join(Other), take(150), map_values(fingerprint)],
+                    [distinct, map(swap), cogroup(Other), map_values(fingerprint)],
                     [cogroup(Other), Filter, map_values(fingerprint)],
                     [union(Other)], [union(Other), sort, Filter], [intersection(Other), Filter],
-                    [distinct], [distinct, Filter], [sort], [sort_by(parity)], [sort_by(parity), Filter],
+                    [distinct], [distinct, Filter], [sort], [sort_by(parity)],
+                    [sort_by(parity), Filter],
                     [top(N)], [top(N, [by(parity)])], [sample(0.6, [seed(N)])], [take(N)], [cache],
-                    [keys, map(spread)], [iterate(2, [union(Other), map(swap), reduce_by_key(Reducer)])]
+                    [keys, map(spread)],
+                    [iterate(2, [union(Other), map(swap), reduce_by_key(Reducer)])]
                   ]).
 
 edge(1, 2). edge(7, 2). edge(1, 5). edge(0, 0). edge(4, 11).
@@ -107,9 +112,9 @@ add(N, X, Y) :- Y is X + N.
 
 even(N) :- N mod 2 =:= 0.
 even_key(Key-_) :- even(Key).
-small(_-Value) :- Value @< 10.
+large(_-Value) :- Value @> 5.
 odd_pair(Pair) :- Pair = Key-Value, ( Key > 5 ; Value == 1 ; Value = [_, _] ).
-left_small(_-(Left-_)) :- Left < 10.
+left_large(_-(Left-_)) :- Left @> 5.
 right_small(Key-(_-Right)) :- Right < Key.
 same_sides(_-(Value-Value)).
 

@@ -39,7 +39,10 @@ step(M, cogroup(Data), In, Out) =>
     findall(K, ( member(K-_, In) ; member(K-_, Other) ), Keys0),
     sort(Keys0, Keys),
     findall(K-(Ls-Rs),
-            ( member(K, Keys), findall(L, member(K-L, In), Ls), findall(R, member(K-R, Other), Rs) ),
+            ( member(K, Keys),
+              findall(L, member(K-L, In), Ls),
+              findall(R, member(K-R, Other), Rs)
+            ),
             Out).
 step(M, union(Data), In, Out) => items(M, Data, Other), append(In, Other, Out).
 step(M, intersection(Data), In, Out) =>

@@ -11,7 +11,9 @@ boom_above(Limit, [X|_], X) :- ( X > Limit -> throw(boom(X)) ; true ).
 counted(X, X) :- flag(calls, N, N + 1).
 bind(Shared, X, Shared) :- Shared = X.
 nap(X, X) :- sleep(0.2).
-total(High, Sum) :- pipeline(range(1, High), [map(by_mod(3)), reduce_by_key(sum_list), values, reduce(sum_list)], Sum).
+total(High, Sum) :-
+    Steps = [map(by_mod(3)), reduce_by_key(sum_list), values, reduce(sum_list)],
+    pipeline(range(1, High), Steps, Sum).
 
 :- item_types([name_length(atom, integer), shout(text, string), flip(A-B, B-A)]).
 name_length(Name, Length) :- atom_length(Name, Length).
@@ -116,7 +118,8 @@ test(take_ignores_errors_past_its_prefix, forall(member(Before, [[], [sort], [di
     assertion(Error == evaluation_error(zero_divisor)).
 
 test(a_stream_is_lazy_and_leaves_the_communicator_free, Sums == [1, 3, 6]) :-
-    findall(Sum, limit(3, ( pipeline_item(range(1, 1_000_000_000_000), [map(=)], N), total(N, Sum) )),
+    findall(Sum,
+            limit(3, ( pipeline_item(range(1, 1_000_000_000_000), [map(=)], N), total(N, Sum) )),
             Sums).
 
 test(a_stream_gives_what_precedes_an_error, Count == 49) :-
@@ -135,7 +138,7 @@ test(save_writes_the_items_in_order, Read == Expected) :-
     delete_directory_and_contents(Directory).
 
 test(nothing_stays_on_the_workers, Left == []) :-
-    catch(pipeline(range(1, 100), [sort, map(by_mod(3)), join([0-a]), keys, map(nope:x)], _), _, true),
+    catch(pipeline(range(1, 100), [sort, map(by_mod(3)), join([0-a]), map(half)], _), _, true),
     catch(pipeline(range(1, 100), [sort, sample(1), map(inverse), distinct], _), _, true),
     once(pipeline_item(range(1, 100), [distinct], _)),
     pipeline_uncache,
@@ -161,9 +164,12 @@ refused([map(counted), count, sort], pipeline_has_ended(count), [3]).
 refused([filter(even), map(name_length)], item_type(atom, positive_integer), [2]).
 refused([map(counted), map(shout), sort, map(name_length)], item_type(atom, string), [4]).
 refused([map(counted), map(name_length), group_by_key], item_type(_-_, integer), [3]).
-refused([map(counted), type(integer-atom), map(flip), map_values(shout)], item_type(text, integer), [4]).
-refused([map(counted, [gives(atom-any)]), join(pipeline([], [type(integer-any)]))], item_type(_, _), [2]).
-refused([map(counted, [gives(point)]), map(square, [takes(number)])], item_type(number, point), [2]).
+refused([map(counted), type(integer-atom), map(flip), map_values(shout)],
+        item_type(text, integer), [4]).
+refused([map(counted, [gives(atom-any)]), join(pipeline([], [type(integer-any)]))],
+        item_type(_, _), [2]).
+refused([map(counted, [gives(point)]), map(square, [takes(number)])],
+        item_type(number, point), [2]).
 
 test(refused_before_anything_runs, forall(refused(Steps, Formal, Path))) :-
     calls(catch(pipeline(range(1, 3), Steps, _), Error, true), Calls),

@@ -69,6 +69,32 @@ def test_history_shows_what_changed_and_replay_uses_the_recorded_code(tmp_path, 
     assert len(history()) == 2
 
 
+def test_changes_of_lists_steps_and_functions(cli):
+    dataset([1]).map(lambda x: x + 1).collect()
+    dataset([2]).map(lambda x: x + 2).sort().count()
+    assert cli("history", 1, 2).stdout.splitlines()[1:-1] == [
+        "Plan: changed",
+        "  removed map(python('<lambda>'))",
+        "  removed collect",
+        "  added map(python('<lambda>'))",
+        "  added sort",
+        "  added count",
+        "Code: the same",
+        "Inputs: changed",
+        "  changed the source list",
+        "Result: changed",
+    ]
+    for items in ([1], [1, 2]):
+        dataset(items).sort().collect()
+    assert "Plan: the same" in cli("history", 3, 4).stdout
+
+
+def test_a_run_of_saved_steps_replays(swipl, cli):
+    swipl("""triple(X, Y) :- Y is 3 * X.
+             main :- pipeline_save(t, [map(triple)]), pipeline(range(1, 3), [saved(t)], _).""")
+    assert cli("replay").stdout == "Run 1: the result matches\n"
+
+
 def test_replay_names_a_list():
     dataset(range(3)).union([4]).collect()
     assert "the list in step 1 was in memory" in str(replay())
@@ -110,6 +136,14 @@ def test_the_store_is_private_and_holds_no_items(home, tmp_path, swipl):
     assert b"sesame" not in stored_bytes(home)
     assert {stat.S_IMODE(path.stat().st_mode) for path in home.iterdir()} == {0o600}
     assert stat.S_IMODE(home.stat().st_mode) == 0o700
+
+
+def test_recording_keeps_nothing_in_memory(swipl):
+    grown = swipl("""
+        runs(Blocks) :- forall(between(1, 100, _), pipeline(range(1, 3), [map(succ)], _)),
+                        py_call(sys:getallocatedblocks(), Blocks).
+        main :- runs(_), runs(Before), runs(After), Grown is After - Before, print(Grown).""")
+    assert int(grown) < 500
 
 
 def test_recording_can_be_turned_off(home, monkeypatch):

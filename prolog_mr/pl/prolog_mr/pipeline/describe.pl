@@ -5,6 +5,7 @@
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
 :- use_module(library(pairs), [pairs_values/2]).
+:- use_module(hashes, [term_digest/2]).
 :- use_module(wording, [op_label/2]).
 
 /** <module> A plan as people read it
@@ -51,7 +52,7 @@ boxes(Nodes, Boxes) :-
     empty_assoc(Numbers),
     foldl(box, Nodes, Boxes, 1-Numbers, _).
 
-box(node(Id, Op, InputIds, _), -(Lines, Inputs, Note), Number-Numbers0, Next-Numbers) :-
+box(node(Id, Op, InputIds, _), -(Lines, Inputs, Note, Hash), Number-Numbers0, Next-Numbers) :-
     (   Op = fused(Steps)
     ->  pairs_values(Steps, Ops)
     ;   Ops = [Op]
@@ -61,8 +62,13 @@ box(node(Id, Op, InputIds, _), -(Lines, Inputs, Note), Number-Numbers0, Next-Num
     findall(Text, note(Op, Text), Notes0),
     sort(Notes0, Notes),
     atomic_list_concat(Notes, '; ', Note),
+    op_hash(Op, Hash),
     put_assoc(Id, Numbers0, Number, Numbers),
     Next is Number + 1.
+
+%   What a list holds is an input, and no part of the plan.
+op_hash(source(list(_, _)), Hash) => Hash = list.
+op_hash(Op, Hash) => term_digest(Op, Hash).
 
 note(fused(_), 'fused into one clause').
 note(fused(Steps), Note) :-
@@ -79,7 +85,7 @@ write_boxes(Title, Boxes) :-
     write(Title),
     foldl(write_box, Boxes, 1, _).
 
-write_box(-(Lines, Inputs, Note), Number, Next) :-
+write_box(-(Lines, Inputs, Note, _), Number, Next) :-
     atomic_list_concat(Lines, ' + ', Steps),
     format('~n~t~d~4|  ~w', [Number, Steps]),
     (   Inputs == []

@@ -9,7 +9,7 @@
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, list_to_set/2]).
 :- use_module(library(option), [option/2]).
-:- use_module(library(pairs), [pairs_values/2]).
+:- use_module(library(pairs), [pairs_keys_values/3, pairs_values/2]).
 :- use_module('../core/team', [in_place/0]).
 :- use_module(code, [graph_text/2, program_text/3]).
 :- use_module(describe, [describe_plan/3]).
@@ -68,7 +68,28 @@ python_call(Module, Call, Answer) :-
         assertz(imported)
     ),
     atom_concat('prolog_mr.dataflow.', Module, Name),
-    py_call(Name:Call, Answer, [py_string_as(string)]).
+    Call =.. [Function|Arguments0],
+    without_tuples(Arguments0, Arguments),
+    Plain =.. [Function|Arguments],
+    py_call(Name:Plain, Answer, [py_string_as(string)]).
+
+%   Janus never frees the members of a tuple that it makes, so those go as lists.
+without_tuples(Term, Plain), atomic(Term) =>
+    Plain = Term.
+without_tuples([Head0|Tail0], Plain) =>
+    Plain = [Head|Tail],
+    without_tuples(Head0, Head),
+    without_tuples(Tail0, Tail).
+without_tuples(Dict, Plain), is_dict(Dict) =>
+    dict_pairs(Dict, Tag, Pairs0),
+    pairs_keys_values(Pairs0, Keys, Values0),
+    without_tuples(Values0, Values),
+    pairs_keys_values(Pairs, Keys, Values),
+    dict_pairs(Plain, Tag, Pairs).
+without_tuples(Tuple, Plain), Tuple =.. [-|Members] =>
+    without_tuples(Members, Plain).
+without_tuples(Term, Plain) =>
+    Plain = Term.
 
 %!  record_run(+Prepared, +Outcome, +Stages) is det.
 %
