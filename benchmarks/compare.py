@@ -23,10 +23,13 @@ PUBLIC = ["alz_amine", "carcinogenesis", "mesh", "proteins", "pyrimidines", "tra
 
 
 class Answer(NamedTuple):
-    """`theory` has no white space, so that layout does not count."""
-
     built: int
     theory: str
+
+
+def compact(theory: str) -> str:
+    """Without white space, so that layout does not count."""
+    return "".join(theory.split())
 
 
 def aleph_answer(aleph: Path, stem: Path, settings: dict[str, str], limit: float) -> Answer | None:
@@ -44,8 +47,8 @@ def aleph_answer(aleph: Path, stem: Path, settings: dict[str, str], limit: float
         )
     except subprocess.SubprocessError:
         return None
-    built, *theory = done.stdout.split()
-    return Answer(int(built), "".join(theory))
+    built, _, theory = done.stdout.partition("\n")
+    return Answer(int(built), compact(theory))
 
 
 def our_answer(stem: Path, settings: dict[str, str]) -> Answer:
@@ -55,7 +58,7 @@ def our_answer(stem: Path, settings: dict[str, str]) -> Answer:
     given = {name: Term("text", [value]) for name, value in settings.items()}
     with Problem(stem, **given) as problem:
         theory = problem.learn()
-    return Answer(theory.clauses_built, "".join(str(theory).split()))
+    return Answer(theory.clauses_built, compact(str(theory)))
 
 
 def make_case(seed: int, folder: Path) -> tuple[Path, dict[str, str]]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from aleph_demo import chess
 from benchmarks.aleph import classic_aleph, plain
+from benchmarks.compare import compact
 from benchmarks.harness import SHARED_ILP, Row, duration, medians, ratio_row, run_command
 
 MOST_MB = 2048
@@ -34,14 +35,12 @@ def stem_of(name: str) -> Path:
     return SHARED_ILP / name / name
 
 
-def whole_run(name: str, *options: str) -> float:
-    with tempfile.NamedTemporaryFile() as file:
-        finished = run_command(["prolog-mr", "learn", stem_of(name), "-o", file.name, *options])
-        theory = Path(file.name).read_text()
-    if (
-        "--folds" not in options
-        and theory != (SHARED_ILP / name / "expected_theory.pl").read_text()
-    ):
+def whole_run(name: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "theory.pl")
+        finished = run_command(["prolog-mr", "learn", stem_of(name), "-o", output])
+        theory = output.read_text()
+    if compact(theory) != compact((SHARED_ILP / name / "expected_theory.pl").read_text()):
         raise RuntimeError(f"{name}: the theory is not the expected one")
     return finished.seconds
 

@@ -82,6 +82,12 @@ def write_random_problem(stem: Path, seed: int) -> None:
         "has_literal((A, B), L) :- !, ( has_literal(A, L) ; has_literal(B, L) ).",
         "has_literal(L, L).",
     ]
+    if rng.random() < 0.15:
+        for indicator in draft.body:
+            if indicator.startswith("p") and rng.random() < 0.6:
+                draft.background.append(
+                    f":- {rng.choice(['commutative', 'symmetric'])}({indicator})."
+                )
     draft.write(stem, settings)
 
 
@@ -98,7 +104,7 @@ def relational(rng: random.Random) -> Draft:
     draft = Draft(f"t/{len(head)}", f"t({','.join(head)})")
     for number in range(rng.randint(3, 7)):
         add_relation(rng, draft, f"p{number}", values)
-    for add in (add_numbers, add_chain, add_pairs, add_negation):
+    for add in (add_numbers, add_chain, add_pairs, add_negation, add_structures):
         if rng.random() < 0.35:
             add(rng, draft, values)
     rng.shuffle(draft.body)
@@ -164,6 +170,13 @@ def add_negation(rng: random.Random, draft: Draft, values: dict[str, list[str]])
     draft.background += [f"odd({value})." for value in rng.sample(values["a"], 3)]
     draft.allow("odd/1", "1,odd(+a)")
     draft.allow("(not)/1", "1,not(odd(+a))")
+
+
+def add_structures(rng: random.Random, draft: Draft, values: dict[str, list[str]]) -> None:
+    for _ in range(8):
+        a, b, c = (rng.choice(values[kind]) for kind in TYPES)
+        draft.background.append(f"holds({a},box({b},[{c}])).")
+    draft.allow("holds/2", "*,holds(+a,box(-b,[#c]))", "2,holds(-a,box(+b,[-c|-rest]))")
 
 
 def lists(rng: random.Random) -> Draft:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.compare import Answer, our_answer
+from benchmarks.compare import Answer, compact, our_answer
 from benchmarks.random_problems import write_random_problem
 
 ANSWERS = [
@@ -38,7 +38,7 @@ def test_public_problem(cli, shared_ilp, tmp_path, name, team):
     done = cli("learn", shared_ilp / name / name, "-o", tmp_path / "theory.pl", *team)
     assert done.returncode == 0, done.stderr
     expected = shared_ilp / name / "expected_theory.pl"
-    assert (tmp_path / "theory.pl").read_text() == expected.read_text()
+    assert compact((tmp_path / "theory.pl").read_text()) == compact(expected.read_text())
 
 
 @pytest.mark.slow

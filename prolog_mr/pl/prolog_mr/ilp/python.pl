@@ -85,7 +85,7 @@ given_term(Module, Given, Term) :-
     ;   Term = Given
     ).
 
-%   The layout of portray_clause/1, which takes longer to load than many
+%   One literal on each line. portray_clause/1 would take longer to load than many
 %   problems take to learn.
 
 clause_text(Module, Clause, Text) :-

@@ -9,9 +9,9 @@
 
 /** <module> Redundant literals of a bottom clause
 
-Literals of a commutative predicate that have the same set of inputs count as
-one. Literals of a symmetric predicate that have the same set of inputs and the
-same constants all go, as they do in Aleph.
+Literals of a commutative predicate that have the same mode and set of inputs
+count as one. Literals of a symmetric predicate that have the same set of inputs
+and the same constants all go, as they do in Aleph.
 
 Which commutative literal stays, and in what order the search tries literals
 without inputs, follows a _ranking_ that reproduces Aleph's runs. First come the
@@ -91,13 +91,13 @@ survivor(commutative, [First|_], First).
 survivor(symmetric, [Only], Only).
 
 group_key(Trait, N-Literal, Key) :-
-    copy_term(Literal, literal(Atom, Inputs, Outputs, traits(_, Traits))),
-    (   memberchk(Trait, Traits)
+    copy_term(Literal, literal(Atom, Inputs, Outputs, traits(Template-_, Traits))),
+    (   memberchk(Trait, Traits),
+        Inputs \== []
     ->  pairs_keys(Inputs, Numbers),
         sort(Numbers, Set),
         (   Trait == commutative
-        ->  functor(Atom, Name, Arity),
-            Key = Name/Arity-Set
+        ->  Key = Template-Set
         ;   append(Inputs, Outputs, Slots),
             blank(Slots),
             Key = Atom-Set
