@@ -26,7 +26,9 @@ def recovery(processes: int) -> Row:
     with prolog_mr.init(processes, workers=1):
         job(False)
         added = statistics.median(job(True) - job(False) for _ in range(REPEATS))
-    return Row(f"Time that a kill adds, {processes} processes", duration(added), "under 3 s", added < 3)
+    return Row(
+        f"Time that a kill adds, {processes} processes", duration(added), "under 3 s", added < 3
+    )
 
 
 def footprint() -> tuple[float, int]:

@@ -86,5 +86,7 @@ def run_command(
         out.seek(0)
         errors.seek(0)
         if process.returncode:
-            raise RuntimeError(f"{command} ended with {process.returncode}:\n{errors.read()[-2000:]}")
+            raise RuntimeError(
+                f"{command} ended with {process.returncode}:\n{errors.read()[-2000:]}"
+            )
         return Finished(seconds, usage.ru_maxrss / 1024, out.read())

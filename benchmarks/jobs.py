@@ -24,7 +24,8 @@ prolog_mr.init({processes})
 assert prolog_mr.map_reduce("=", "sum_list", range(1, 100_000_001)) == 5000000050000000
 peaks = [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]
 for child in psutil.Process().children(recursive=True):
-    peaks += [int(line.split()[1]) for line in open(f"/proc/{{child.pid}}/status") if "VmHWM" in line]
+    status = open(f"/proc/{{child.pid}}/status")
+    peaks += [int(line.split()[1]) for line in status if "VmHWM" in line]
 print(max(peaks) / 1024)
 """
 
@@ -59,7 +60,9 @@ def compare(
 def python_row(python: float, prolog: float, conversion: float) -> Row:
     ratio = (python - conversion) / prolog
     detail = f"{duration(python)}, of which {duration(conversion)} to convert the items"
-    return Row("... from Python, time against Prolog", f"{ratio:.2f}x", "1.5x", ratio <= 1.5, detail)
+    return Row(
+        "... from Python, time against Prolog", f"{ratio:.2f}x", "1.5x", ratio <= 1.5, detail
+    )
 
 
 def crossing() -> Iterator[Row]:
@@ -78,7 +81,9 @@ def crossing() -> Iterator[Row]:
     share = (DEFAULT.teams[1].items - before) / (2 * REPEATS * 1000 * 100)
     best = min(found["one worker"], found["two workers"])
     detail = f"the other process ran {share:.0%} of the items"
-    yield ratio_row("100 squares on two processes, against `mpi4py.futures`", best, found["prolog"], 2, detail)
+    yield ratio_row(
+        "100 squares on two processes, against `mpi4py.futures`", best, found["prolog"], 2, detail
+    )
     yield python_row(found["python"], found["prolog"], found["conversion"])
 
 
@@ -104,8 +109,12 @@ def run() -> Iterator[Row]:
 
     prolog_mr.init(processes=2, workers=1)
     yield from compare("Items of 0.2 ms on two processes", "sequential", 1.8, "burn", even)
-    yield from compare("All cost in the first tenth, two processes", "sequential", 1.7, "burn", skewed)
-    yield from compare("All cost in the last tenth, two processes", "sequential", 1.7, "burn", skewed[::-1])
+    yield from compare(
+        "All cost in the first tenth, two processes", "sequential", 1.7, "burn", skewed
+    )
+    yield from compare(
+        "All cost in the last tenth, two processes", "sequential", 1.7, "burn", skewed[::-1]
+    )
     yield from crossing()
     prolog_mr.end()
 

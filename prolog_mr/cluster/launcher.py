@@ -44,20 +44,15 @@ def python() -> str:
     return str(Path(sysconfig.get_config_var("BINDIR"), "python" + sysconfig.get_python_version()))
 
 
-def on_this_machine(count: int, program: Sequence[str]) -> Command:
-    """Plain `mpiexec` of MPICH always listens on the network; `gforker` never does."""
-    environment = _environment() | ONE_MACHINE
-    if count == 1:
-        return Command([*program], environment)
-    if gforker := _find("mpiexec.gforker"):
-        return Command([gforker, "-n", str(count), *program], environment)
-    if _find("ompi_info"):
-        loopback = ["--prtemca", "prte_if_include", "lo"]
-        return Command([_mpiexec(), *_OPEN_MPI, *loopback, "-n", str(count), *program], environment)
-    raise LaunchError(
-        "more than two processes need MPICH's mpiexec.gforker or Open MPI on the PATH; "
-        "with another MPI, start the program under its mpiexec"
-    )
+def on_this_machine(count: int, program: Sequence[str]) -> Command | None:
+    """None without MPICH's `gforker`, the only launcher that does not listen on the network."""
+    if (gforker := _find("mpiexec.gforker")) is None:
+        return None
+    return Command([gforker, "-n", str(count), *program], _environment() | ONE_MACHINE)
+
+
+def without_mpi(program: Sequence[str]) -> Command:
+    return Command([*program], _environment())
 
 
 def on_hosts(hosts: Sequence[str], program: Sequence[str]) -> Command:

@@ -104,7 +104,7 @@ def _run_started(ready: Callable[[], None]) -> None:
     from prolog_mr.cluster.workers import Workers
 
     workers = Workers(_node.hosts)
-    transport = Transport(0, Line(workers.connection), None)
+    transport = Transport(0, {rank: Line(end) for rank, end in workers.connections.items()}, None)
     own = Controller(0, transport, workers.check)
     try:
         take_place(0, workers.roster, restartable=True)
@@ -125,7 +125,7 @@ def _run_launched(ready: Callable[[], None]) -> None:
     if _all_on_this_machine():
         os.environ.update(launcher.ONE_MACHINE | dict(os.environ))
     world = World()
-    transport = Transport(world.rank, None, world)
+    transport = Transport(world.rank, {}, world)
     take_place(world.rank, world.gather(Member.here()), restartable=False)
     _node.peers = range(1, world.size)
     attach(Controller(world.rank, transport))
@@ -140,7 +140,10 @@ def _run_launched(ready: Callable[[], None]) -> None:
 
 
 def _all_on_this_machine() -> bool:
-    counts = [("MPI_LOCALNRANKS", "PMI_SIZE"), ("OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_SIZE")]
+    counts = [
+        ("MPI_LOCALNRANKS", "PMI_SIZE"),
+        ("OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_SIZE"),
+    ]
     return any(
         local in os.environ and os.environ[local] == os.environ.get(size) for local, size in counts
     )

@@ -2,6 +2,7 @@
 
 Under an outside launcher every link is MPI. When we start the processes, the caller stays out of
 MPI so that it survives their death: it has a socket to MPI's first process, which relays.
+Without a launcher that keeps off the network, it has a socket to each process, and relays itself.
 """
 
 import os
@@ -63,31 +64,35 @@ class Line:
 
 
 class Transport:
-    """`rank` is None in a process that only relays. MPI's rank 0 stands for our `first` rank."""
+    """`rank` is None in a process that only relays. MPI's rank 0 stands for our `first` rank.
+
+    `lines` go to these ranks. Without MPI, the first of them also leads to all others.
+    """
 
     def __init__(
-        self, rank: int | None, line: Line | None, world: "World | None", first: int = 0
+        self, rank: int | None, lines: dict[int, Line], world: "World | None", first: int = 0
     ) -> None:
         self.rank = rank
-        self.line = line
-        self.world = world
+        self._lines = lines
+        self._world = world
         self._first = first
+        self._default = lines[min(lines)] if world is None else None
         self._thread = threading.get_ident()
         self._wakeup = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
         self._last_traffic = time.monotonic()
+        self._readers = {line.socket.fileno(): line for line in lines.values()}
         self._poll = select.poll()
         self._poll.register(self._wakeup, select.POLLIN)
-        self._descriptors = [self._wakeup] + ([line.socket.fileno()] if line else [])
 
     def send(self, frame: Frame) -> None:
         """From any thread, without waiting."""
-        if self.line is not None and (self.rank == 0 or frame.receiver == 0):
-            self.line.send(frame)
-            if not self.line.backlog:
+        if line := self._lines.get(frame.receiver, self._default):
+            line.send(frame)
+            if not line.backlog:
                 return
         else:
-            assert self.world is not None
-            self.world.send(max(0, frame.receiver - self._first), frame)
+            assert self._world is not None
+            self._world.send(max(0, frame.receiver - self._first), frame)
         self.wake()
 
     def wake(self) -> None:
@@ -96,54 +101,53 @@ class Transport:
 
     def receive(self, timeout: float, *, busy: bool) -> list[Frame]:
         """The frames for this rank that arrive within `timeout`; it may return none sooner."""
-        frames = self._exchange()
-        if not frames:
-            frames = self._wait(timeout, busy) + self._exchange()
-        elif self.line is not None:
-            frames += self._wait(0, busy)
-        if frames:
-            self._last_traffic = time.monotonic()
+        if self._world is None:
+            frames = self._read(self._sleep(timeout))
+        elif frames := self._world.exchange():
+            frames += self._read(self._nap(0, busy))
+        else:
+            frames = self._read(self._nap(timeout, busy)) + self._world.exchange()
+        own = []
         for frame in frames:
-            if frame.receiver != self.rank:
-                self.send(frame)
-        return [frame for frame in frames if frame.receiver == self.rank]
-
-    def _exchange(self) -> list[Frame]:
-        return [] if self.world is None else self.world.exchange()
-
-    def _wait(self, timeout: float, busy: bool) -> list[Frame]:
-        line = self.line
-        ready = self._sleep(timeout) if self.world is None else self._nap(timeout, busy)
-        if self._wakeup in ready:
-            os.eventfd_read(self._wakeup)
             self._last_traffic = time.monotonic()
-        if line is None:
-            return []
-        if line.backlog:
-            line.flush()
-        return line.receive() if line.socket.fileno() in ready else []
+            if frame.receiver == self.rank:
+                own.append(frame)
+            else:
+                self.send(frame)
+        return own
+
+    def _read(self, ready: list[int]) -> list[Frame]:
+        frames = []
+        for descriptor in ready:
+            if line := self._readers.get(descriptor):
+                if line.backlog:
+                    line.flush()
+                frames += line.receive()
+            else:
+                os.eventfd_read(self._wakeup)
+                self._last_traffic = time.monotonic()
+        return frames
 
     def _sleep(self, timeout: float) -> list[int]:
-        assert self.line is not None
-        events = select.POLLIN | (select.POLLOUT if self.line.backlog else 0)
-        self._poll.register(self.line.socket, events)
+        for descriptor, line in self._readers.items():
+            self._poll.register(descriptor, select.POLLIN | (select.POLLOUT if line.backlog else 0))
         return [descriptor for descriptor, _ in self._poll.poll(timeout * 1000)]
 
     def _nap(self, timeout: float, busy: bool) -> list[int]:
         """A blocking MPI receive would spin. So look, and sleep longer the quieter it has been."""
-        assert self.world is not None
+        assert self._world is not None
         quiet = time.monotonic() - self._last_traffic
-        longest = 0.0002 if self.world.transferring else _LONGEST_NAP[busy]
+        longest = 0.0002 if self._world.transferring else _LONGEST_NAP[busy]
         nap = min(timeout, longest, max(_SHORTEST_NAP, quiet / 8))
-        writing = self._descriptors[1:] if self.line is not None and self.line.backlog else []
-        ready: list[int] = select.select(self._descriptors, writing, [], nap)[0]
-        return ready
+        writing = [descriptor for descriptor, line in self._readers.items() if line.backlog]
+        readable, writable, _ = select.select([self._wakeup, *self._readers], writing, [], nap)
+        return readable + writable
 
     def close(self) -> None:
-        if self.line is not None:
-            self.line.socket.close()
-        if self.world is not None:
-            self.world.close()
+        for line in self._lines.values():
+            line.socket.close()
+        if self._world is not None:
+            self._world.close()
 
     def __del__(self) -> None:
         os.close(self._wakeup)

@@ -23,20 +23,24 @@ if TYPE_CHECKING:
 _ORPHAN_SECONDS = 20
 
 
-def main(door: str, caller: list[Any], relay_only: bool, alone: bool) -> None:
-    """With `relay_only`, MPI's first process stands in for the caller, and has no rank."""
-    world = None if alone else _join_world()
-    first = 0 if relay_only else 1
+def main(door: str, caller: list[Any], count: int, relay_only: bool, lone_rank: int | None) -> None:
+    """With `relay_only`, MPI's first process stands in for the caller, and has no rank.
+
+    With a `lone_rank` there is no MPI, and the other processes are this one's twins.
+    """
+    world = _join_world() if lone_rank is None else None
+    first = lone_rank or (0 if relay_only else 1)
     rank = first + (world.rank if world else 0)
     if rank:
         bridge.load("core/link")
-    members = world.gather(Member.here()) if world else [Member.here()]
-    roster = [Member(*caller), *members[1 - first :]]
+    members = dict(enumerate(world.gather(Member.here()) if world else [Member.here()], first))
+    members.pop(0, None)
+    roster = [Member(*caller), *(members.get(other, Member.here()) for other in range(1, count))]
     if world:
         _unlink_shared_memory()
-    line = _call_home(door, roster) if rank == first else None
-    transport = Transport(rank or None, line, world, first)
-    others = range(first + 1, len(roster)) if line else range(0)
+    lines = {0: _call_home(door, members)} if rank == first else {}
+    transport = Transport(rank or None, lines, world, first)
+    others = [other for other in members if other != rank] if lines else []
 
     if rank:
         take_place(rank, roster, restartable=False)
@@ -73,14 +77,14 @@ def _unlink_shared_memory() -> None:
                 os.unlink(name)
 
 
-def _call_home(door: str, roster: list[Member]) -> Line:
+def _call_home(door: str, members: dict[int, Member]) -> Line:
     connection = socket.socket(socket.AF_UNIX)
     connection.connect("\0" + door)
-    connection.sendall(json.dumps(roster).encode() + b"\n")
+    connection.sendall(json.dumps(members).encode() + b"\n")
     return Line(connection)
 
 
-def _relay(transport: Transport, others: range) -> None:
+def _relay(transport: Transport, others: list[int]) -> None:
     """Pass frames on until the caller has gone, and show the others that it has not."""
     last_pulse = 0.0
     with contextlib.suppress(BrokenLinkError):
@@ -99,4 +103,4 @@ def _check_home(world: "World | None") -> None:
 
 
 if __name__ == "__main__":
-    main(**json.loads(bytes.fromhex(sys.argv[1])))
+    main(*json.loads(bytes.fromhex(sys.argv[1])))

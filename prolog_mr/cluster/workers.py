@@ -29,7 +29,7 @@ _BEAT = re.compile(rb"\x1e(\d+)\x1f")
 
 
 class Workers:
-    """Ranks 1 and up, as one MPI job in a session of its own, which Ctrl-C does not reach.
+    """Ranks 1 and up, in a session of their own, which Ctrl-C does not reach.
 
     `hosts` has the host of each. A process on this machine is watched through the operating
     system, and one elsewhere by its heartbeat; neither depends on its having time for us.
@@ -39,17 +39,25 @@ class Workers:
         self._distant = not all([launcher.is_local(host) for host in hosts])
         self._processes: dict[int, psutil.Process] = {}
         self._last_alive: dict[int, float] = {}
+        self._launchers: list[subprocess.Popen[bytes]] = []
+        self._family: list[psutil.Process] = []
+        self.connections: dict[int, socket.socket] = {}  # By the first rank behind each.
+        members = {0: Member.here()}
         with socket.socket(socket.AF_UNIX) as door:
             door.bind("")  # The kernel picks a name, outside the file system.
-            door.listen()
-            self._launcher = self._spawn(self._command(hosts, door.getsockname()[1:].decode()))
-            self._family = [psutil.Process(self._launcher.pid)]
+            door.listen(len(hosts) + 8)
             try:
-                self.connection = self._admit(door)
-                self.roster = [Member(*member) for member in self._greeting()]
+                for command in self._commands(hosts, door.getsockname()[1:].decode()):
+                    self._spawn(command)
+                for _ in self._launchers:
+                    connection = self._admit(door)
+                    behind = self._greeting(connection)
+                    self.connections[min(behind)] = connection
+                    members |= behind
             except BaseException:
                 self.kill()
                 raise
+        self.roster = [members[rank] for rank in sorted(members)]
         self._note_family()
         now = time.monotonic()
         self._last_alive.update(dict.fromkeys(range(1, len(self.roster)), now))
@@ -62,16 +70,19 @@ class Workers:
                 if member.pid in by_pid
             }
 
-    def _command(self, hosts: Sequence[str], door: str) -> Command:
-        settings = {"door": door, "caller": Member.here(), "relay_only": self._distant}
-        program = [launcher.python(), "-P", "-m", "prolog_mr.cluster.worker"]
-        argument = json.dumps({**settings, "alone": len(hosts) == 1 and not self._distant})
-        program.append(argument.encode().hex())  # No shell on the way can change that.
-        if self._distant:
-            return launcher.on_hosts(["localhost", *hosts], program)
-        return launcher.on_this_machine(len(hosts), program)
+    def _commands(self, hosts: Sequence[str], door: str) -> list[Command]:
+        def program(rank: int | None = None) -> list[str]:
+            settings = [door, Member.here(), len(hosts) + 1, self._distant, rank]
+            argument = json.dumps(settings).encode().hex()  # No shell on the way can change that.
+            return [launcher.python(), "-P", "-m", "prolog_mr.cluster.worker", argument]
 
-    def _spawn(self, command: Command) -> subprocess.Popen[bytes]:
+        if self._distant:
+            return [launcher.on_hosts(["localhost", *hosts], program())]
+        if len(hosts) > 1 and (command := launcher.on_this_machine(len(hosts), program())):
+            return [command]
+        return [launcher.without_mpi(program(rank)) for rank in range(1, len(hosts) + 1)]
+
+    def _spawn(self, command: Command) -> None:
         process = subprocess.Popen(
             command.arguments,
             env=command.environment,
@@ -79,9 +90,10 @@ class Workers:
             stderr=subprocess.PIPE if self._distant else None,
             start_new_session=True,
         )
+        self._launchers.append(process)
+        self._family.append(psutil.Process(process.pid))
         if process.stderr is not None:
             threading.Thread(target=self._listen, args=[process.stderr], daemon=True).start()
-        return process
 
     def _listen(self, errors: IO[bytes]) -> None:
         """Heartbeats come on standard error, which the launcher brings from every host."""
@@ -104,32 +116,32 @@ class Workers:
                 return connection
             connection.close()
 
-    def _greeting(self) -> list[tuple[str, int, list[int]]]:
+    def _greeting(self, connection: socket.socket) -> dict[int, Member]:
         deadline = time.monotonic() + _START_SECONDS
         text = b""
         while not text.endswith(b"\n"):
-            self._await(self.connection, deadline)
-            if not (more := self.connection.recv(1 << 16)):
+            self._await(connection, deadline)
+            if not (more := connection.recv(1 << 16)):
                 raise LaunchError("a worker process ended while starting")
             text += more
-        roster: list[tuple[str, int, list[int]]] = json.loads(text)
-        return roster
+        return {int(rank): Member(*member) for rank, member in json.loads(text).items()}
 
     def _await(self, source: socket.socket, deadline: float) -> None:
         poll = select.poll()
         poll.register(source, select.POLLIN)
         while not poll.poll(20):
-            if (status := self._launcher.poll()) is not None:
-                raise LaunchError(f"the launcher ended with status {status}")
+            if ending := self._ending():
+                raise LaunchError(ending)
             if time.monotonic() > deadline:
                 raise LaunchError(f"they did not answer within {_START_SECONDS} s")
             if not self._distant and any(map(_is_stopped, self._note_family())):
                 raise LaunchError("one of them was stopped while starting")
 
     def _note_family(self) -> list[psutil.Process]:
-        with contextlib.suppress(psutil.Error):
-            found = self._family[0].children(recursive=True)
-            self._family += [process for process in found if process not in self._family]
+        if len(self._launchers) == 1:  # Several are workers themselves.
+            with contextlib.suppress(psutil.Error):
+                found = self._family[0].children(recursive=True)
+                self._family += [process for process in found if process not in self._family]
         return self._family
 
     def check(self) -> None:
@@ -147,20 +159,28 @@ class Workers:
         for rank, last in list(self._last_alive.items()):
             if now - last > patience:
                 raise BrokenLinkError(f"rank {rank} on {self.roster[rank].host} stopped answering")
-        if (status := self._launcher.poll()) is not None:
-            raise BrokenLinkError(f"the launcher ended with status {status}")
+        if ending := self._ending():
+            raise BrokenLinkError(ending)
+
+    def _ending(self) -> str | None:
+        for process in self._launchers:
+            if (status := process.poll()) is not None:
+                return f"a process ended with status {status}"
+        return None
 
     def stop(self) -> None:
-        """Give the processes, whose connection is closed, a moment to end by themselves."""
+        """Give the processes, whose connections are closed, a moment to end by themselves."""
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._launcher.wait(2)
+            for process in self._launchers:
+                process.wait(2)
         self.kill()
 
     def kill(self) -> None:
         for process in self._note_family():
             with contextlib.suppress(psutil.Error):
                 process.kill()
-        self._launcher.wait()
+        for started in self._launchers:
+            started.wait()
 
 
 def reachable(hosts: Sequence[str]) -> list[str]:

@@ -53,9 +53,7 @@ class JobState:
             others = [other for other in start.ring if other != rank]
             self.snapshot = Snapshot(self.job, self.origin, others, others)
         else:
-            self.snapshot = Snapshot(
-                self.job, self.origin, [predecessor], [self.successor]
-            )
+            self.snapshot = Snapshot(self.job, self.origin, [predecessor], [self.successor])
         self.verdict = Verdict(self.snapshot, len(start.ring)) if rank == self.origin else None
 
     def on_start(self) -> list[Action]:

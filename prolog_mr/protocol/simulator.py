@@ -96,7 +96,9 @@ class Simulation:
         ring = tuple(range(scenario.ranks))
         for rank in ring:
             turn = rank - teams.start
-            share = range(scenario.items * turn // len(teams), scenario.items * (turn + 1) // len(teams))
+            share = range(
+                scenario.items * turn // len(teams), scenario.items * (turn + 1) // len(teams)
+            )
             parcel = _parcel([share] if rank in teams else [])
             start = Start(1, ring, scenario.idle_origin, scenario.post_chance > 0, "", parcel)
             self._transmit(0, rank, partial(self._start, rank, start))

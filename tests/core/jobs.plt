@@ -186,8 +186,8 @@ test(cancel_a_map_that_swallows_exceptions) :-
     map_reduce_cancel(default),
     map_reduce_call(default, slow, length, range(1, 20)),
     map_reduce_get_result(default, 20).
-test(job_time_limit, [cleanup(works), throws(time_limit_exceeded)]) :-
-    map_reduce(slow, length, range(1, 1000000), _, [time_limit(0.1)]).
+test(job_time_limit, [cleanup(works), true(Error == time_limit_exceeded)]) :-
+    error_of(map_reduce(slow, length, range(1, 1000000), _, [time_limit(0.1)]), Error).
 test(item_time_limit, cleanup(works)) :-
     printed(map_reduce(stall, length, range(1, 50), _, [item_time_limit(0.5)]), Text),
     assertion(sub_string(Text, _, _, _, "Time limit")),

@@ -21,7 +21,8 @@ pair(X, Key-X) :- value(X, Y), Key is Y mod 17.
 job(plain, Values) :- map_reduce_maplist(value, range(1, 800), Values).
 job(keyed, Pairs) :- map_reduce_by_key(pair, =, range(1, 800), Pairs, [threshold(20)]).
 job(pipeline, Pairs) :-
-    pipeline(range(1, 500), [map(pair), reduce_by_key(sum_list), join([1-a, 2-b, 2-c]), sort], Pairs).
+    Steps = [map(pair), reduce_by_key(sum_list), join([1-a, 2-b, 2-c]), sort],
+    pipeline(range(1, 500), Steps, Pairs).
 job(learn, Theory) :- nb_getval(problem, Problem), learn(Problem, Theory).
 digest(Kind, Digest) :- job(Kind, Result), variant_sha1(Result, Digest).
 serve(Expected) :-
@@ -32,7 +33,8 @@ serve(Expected) :-
     ).
 main :-
     load_problem(chess, Problem), nb_setval(problem, Problem),
-    findall(Kind-Digest, ( member(Kind, [plain, keyed, pipeline, learn]), digest(Kind, Digest) ), Expected),
+    Kinds = [plain, keyed, pipeline, learn],
+    findall(Kind-Digest, ( member(Kind, Kinds), digest(Kind, Digest) ), Expected),
     init_interface([processes(PROCESSES), workers(1)]),
     say(up),
     serve(Expected).

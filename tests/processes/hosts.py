@@ -66,7 +66,14 @@ class Network:
 
     def launcher_options(self):
         if (BIN / "ompi_info").exists():
-            return ["--prtemca", "plm_ssh_agent", str(self.shell), "--prtemca", "plm_ssh_no_tree_spawn", "1"]
+            return [
+                "--prtemca",
+                "plm_ssh_agent",
+                str(self.shell),
+                "--prtemca",
+                "plm_ssh_no_tree_spawn",
+                "1",
+            ]
         return ["-launcher", "ssh", "-launcher-exec", str(self.shell), "-localhost", "10.77.0.1"]
 
     def environment(self):

@@ -51,10 +51,7 @@ def test_started_processes_cannot_be_reached_and_rest_when_idle(tmp_path):
     with Session(tmp_path, program) as session:
         session.expect("up")
         everyone = [psutil.Process(session.process.pid), *session.family()]
-        for process in everyone:
-            for connection in process.net_connections("inet"):
-                assert connection.laddr.ip == "127.0.0.1"
-                assert "ompi_info" in os.listdir(os.path.dirname(sys.executable))
+        assert [process.net_connections("inet") for process in everyone] == [[]] * len(everyone)
         before = [sum(process.cpu_times()[:2]) for process in everyone]
         time.sleep(2)
         spent = [sum(p.cpu_times()[:2]) - then for p, then in zip(everyone, before, strict=True)]
@@ -64,21 +61,21 @@ def test_started_processes_cannot_be_reached_and_rest_when_idle(tmp_path):
 def test_a_process_that_we_did_not_start_is_turned_away(tmp_path, monkeypatch):
     from prolog_mr.cluster.workers import Workers
 
-    command = Workers._command
+    command = Workers._commands
     stranger = socket.socket(socket.AF_UNIX)
 
     def knock_first(self, hosts, door):
         stranger.connect("\0" + door)
         return command(self, hosts, door)
 
-    monkeypatch.setattr(Workers, "_command", knock_first)
+    monkeypatch.setattr(Workers, "_commands", knock_first)
     workers = Workers(["localhost"])
     try:
         assert stranger.recv(1) == b""
         assert workers.roster[1].pid != os.getpid()
     finally:
         stranger.close()
-        workers.connection.close()
+        workers.connections[1].close()
         workers.stop()
 
 
@@ -147,6 +144,17 @@ def test_one_process_starts_neither_python_nor_mpi(swipl):
     assert swipl(program) == "alone"
 
 
+def test_processes_work_without_any_mpi(tmp_path):
+    program = """
+import os, time, prolog_mr
+from prolog_mr.cluster import launcher
+launcher.on_this_machine = lambda count, program: None
+prolog_mr.init(4, workers=1)
+print(len(set(prolog_mr.map(lambda _: time.sleep(0.01) or os.getpid(), range(200)))))"""
+    with Session(tmp_path, program, python=True) as session:
+        session.expect("4")
+
+
 def test_the_interface_can_start_again(swipl):
     program = """main :- forall(member(N, [2, 1, 3]),
         ( init_interface([processes(N), workers(1)]), communicator_property(default, workers(W)),
@@ -167,7 +175,8 @@ def test_a_long_job_shows_progress_on_a_terminal_only(tmp_path):
     script = tmp_path / "main.pl"
     script.write_text(
         """:- use_module(library(prolog_mr)).
-        main :- init_interface([workers(1)]), map_reduce([_, x]>>sleep(0.1), length, range(1, 15), _)."""
+        main :- init_interface([workers(1)]),
+            map_reduce([_, x]>>sleep(0.1), length, range(1, 15), _)."""
     )
     assert run(swipl_command(script)).stderr == ""
     ours, theirs = pty.openpty()

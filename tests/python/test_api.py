@@ -58,7 +58,9 @@ values = st.recursive(
         st.lists(inner, max_size=3),
         st.lists(inner, max_size=4).map(tuple),
         st.dictionaries(st.text("abc", min_size=1), inner, max_size=3),
-        st.builds(Term, st.sampled_from(["f", "eval", "prolog", "#", "é"]), st.lists(inner, max_size=3)),
+        st.builds(
+            Term, st.sampled_from(["f", "eval", "prolog", "#", "é"]), st.lists(inner, max_size=3)
+        ),
     ),
     max_leaves=8,
 )
@@ -75,12 +77,19 @@ def test_terms_are_hashable_and_variables_keep_their_identity(c):
     (term,) = c.map("[X, f(X, [Y, Y])]>>true", [1])
     assert term == Term("f", (1, [Variable(0), Variable(0)]))
     assert term in {term}
-    assert c.map("[f(A, B), R]>>(A == B -> R = same ; R = other)", [Term("f", [Variable("x")] * 2)]) == ["same"]
+    assert c.map(
+        "[f(A, B), R]>>(A == B -> R = same ; R = other)", [Term("f", [Variable("x")] * 2)]
+    ) == ["same"]
 
 
 def test_numpy_values(c):
     assert c.map_reduce("api_square", "sum_list", np.arange(4)) == 14
-    assert c.map("=", [np.int32(1), np.float32(0.5), np.bool_(True), np.float64(2)]) == [1, 0.5, True, 2]
+    assert c.map("=", [np.int32(1), np.float32(0.5), np.bool_(True), np.float64(2)]) == [
+        1,
+        0.5,
+        True,
+        2,
+    ]
     assert c.map("sum_list", np.ones((2, 3), dtype=int)) == [3, 3]
     assert c.map(lambda row: row.sum(), np.ones((2, 3))) == [3, 3]
 

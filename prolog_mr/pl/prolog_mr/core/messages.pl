@@ -40,11 +40,21 @@ backtrace([]) -->
 backtrace([Predicate-Location|Frames]) -->
     [ nl, '    in ' ],
     indicator(Predicate),
-    (   { Location == unknown }
-    ->  []
-    ;   [ ' at ', url(Location) ]
+    (   { source_place(Location, Predicate, Place) }
+    ->  [ ' at ', url(Place) ]
+    ;   []
     ),
     backtrace(Frames).
+
+% Another rank got its clauses without their source, but the caller has that.
+source_place(File:Line, _, File:Line).
+source_place(unknown, Predicate, File:Line) :-
+    strip_module(user:Predicate, Module, Name/Arity),
+    Module \== system,
+    current_predicate(Module:Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(Module:Head, file(File)),
+    predicate_property(Module:Head, line_count(Line)).
 
 term(Term) -->
     [ '~W'-[Term, [quoted(true), max_depth(10), portray(true), spacing(next_argument)]] ].

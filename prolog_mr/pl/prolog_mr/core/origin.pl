@@ -69,10 +69,8 @@ take_backtrace(Backtrace) :-
 
 prolog:prolog_exception_hook(_, _, Frame, Catcher, _) :-
     integer(Catcher),
-    prolog_frame_attribute(Catcher, predicate_indicator, system:catch/3),
-    prolog_frame_attribute(Catcher, argument(3), Recovery),
-    strip_module(Recovery, _, Handler),
-    subsumes_term(item_failed(_, _, _, _, _), Handler),
+    prolog_frame_attribute(Catcher, predicate_indicator, Predicate),
+    Predicate = prolog_mr_shift:_,
     frames(Frame, 10, Backtrace),
     nb_setval(prolog_mr_backtrace, Backtrace),
     fail.
