@@ -118,7 +118,8 @@ def against_spark(team: Communicator, folder: Path) -> Iterator[Row]:
         times = race(
             {"ours": lambda: revenue(team, folder), "spark": lambda: spark_revenue(spark, folder)}
         )
-        yield ratio_row(titles[0], times["spark"], times["ours"], 1.5, "against PySpark RDDs")
+        joins = "against PySpark RDDs, whose join shuffles; ours broadcasts the 10,000 customers"
+        yield ratio_row(titles[0], times["spark"], times["ours"], 1.5, joins)
         path = folder / "points.csv"
         start = [parse_point(line) for line in path.read_text().splitlines()[:CLUSTERS]]
         times = race(
