@@ -18,7 +18,7 @@ $(PREFIX)/.created: scripts/conda_prefix.py
 $(PREFIX)/.installed: $(PREFIX)/.created pyproject.toml
 	CC="$(CC)" CFLAGS=-std=gnu17 $(PREFIX)/bin/python -m pip install --quiet --no-cache-dir \
 	  --root-user-action=ignore --editable '.[dev]'
-	$(PREFIX)/bin/prolog-mr doctor --link
+	$(PREFIX)/bin/prolog-mr doctor --link --compile
 	touch $@
 
 demo: env

@@ -6,18 +6,16 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any, NoReturn
 
 from prolog_mr.errors import InstallationError, PrologError
+from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
 from prolog_mr.values import Source, Term, faithful, wrap
 
 Goal = str | Term | Callable[..., Any]
 
-LIBRARY = Path(__file__).resolve().parent / "pl"
-_OLDEST_PROLOG = 90209
 _ADVICE = (
-    "prolog_mr needs SWI-Prolog 9.2.9 or later, and janus-swi built against it. "
+    "prolog_mr needs SWI-Prolog 9.2 or later, and janus-swi built against it. "
     'Run "prolog-mr doctor" to see what to install.'
 )
 
@@ -80,9 +78,9 @@ def _raise(term: Any, message: str, item: Any, rank: Any) -> NoReturn:
 @cache
 def start() -> None:
     """Load the library. The thread must have an engine."""
-    if janus.query_once("current_prolog_flag(version, Version)")["Version"] < _OLDEST_PROLOG:
+    if janus.query_once("current_prolog_flag(version, Version)")["Version"] < OLDEST_PROLOG:
         raise InstallationError(_ADVICE)
-    boot = LIBRARY / "prolog_mr" / "core" / "boot.pl"
+    boot = LIBRARY / "prolog_mr" / "core" / "boot"
     janus.query_once("use_module(Boot, []), prolog_mr_boot:boot", {"Boot": str(boot)})
     atexit.register(_stop)
 

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-LIBRARY = Path(__file__).resolve().parent.parent / "pl"
-OLDEST_PROLOG = 90200
+from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
+
 PATIENCE = 60  # Seconds for one check.
 PACK = "name(prolog_mr).\ntitle('A link to the Prolog library of the Python package').\n"
 
@@ -38,7 +38,8 @@ PYTHON_GOAL = """
     py_call(platform:python_version(), Version), writeln(Version)
 """
 LAYOUT_GOAL = """
-    getenv('PROLOG_MR_PLACEMENT', File), use_module(File),
+    getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/placement', File),
+    use_module(File),
     auto_workers(1, 0, Workers), allowed_cpus(Cpus), core_count(Cpus, Cores), length(Cpus, Count),
     format('~d CPU(s) on ~d core(s); ~d worker(s) by default~n', [Count, Cores, Workers]),
     forall(cpu_quota(Quota), format('the control group allows the time of ~2f CPU(s)~n', [Quota])),
@@ -48,6 +49,10 @@ LAYOUT_GOAL = """
     ->  writeln('one socket, so workers are not bound')
     ;   writeln('each worker is bound to a socket')
     )
+"""
+COMPILE_GOAL = """
+    getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/core/precompile', File),
+    use_module(File), precompile
 """
 JANUS_CODE = """
 import janus_swi
@@ -82,6 +87,9 @@ class CheckFailed(Exception):
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--compile", action="store_true", help="write .qlf files, which halve the start-up time"
+    )
     parser.add_argument("--swipl", metavar="PATH", help="the swipl to check (default: on PATH)")
     parser.add_argument(
         "--link",
@@ -118,15 +126,16 @@ def _examine(args: Namespace) -> Iterator[Finding]:
         if args.link and library.status != "ok":
             library = Finding("problem", library.subject, library.detail, "Remove that copy.")
         yield library
-    if args.link:
+        if args.compile:
+            yield _compile(swipl)
+    if args.link or args.compile:
         return
     janus = _check_janus()
     yield janus
     if swipl and home:
         yield _check_python_from(swipl)
-    mpi = _check_mpi()
-    yield mpi
-    if janus.status == mpi.status == "ok":
+    yield _check_mpi()
+    if janus.status == "ok":
         yield _check_processes()
     if swipl and home:
         yield _check_layout(swipl)
@@ -140,7 +149,7 @@ def _program(name: str) -> str | None:
 
 
 def _output(*command: str) -> list[str]:
-    environment = {**os.environ, "PROLOG_MR_PLACEMENT": str(LIBRARY / "prolog_mr" / "placement.pl")}
+    environment = {**os.environ, "PROLOG_MR_LIBRARY": str(LIBRARY)}
     try:
         done = subprocess.run(
             command,
@@ -221,6 +230,15 @@ def _check_library(swipl: str, link: Path) -> Finding:
     return Finding("ok", subject, str(found))
 
 
+def _compile(swipl: str) -> Finding:
+    subject = "Quick-load files"
+    try:
+        _prolog(swipl, COMPILE_GOAL)
+    except CheckFailed as error:
+        return Finding("warning", subject, str(error), "The library works without them.")
+    return Finding("ok", subject, "compiled where they can be written")
+
+
 def _check_janus() -> Finding:
     subject = "Prolog from Python"
     remedy = (
@@ -254,7 +272,7 @@ def _check_mpi() -> Finding:
     try:
         return Finding("ok", "MPI", _python(MPI_CODE)[-1])
     except CheckFailed as error:
-        remedy = f"One process needs no MPI. For more, run `{PIP} mpich mpi4py`."
+        remedy = f"One machine needs no MPI. For several, run `{PIP} mpich mpi4py`."
         return Finding("warning", "MPI", f"no MPI library loads: {error}", remedy)
 
 
@@ -263,7 +281,7 @@ def _check_processes() -> Finding:
     try:
         _python(PROCESSES_CODE)
     except CheckFailed as error:
-        remedy = f"Start your program under mpiexec, or get MPICH's launcher with `{PIP} mpich`."
+        remedy = "Start your program under mpiexec instead."
         return Finding("warning", subject, f"a job on a second process failed: {error}", remedy)
     return Finding("ok", subject, "a job ran on a second process")
 

@@ -263,15 +263,14 @@ pipeline_replay(Run, Verdict) :- pipelines(pipeline_replay(Run, Verdict)).
 pipeline_uncache :- pipelines(pipeline_uncache).
 item_types(Declaration) :- pipelines(item_types(Declaration)).
 
-:- dynamic pipeline_module/1.
+:- dynamic pipelines_loaded/0.
 
 pipelines(Goal) :-
-    (   pipeline_module(Module)
+    (   pipelines_loaded
     ->  true
     ;   module_property(prolog_mr, file(Here)),
-        absolute_file_name('prolog_mr/pipeline/pipeline.pl', File, [relative_to(Here)]),
+        absolute_file_name('prolog_mr/pipeline/pipeline', File, [relative_to(Here)]),
         use_module(File, []),
-        source_file_property(File, module(Module)),
-        assertz(pipeline_module(Module))
+        assertz(pipelines_loaded)
     ),
-    call(Module:Goal).
+    call(prolog_mr_pipeline:Goal).

@@ -26,7 +26,8 @@ load_own_module(Module) :-
     ;   library_directory(Directory),
         source_below(Directory, File),
         declares(File, Module)
-    ->  use_module(File, [])
+    ->  file_name_extension(Base, _, File),
+        use_module(Base, [])
     ).
 
 source_below(Directory, File) :-

@@ -108,7 +108,8 @@ part_image(predicate(Module:Name/Arity), predicate(Module:Name/Arity, Declaratio
 
 portable_path(Path, File) :-
     library_directory(Directory),
-    (   atom_concat(Directory, Relative, Path)
+    file_name_extension(Base, _, Path),
+    (   atom_concat(Directory, Relative, Base)
     ->  File = ours(Relative)
     ;   file_name_on_path(Path, library(Relative))
     ->  File = library(Relative)
