@@ -10,6 +10,7 @@
 :- use_module(environment, [capture_environment/2, install_environment/1]).
 :- use_module(map, [prepare_map/5, run_map/2]).
 :- use_module(origin, [error_origin/2, throw_from/2]).
+:- use_module(progress, [progress_only_while/1]).
 :- use_module(reach, [reachable/2]).
 :- use_module(turn, [cancel/1, cancellable/2, option_teams/2]).
 :- autoload(scripts, [run_script/2]).
@@ -22,6 +23,7 @@ reduces. It leaves the outcome in a queue, where it is taken from once.
 
 :- dynamic
     pending/2,                          % Name, Queue
+    awaited/1,                          % Queue
     cancelled/1.                        % Queue
 
 %!  script_on(+Name:atom, +Goal) is det.
@@ -68,7 +70,7 @@ reserve(Name, Queue) :-
     assertz(pending(Name, Queue)).
 
 coordinate(Name, Queue, Environment, Prepared) :-
-    b_setval(prolog_mr_bar, true),
+    progress_only_while(awaited(Queue)),
     catch(cancellable(Name, compute(Name, Queue, Environment, Prepared)),
           Error,
           leave_error(Queue, Error)).
@@ -103,7 +105,7 @@ call_result(Name, Wait, PostScript, Result) :-
     (   cancelled(Queue)
     ->  Outcome = error(error(job_cancelled(Name), _), none)
     ;   Wait == true
-    ->  catch(thread_get_message(Queue, Outcome), Stop, ( drop_call(Name), throw(Stop) ))
+    ->  catch(await(Queue, Outcome), Stop, ( drop_call(Name), throw(Stop) ))
     ;   thread_get_message(Queue, Outcome, [timeout(0)])
     ),
     retractall(pending(Name, Queue)),
@@ -116,6 +118,11 @@ call_result(Name, Wait, PostScript, Result) :-
     ;   Outcome = error(Error, Origin),
         throw_from(Error, Origin)
     ).
+
+await(Queue, Outcome) :-
+    setup_call_cleanup(assertz(awaited(Queue), Reference),
+                       thread_get_message(Queue, Outcome),
+                       erase(Reference)).
 
 %!  cancel_call(+Name:atom) is det.
 %!  drop_call(+Name:atom) is det.

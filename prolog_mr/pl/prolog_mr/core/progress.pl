@@ -1,9 +1,12 @@
 :- module(prolog_mr_progress,
           [ with_progress/3,            % +Label, -Bar, :Goal
+            progress_only_while/1,      % :Condition
             progress/4                  % +Bar, +Done, +Total, +Note
           ]).
 
-:- meta_predicate with_progress(+, -, 0).
+:- meta_predicate
+    with_progress(+, -, 0),
+    progress_only_while(0).
 
 /** <module> A progress bar on standard error
 
@@ -35,6 +38,13 @@ erase_bar(bar(_, _, _, Drawn)) :-
     ;   true
     ).
 
+%!  progress_only_while(:Condition) is det.
+%
+%   For a thread in the background: its bars are drawn only while Condition holds.
+
+progress_only_while(Condition) :-
+    nb_setval(prolog_mr_bar_condition, Condition).
+
 %!  progress(+Bar, +Done:number, +Total:number, +Note:text) is det.
 %
 %   Cheap enough to call at every step: it draws ten times a second.
@@ -43,7 +53,8 @@ progress(Bar, Done, Total, Note) :-
     Bar = bar(Label, Start, Due, _),
     (   Label \== none,
         get_time(Now),
-        Now >= Due
+        Now >= Due,
+        forall(nb_current(prolog_mr_bar_condition, Condition), Condition)
     ->  Next is Now + 0.1,
         nb_setarg(3, Bar, Next),
         nb_setarg(4, Bar, true),

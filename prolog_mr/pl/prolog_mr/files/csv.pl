@@ -5,6 +5,7 @@
 :- autoload(library(apply), [maplist/3]).
 :- autoload(library(lists), [append/2, nth0/3]).
 :- use_module(csv_dialect, [file_dialect/5]).
+:- use_module(csv_plain, [field_value/2, plain_rows/7]).
 :- use_module(csv_rows, [lines_records/5, ends_outside_quotes/4]).
 :- use_module(text, [span_block/3, block_lines/3, malformed/3]).
 
@@ -77,8 +78,7 @@ record_start(File, syntax(Separator, Quotes), Bytes, State, Start) :-
 csv_block(dialect(Syntax, Width, Conversion), skip(Skip, Span), Rows) :-
     State = state(Skip, closed, none),
     (   span_block(Span, Place, Block),
-        block_records(Block, Place, Syntax, State, Offset, Records),
-        records_rows(Records, Place-Offset, Width, Conversion, Rows),
+        block_rows(Block, Place, dialect(Syntax, Width, Conversion), State, Rows),
         Rows \== []
     ;   State = state(_, open(Back, _, _), Place-Count),
         Index is Count + Back,
@@ -86,24 +86,33 @@ csv_block(dialect(Syntax, Width, Conversion), skip(Skip, Span), Rows) :-
     ).
 
 % State is state(LinesToSkip, OpenRecord, LastPlace-LinesThere). Records count from line Offset.
-block_records(Block, Place, syntax(Separator, Quotes0), State, Offset, Records) :-
+block_rows(Block, Place, dialect(syntax(Separator, Quotes0), Width, Conversion), State, Rows) :-
     State = state(Skip0, Open0, _),
     block_lines(Block, Place, All),
     skip_lines(Skip0, All, Skip, Lines),
-    Offset is Skip0 - Skip,
     (   split_string(Block, "\"", "", [Whole]),
         Whole = Block
     ->  Quotes = false
     ;   refuse_nul(Block, Place),
         Quotes = Quotes0
     ),
-    lines_records(Lines, syntax(Separator, Quotes), Open0, Open, Records),
+    (   Quotes-Open0 == false-closed,
+        Conversion = conversion(Name, false, true),
+        integer(Width),
+        between(1, 100, Width)
+    ->  plain_rows(Name, Width, Separator, Lines, Rows, Tail, Rest)
+    ;   Rows-Rest = Tail-Lines
+    ),
+    length(All, Count),
+    length(Rest, Left),
+    Offset is Count - Left,
+    lines_records(Rest, syntax(Separator, Quotes), Open0, Open, Records),
+    records_rows(Records, Place-Offset, Width, Conversion, Tail),
     nb_setarg(1, State, Skip),
     nb_setarg(2, State, Open),
     (   Open == closed                  % Storing a compound would keep the block from being freed.
     ->  true
-    ;   length(All, Count),
-        nb_setarg(3, State, Place-Count)
+    ;   nb_setarg(3, State, Place-Count)
     ).
 
 refuse_nul(Block, Place) :-
@@ -145,29 +154,13 @@ fields_row(conversion(Name, Strip, Convert), Fields0, Row) :-
     ;   Fields = Fields0
     ),
     (   Convert == true
-    ->  fields_values(Fields, Values)
+    ->  maplist(field_value, Fields, Values)
     ;   maplist(atom_string, Values, Fields)
     ),
     Row =.. [Name|Values].
 
 stripped(Field, Stripped) :-
     split_string(Field, "", " \t", [Stripped]).
-
-% Prolog's own spellings, such as 1r3 and 1.0Inf, are not numbers in a table.
-fields_values([], []).
-fields_values([Field|Fields], [Value|Values]) :-
-    (   number_string(Number, Field),
-        (   integer(Number)
-        ->  true
-        ;   float(Number),
-            abs(Number) < inf
-        ),
-        atom_string(Number, Written),
-        Written = Field
-    ->  Value = Number
-    ;   atom_string(Value, Field)
-    ),
-    fields_values(Fields, Values).
 
 :- multifile prolog_mr_text:reason//1.
 
