@@ -1,11 +1,14 @@
 """What the benchmarks share: rows, and timing side by side."""
 
+import functools
+import multiprocessing
 import os
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,12 +73,22 @@ def run_command(
     command: Sequence[object], cwd: Path | None = None, env: Mapping[str, str] | None = None
 ) -> Finished:
     """Run a whole process. The peak memory is that of its largest process."""
+    return _starter().submit(_run_command, command, cwd, {**os.environ, **(env or {})}).result()
+
+
+@functools.cache
+def _starter() -> ProcessPoolExecutor:
+    """A child's peak memory starts from the size of its parent, so that must be a small one."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def _run_command(command: Sequence[object], cwd: Path | None, env: Mapping[str, str]) -> Finished:
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(
             [*map(str, command)],
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env=env,
             stdin=subprocess.DEVNULL,
             stdout=out,
             stderr=errors,

@@ -99,7 +99,8 @@ def idle() -> Row:
 def run() -> Iterator[Row]:
     prolog_mr.init(workers=2)
     prolog_mr.send_script(prolog_mr.Term("use_module", [HERE / "jobs.pl"]))
-    rounds = round(0.0002 / (in_prolog("sequential", "burn", [1000] * 2000) / 2e6))
+    per_round = min(in_prolog("sequential", "burn", [1000] * 1000) for _ in range(10)) / 1e6
+    rounds = round(0.0002 / per_round)
     even = [rounds] * 5000
     skewed = [5 * rounds] * 1000 + [0] * 9000
 

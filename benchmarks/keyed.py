@@ -207,7 +207,7 @@ def bounded_memory(limit_mb: int = 50, record_bytes: int = 500, keys: int = 1000
 
 
 def run() -> Iterator[Row]:
-    yield bounded_memory()  # First: a child's peak memory starts from that of this process.
+    yield bounded_memory()
     generator = random.Random(1)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -7,6 +7,7 @@ from typing import Any
 
 import mpi4py
 
+from prolog_mr.cluster import segments
 from prolog_mr.cluster.frames import Frame, Reassembly
 
 # MPI counts bytes in an int, so a frame travels in pieces.
@@ -29,6 +30,9 @@ class World:
         if provided < needed:
             raise RuntimeError("this MPI library was built or started without thread support")
         self._comm = MPI.COMM_WORLD if self._ours else MPI.COMM_WORLD.Dup()
+        if self._ours:
+            self._comm.Barrier()
+            segments.unlink_own()
         self.rank = self._comm.rank
         self.size = self._comm.size
         self.heard = time.monotonic()

@@ -7,7 +7,6 @@ import signal
 import socket
 import sys
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prolog_mr import bridge
@@ -36,8 +35,6 @@ def main(door: str, caller: list[Any], count: int, relay_only: bool, lone_rank: 
     members = dict(enumerate(world.gather(Member.here()) if world else [Member.here()], first))
     members.pop(0, None)
     roster = [Member(*caller), *(members.get(other, Member.here()) for other in range(1, count))]
-    if world:
-        _unlink_shared_memory()
     lines = {0: _call_home(door, members)} if rank == first else {}
     transport = Transport(rank or None, lines, world, first)
     others = [other for other in members if other != rank] if lines else []
@@ -66,15 +63,6 @@ def _join_world() -> "World":
     from prolog_mr.cluster.mpi import World
 
     return World()
-
-
-def _unlink_shared_memory() -> None:
-    """All ranks have mapped MPI's segments by now. With their names gone, a kill leaves nothing."""
-    maps = Path("/proc/self/maps").read_text().splitlines()
-    for name in {line.split(maxsplit=5)[-1] for line in maps}:
-        if name.startswith("/dev/shm/mpich"):
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(name)
 
 
 def _call_home(door: str, members: dict[int, Member]) -> Line:

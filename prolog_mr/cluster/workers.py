@@ -16,7 +16,7 @@ from typing import IO
 
 import psutil
 
-from prolog_mr.cluster import launcher
+from prolog_mr.cluster import launcher, segments
 from prolog_mr.cluster.frames import BrokenLinkError
 from prolog_mr.cluster.launcher import Command, LaunchError
 from prolog_mr.cluster.roster import Member
@@ -43,6 +43,7 @@ class Workers:
         self._family: list[psutil.Process] = []
         self.connections: dict[int, socket.socket] = {}  # By the first rank behind each.
         members = {0: Member.here()}
+        older = segments.existing()
         with socket.socket(socket.AF_UNIX) as door:
             door.bind("")  # The kernel picks a name, outside the file system.
             door.listen(len(hosts) + 8)
@@ -56,6 +57,8 @@ class Workers:
                     members |= behind
             except BaseException:
                 self.kill()
+                psutil.wait_procs(self._family, timeout=0.2)
+                segments.unlink_abandoned(segments.existing() - older)
                 raise
         self.roster = [members[rank] for rank in sorted(members)]
         self._note_family()

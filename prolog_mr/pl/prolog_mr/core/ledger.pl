@@ -12,7 +12,7 @@
 :- autoload(library(pairs), [pairs_keys/2]).
 :- set_prolog_flag(optimise, true).
 
-:- meta_predicate commit(+, 3, +, -).
+:- meta_predicate commit(+, :, +, -).
 
 /** <module> The ledger: which positions of a job are done, with what values
 

@@ -14,6 +14,8 @@
 :- use_module(turn, [comm_in_place/1, option_teams/2]).
 :- autoload(resume, [resuming/7]).
 
+:- meta_predicate map(2, +, :, +, -).
+
 /** <module> The plain job: map every item, then reduce once
 
 Its task is map(Map, OnFailure, Kind, Reduce), Kind being as in reducers.pl.

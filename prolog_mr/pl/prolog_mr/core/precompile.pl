@@ -10,16 +10,24 @@
 
 %!  precompile is det.
 %
-%   Leaves a `.qlf` file beside each source file that the library loads,
-%   SWI-Prolog's own too, wherever it may write. Those load twice as fast.
+%   Leaves a `.qlf` file beside each of our source files, and beside the
+%   libraries that start-up loads, wherever it may write.
 
 precompile :-
     set_prolog_flag(qcompile, auto),
     load_everything,
-    forall(( member(Library, [janus, time, thread, yall, aggregate, readutil, apply_macros]),
-             exists_source(library(Library))
+    forall(( start_up_library(Library),
+             exists_source(library(Library), File),
+             file_directory_name(File, Directory),
+             access_file(Directory, write)
            ),
-           use_module(library(Library), [])).
+           qcompile(library(Library), [imports([])])).
+
+% The flag does not reach SWI-Prolog's own files. These are the ones that we and Janus always load.
+start_up_library(Library) :-
+    member(Library, [ aggregate, apply, apply_macros, debug, error, heaps, lists, occurs, option,
+                      pairs, predicate_options, terms, yall
+                    ]).
 
 %!  load_everything is det.
 %

@@ -32,11 +32,9 @@ One step of the walk over the user's program. A goal _uses_:
 %
 %   Directory holds library(prolog_mr).
 
-:- dynamic library_directory/1.
-:- prolog_load_context(directory, Core),
-   file_directory_name(Core, Package),
-   file_directory_name(Package, Directory),
-   assertz(library_directory(Directory)).
+library_directory(Directory) :-
+    module_property(prolog_mr_uses, file(File)),
+    atom_concat(Directory, '/prolog_mr/core/uses.pl', File).
 
 %!  user_module(?Module:atom) is nondet.
 %
