@@ -69,6 +69,14 @@ test(cyclic_and_attributed) :-
     length(Items, 6), maplist(=(Cycle-X), Items),
     map_reduce_maplist(=, Items, Values),
     forall(member(C-V, Values), assertion(( C == Cycle, V \= a ))).
+test(dicts_beside_cycles_and_empty_compounds) :-
+    Cycle = f(tag{a:Cycle}, g()),
+    forall(( between(1, 40, N), member(Last, [Cycle, g()]) ),
+           (   numlist(1, N, List),
+               Item = item(tag{list:List}, Last),
+               map_reduce_maplist(=, [Item, Item, Item], Values),
+               assertion(Values == [Item, Item, Item])
+           )).
 test(items_do_not_share_variables, Values == [1, 2, 3, 4]) :-
     map_reduce_maplist([V-N, V]>>(V = N), [X-1, X-2, X-3, X-4], Values, [chunk_size(4)]).
 test(closure_is_copied, Values == [1, 2, 3]) :-

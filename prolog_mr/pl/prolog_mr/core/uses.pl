@@ -30,7 +30,8 @@ One step of the walk over the user's program. A goal _uses_:
 
 %!  library_directory(-Directory:atom) is det.
 %
-%   Directory holds library(prolog_mr).
+%   Directory holds library(prolog_mr). A directive could not tell: in a
+%   `.qlf` file it sees the load context of whichever file loads this one.
 
 library_directory(Directory) :-
     module_property(prolog_mr_uses, file(File)),

@@ -25,9 +25,21 @@ pack(Term, Bytes) :-
         throw(error(cannot_travel(Name), _))
     ).
 
-% Some handles make it fail, and others raise an error.
+% If a term holds a dict, SWI-Prolog walks all of it after reading it. That walk
+% never leaves a cycle, and reads the cell after `f()`, so something must follow.
 serialized(Term, Bytes) :-
-    catch(fast_term_serialized(Term, Bytes), error(permission_error(_, blob, _), _), fail).
+    (   acyclic_term(Term)
+    ->  record(Term, [], Bytes)
+    ;   findall(Record,
+                ( '$factorize_term'(Term, Skeleton, Cycles), record(Skeleton, Cycles, Record) ),
+                [Bytes])
+    ).
+
+% Some handles make it fail, and others raise an error.
+record(Term, Cycles, Bytes) :-
+    catch(fast_term_serialized(record(Term, Cycles, end(0)), Bytes),
+          error(permission_error(_, blob, _), _),
+          fail).
 
 local_blob(Term, Blob) :-
     (   acyclic_term(Term),
@@ -56,13 +68,19 @@ is_local_blob(Term) :-
 %   Loads the libraries that the attributed variables of Term need.
 
 unpack(Bytes, Term) :-
-    fast_term_serialized(Term0, Bytes),
+    fast_term_serialized(Record, Bytes),
+    Record = record(Term0, Cycles, _),
+    close_cycles(Cycles),
     term_attvars(Term0, Variables),
     (   Variables == []
     ->  true
     ;   maplist(load_attribute_libraries, Variables)
     ),
     Term = Term0.
+
+close_cycles([]).
+close_cycles([Term=Term|Cycles]) :-
+    close_cycles(Cycles).
 
 load_attribute_libraries(Variable) :-
     get_attrs(Variable, Attributes),
