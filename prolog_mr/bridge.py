@@ -123,6 +123,8 @@ def data(value: Any, *, for_python: bool = False) -> Any:
             f"data is a list or another iterable of items, or a source such as lines(...), "
             f"not {type(value).__name__}"
         )
+    if hasattr(value, "itertuples"):  # Iterating would give the names of its columns.
+        raise TypeError("for the rows of a data frame, pass frame.itertuples(index=False)")
     if type(value).__module__ == "numpy" and not for_python:
         return value
     items = value if type(value) is list else list(value)

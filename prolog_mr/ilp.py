@@ -47,7 +47,7 @@ class Theory:
     train: Confusion
     test: Confusion | None
     clauses_built: int
-    problem: "Problem" = field(repr=False, compare=False)
+    problem: "Problem" = field(compare=False)
 
     @property
     def clauses(self) -> list[str]:
@@ -55,6 +55,13 @@ class Theory:
 
     def __str__(self) -> str:
         return "".join(f"{clause}\n" for clause in self.clauses)
+
+    def __repr__(self) -> str:
+        tested = f", {self.test.accuracy:.1%} in testing" if self.test else ""
+        return (
+            f"<Theory of {len(self.rules)} clause(s): "
+            f"accuracy {self.train.accuracy:.1%} in training{tested}>"
+        )
 
     @overload
     def predict(self, examples: str | Term) -> bool: ...  # type: ignore[overload-overlap]
@@ -86,6 +93,9 @@ class CrossValidation:
     def accuracy(self) -> float:
         return self.test.accuracy
 
+    def __repr__(self) -> str:
+        return f"<CrossValidation of {len(self.folds)} folds: accuracy {self.accuracy:.1%}>"
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped the learner. `theory` has the clauses found so far."""
@@ -100,10 +110,14 @@ class Problem:
 
     def __init__(self, stem: FilePath, /, **settings: Any) -> None:
         bridge.load("ilp/python")
-        self.handle: Term = _call("open_problem", os.fspath(stem), list(settings.items()))
+        self.stem = os.fspath(stem)
+        self.handle: Term = _call("open_problem", self.stem, list(settings.items()))
         self.positives: int
         self.negatives: int
         self.positives, self.negatives = _call("sizes", self.handle)
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.stem!r}: {self.positives} positives, {self.negatives} negatives>"
 
     def __enter__(self) -> Self:
         return self

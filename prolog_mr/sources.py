@@ -34,7 +34,7 @@ def csv(
     skip_lines: int | None = None,
     match_arity: bool = True,
     ignore_quotes: bool = False,
-    strip: bool = False,
+    strip: bool | None = None,
     convert: bool = True,
     functor: str = "row",
 ) -> Term:

@@ -25,6 +25,10 @@ class Term:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "args", tuple(args))
 
+    def __getitem__(self, index: int | slice) -> Any:
+        """An argument, so that `name, price = row` works."""
+        return self.args[index]
+
     def __hash__(self) -> int:
         return hash((self.name, hashable(self.args)))
 

@@ -134,6 +134,15 @@ test(a_stream_cannot_travel, condition(several_ranks)) :-
 
 :- begin_tests(data_files).
 
+test(a_directive_may_run_a_job_or_add_to_the_callers_clauses, Values == [[0, 1, 2, 3]]) :-
+    assertz(user:grown(0)),
+    write_file('grow.pl', ":- dynamic grown/1. grown(1). grown(2).
+                           is_grown(X, X) :- grown(X).
+                           :- prolog_mr:map_reduce_maplist(user:is_grown, [1, 2], _).
+                           grown(3). all_grown(Xs) :- findall(X, grown(X), Xs)."),
+    create_communicator(grow, auto, user:grow),
+    delete_communicator(grow),
+    everywhere(user:call_text("all_grown"), Values).
 test(loaded_once_per_process, Loads-Values == Ranks-[7]) :-
     write_file('part.pl', 'stock(7).'),
     write_file('shop.pl', ':- [part]. :- map_reduce_rank(R), open(loads, append, S), format(S, "~w.~n", [R]), close(S).'),

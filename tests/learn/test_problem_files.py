@@ -26,6 +26,16 @@ def test_files_as_people_save_them(family, daughter_rule, resave):
     assert learn(stem).rules == [Cover(daughter_rule, 3, 0)]
 
 
+def test_a_directory_names_its_only_problem(family, daughter_rule):
+    folder = family().parent
+    theory = learn(folder)
+    assert theory.clauses == [daughter_rule]
+    assert repr(theory) == "<Theory of 1 clause(s): accuracy 100.0% in training>"
+    family(name="second")
+    with pytest.raises(PrologError, match="does not exist"):
+        learn(folder)
+
+
 @pytest.mark.parametrize("neg", ["", None], ids=["empty", "missing"])
 def test_without_negatives_the_bare_head_is_the_theory(family, neg):
     assert learn(family(neg=neg)).clauses == ["daughter(_, _)."]

@@ -82,6 +82,10 @@ def test_terms_are_hashable_and_variables_keep_their_identity(c):
     ) == ["same"]
 
 
+def test_a_term_unpacks_as_its_arguments(c):
+    assert c.map(lambda row: (row[-1], [*row]), [Term("row", ("a", 2))]) == [(2, ["a", 2])]
+
+
 def test_numpy_values(c):
     assert c.map_reduce("api_square", "sum_list", np.arange(4)) == 14
     assert c.map("=", [np.int32(1), np.float32(0.5), np.bool_(True), np.float64(2)]) == [

@@ -6,6 +6,7 @@
 :- use_module(library(error), [existence_error/2]).
 :- use_module(library(lists), [member/2]).
 :- autoload('../ilp/settings', [known_setting/1]).
+:- use_module('../ilp/source', [main_file/2]).
 :- use_module(dialect, [aleph_call/2, aleph_data/2, loaded_aleph/1]).
 :- use_module(hooks, [install_hooks/1]).
 
@@ -25,7 +26,7 @@
 %   override the problem's own.
 
 load_aleph_problem(Where, Stem, Texts, Aleph) :-
-    problem_file(Stem, File),
+    main_file(Stem, File),
     file_name_extension(Base, Extension, File),
     (   Extension == b
     ->  Form = aleph_orig
@@ -46,15 +47,6 @@ load_aleph_problem(Where, Stem, Texts, Aleph) :-
             unlisten(prolog_mr_aleph_loader)
         )),
     check_problem(Aleph, Base).
-
-problem_file(Stem, File) :-
-    (   member(Suffix, ['.b', '', '.pl']),
-        atom_concat(Stem, Suffix, Path),
-        exists_file(Path)
-    ->  absolute_file_name(Path, File)
-    ;   file_name_extension(Stem, b, Path),
-        existence_error(source_sink, Path)
-    ).
 
 aleph_file('', Form, Source) :-
     !,

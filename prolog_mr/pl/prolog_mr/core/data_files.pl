@@ -2,26 +2,27 @@
           [ load_data_files/4,          % :Files, +Ranks, +InUse, -Loaded
             forget_remote_files/0
           ]).
-:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(changes).
 :- use_module(digest, [file_digest/2]).
 :- use_module(loading, [load_checked/4]).
-:- use_module(process, [this_rank/1]).
+:- use_module(process, [several_hosts/0, this_rank/1]).
 :- use_module(reach, [reachable/2]).
 :- autoload(journal, [journal_add/3]).
-:- autoload(link, [on_ranks/3]).
+:- autoload(link, [on_ranks/3, on_ranks_while/4]).
 :- autoload(recovery, [with_cluster/1]).
 :- autoload(scripts, [with_journals/2]).
-:- autoload(shipping, [adopt/3, changed_here/1, has_predicate/2, ship/4]).
+:- autoload(shipping, [adopt/3, changed_here/1, has_predicate/2, may_have_drifted/1, ship/4]).
+:- autoload(wire, [portable/2]).
 
 :- meta_predicate load_data_files(:, +, +, -).
 
 /** <module> A communicator's data files
 
-The caller loads a file first. Another rank then loads it too, if it sees the
-same bytes in it and in every file that it loads. A rank that does not is
-sent the caller's predicates instead, like any other part of the program.
+Another rank loads a file too, if it sees the same bytes as the caller in it
+and in every file that it loads. A rank that does not is sent the caller's
+predicates instead, like any other part of the program.
 */
 
 :- dynamic
@@ -53,6 +54,39 @@ forget_remote_files :-
     retractall(loaded_on(_, _)).
 
 load_everywhere(File, Others, InUse) :-
+    (   Others \== [],
+        \+ several_hosts,
+        \+ loaded(File, _, _, _),
+        \+ in_use(InUse, _, _)
+    ->  with_cluster(load_together(File, Others))
+    ;   load_in_turn(File, Others, InUse)
+    ).
+
+% On one machine, with nothing to protect, no rank need wait for the caller.
+load_together(File, Ranks) :-
+    send_context(File, Ranks, []),
+    on_ranks_while(Ranks, try_to_load(File), catch(load_here(File, []), error(Formal, Context), true),
+                   Answers),
+    may_have_drifted(Ranks),
+    (   nonvar(Formal)
+    ->  throw(error(Formal, Context))
+    ;   member(error(Theirs, Where), Answers)
+    ->  throw(error(Theirs, Where))
+    ;   loaded(File, _, Digests, Changes),
+        (   repeatable(Changes, Ranks, _, Ranks),
+            maplist(==(Digests), Answers)
+        ->  on_ranks(Ranks, changed_here, _),
+            Answer = loaded
+        ;   Answer = differs
+        ),
+        forall(member(Rank, Ranks), record_load(File, Digests, Changes, Rank, Answer))
+    ).
+
+try_to_load(File, Answer) :-
+    Error = error(_, _),
+    catch(load_checked(File, [], _, Answer), Error, portable(Error, Answer)).
+
+load_in_turn(File, Others, InUse) :-
     load_here(File, InUse),
     exclude(loaded_on(File), Others, Ranks),
     (   Ranks == []
@@ -102,20 +136,26 @@ same_digests(Digests) :-
     forall(member(Path-Digest, Digests),
            ( access_file(Path, read), exists_file(Path), file_digest(Path, Digest) )).
 
-% A file that added to clauses of the caller's cannot be repeated elsewhere.
 load_there(File, Ranks0) :-
     loaded(File, _, Digests, Changes),
-    (   Changes == mixed
-    ->  true
-    ;   findall(Predicate, member(change(Predicate, _, _), Changes), Defined),
-        exclude(has_any(Defined), Ranks0, Ranks),
-        with_journals(Ranks, Targets),
-        File = Module:_,
-        reachable([Module:_], Everything),
-        ship(Everything, Targets, script, Defined),
+    (   repeatable(Changes, Ranks0, Defined, Ranks)
+    ->  send_context(File, Ranks, Defined),
         on_ranks(Ranks, load_if_same(File, Digests), Answers),
         maplist(record_load(File, Digests, Changes), Ranks, Answers)
+    ;   true
     ).
+
+% A file that added to clauses of the caller's cannot be repeated elsewhere.
+repeatable(Changes, Ranks0, Defined, Ranks) :-
+    Changes \== mixed,
+    findall(Predicate, member(change(Predicate, _, _), Changes), Defined),
+    exclude(has_any(Defined), Ranks0, Ranks).
+
+% The file's directives may call anything.
+send_context(Module:_, Ranks, Except) :-
+    with_journals(Ranks, Targets),
+    reachable([Module:_], Everything),
+    ship(Everything, Targets, script, Except).
 
 has_any(Predicates, Rank) :-
     member(Predicate, Predicates),

@@ -125,7 +125,9 @@ run_reader(chunk(From, To, Where, reader(Reader, Base)), Shift) :-
         note_slice(Shift, slice(Unused, To, [], 0, Now, Now, none))
     ).
 
+% A reader is our own code, whose backtrace would tell the user nothing.
 reader_failed(Shift, cursor(Next), From, Error) :-
+    take_backtrace(_),
     Position is max(From, Next),
     report_failure(Shift, Position, Position, Error, none).
 

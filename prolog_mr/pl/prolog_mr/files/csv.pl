@@ -22,15 +22,15 @@ large file, a block at a time, for line ends that are certainly outside quotes.
 %   Spans has `Dialect-Span` for runs of whole records, of about Bytes each, that cover Files.
 
 csv_spans(Files, Options, Bytes, Spans) :-
-    files_spans(Files, Options, Bytes, _Width, Nested),
+    files_spans(Files, Options, Bytes, _First, Nested),
     append(Nested, Spans).
 
 files_spans([], _, _, _, []).
-files_spans([File|Files], Options, Bytes, Width, [Spans|More]) :-
-    file_dialect(File, Options, Width, Dialect, Skip),
+files_spans([File|Files], Options, Bytes, First, [Spans|More]) :-
+    file_dialect(File, Options, First, Dialect, Skip),
     record_starts(File, Dialect, Skip, Bytes, Starts),
     starts_spans(Starts, 0, Skip, File, Dialect, Spans),
-    files_spans(Files, Options, Bytes, Width, More).
+    files_spans(Files, Options, Bytes, First, More).
 
 starts_spans([], From, Skip, File, Dialect, [Dialect-skip(Skip, span(File, From, inf))]).
 starts_spans([To|Starts], From, Skip, File, Dialect,

@@ -1,52 +1,61 @@
 :- module(prolog_mr_csv_dialect,
-          [ file_dialect/5              % +File, +Options, ?Width, -Dialect, -Skip
+          [ file_dialect/5              % +File, +Options, ?First, -Dialect, -Skip
           ]).
-:- autoload(library(apply), [maplist/2]).
+:- autoload(library(apply), [maplist/2, maplist/3]).
 :- autoload(library(error), [domain_error/2, must_be/2]).
-:- autoload(library(lists), [append/3, member/2]).
+:- autoload(library(lists), [append/3, member/2, nth1/3]).
 :- autoload(library(option), [option/2, option/3]).
 :- autoload(library(solution_sequences), [limit/2, offset/2]).
+:- use_module(csv_layout, [common_width/2, layout/5, spaced/2, usual_separator/1]).
 :- use_module(csv_rows, [lines_records/5]).
 :- use_module(text, [span_lines/3, blank/1, malformed/3]).
 
 /** <module> How to read a CSV file, from its options and first lines
 
-Nothing is guessed. The first lines serve to find the width and the end of the header, and to refuse
-a file that would otherwise be misread in silence.
+The first lines serve to find the layout, the width and the end of the header, and to refuse a file
+that would otherwise be misread in silence.
 */
 
-%!  file_dialect(+File, +Options, ?Width, -Dialect, -Skip:nonneg) is det.
+%!  file_dialect(+File, +Options, ?First, -Dialect, -Skip:nonneg) is det.
 %
 %   Dialect is `dialect(Syntax, RowWidth, conversion(Functor, Strip, Convert))`, and the data
-%   start after Skip lines. Width is that of the first row of a source: the first file that has a
-%   row binds it.
+%   start after Skip lines. First is the first row of a source: the first file that has a row
+%   binds it.
 
-file_dialect(File, Options, Width, dialect(Syntax, RowWidth, Conversion), Skip) :-
+file_dialect(File, Options, First, dialect(Syntax, RowWidth, Conversion), Skip) :-
     must_be(list, Options),
     maplist(check_option, Options),
     option(skip_lines(Title), Options, 0),
     first_lines(File, Title, Lines0),
     separator(File, Options, Lines0, Separator, Declared),
-    length(Declaration, Declared),
-    append(Declaration, Lines, Lines0),
-    Top is Title + Declared,
     (   option(ignore_quotes(true), Options)
-    ->  Syntax = syntax(Separator, false)
-    ;   Syntax = syntax(Separator, true)
+    ->  Stated = syntax(Separator, false)
+    ;   Stated = syntax(Separator, true)
     ),
+    after(Declared, Lines0, Lines1),
+    layout(Lines1, Stated, Options, Syntax, Found),
+    after(Found, Lines1, Lines),
+    Top is Title + Declared + Found,
     lines_records(Lines, Syntax, closed, _, Records),
-    (   misreading(Lines, Syntax, Records, Options, Index, Why)
+    (   (   misreading(Lines, Syntax, Records, Options, Index, Why)
+        ;   reordered(First, Records, Options, Index, Why)
+        )
     ->  Line is Top + Index,
         malformed(place(File, 0), Line, Why)
     ;   true
     ),
-    row_width(Records, Options, Width, RowWidth),
+    row_width(Records, Options, First, RowWidth),
     header_lines(Lines, Syntax, Options, HeaderLines),
     Skip is Top + HeaderLines,
     option(functor(Name), Options, row),
-    option(strip(Strip), Options, false),
+    spaced(Records, Spaced),
+    option(strip(Strip), Options, Spaced),
     option(convert(Convert), Options, true),
     Conversion = conversion(Name, Strip, Convert).
+
+after(Count, List, Rest) :-
+    length(Front, Count),
+    append(Front, Rest, List).
 
 check_option(Option) :-
     must_be(compound, Option),
@@ -100,17 +109,33 @@ separator(file(Path, _, _), Options, Lines, Separator, Declared) :-
     ;   domain_error(csv_separator, Given)
     ).
 
-row_width(Records, Options, Width, RowWidth) :-
-    (   var(Width),
+row_width(Records, Options, First, Width) :-
+    (   var(First),
         Records = [_-Fields|_],
         is_list(Fields)
-    ->  length(Fields, Width)
+    ->  First = Fields
     ;   true
     ),
-    (   ( var(Width) ; option(match_arity(false), Options) )
-    ->  RowWidth = any
-    ;   RowWidth = Width
+    (   ( var(First) ; option(match_arity(false), Options) )
+    ->  Width = any
+    ;   length(First, Width)
     ).
+
+% Headers may differ in spelling, but a name that has moved would mix two columns.
+reordered(First, [Index-Header|_], Options, Index, column_moved(Name, Old, New)) :-
+    option(header(true), Options),
+    nonvar(First),
+    is_list(Header),
+    maplist(column_name, First, OldNames),
+    maplist(column_name, Header, NewNames),
+    nth1(New, NewNames, Name),
+    Name \== "",
+    \+ nth1(New, OldNames, Name),
+    nth1(Old, OldNames, Name).
+
+column_name(Field, Name) :-
+    normalize_space(string(Trimmed), Field),
+    string_lower(Trimmed, Name).
 
 header_lines(Lines, Syntax, Options, Count) :-
     (   option(header(true), Options),
@@ -123,7 +148,7 @@ header_lines(Lines, Syntax, Options, Count) :-
 %   misreading(+Lines, +Syntax, +Records, +Options, -Index, -Why) is nondet.
 
 misreading(Lines, syntax(Separator, Quotes), Records, Options, Index, separator(Other)) :-
-    member(Other, [",", ";", "\t", "|"]),
+    usual_separator(Other),
     Other \== Separator,
     lines_records(Lines, syntax(Other, Quotes), closed, _, Rival),
     common_width(Rival, Width),
@@ -148,11 +173,6 @@ misreading(_, _, [Index-bad(Why)|_], _, Index, Why).
 misreading([Line|_], _, _, _, 0, nul) :-
     sub_string(Line, _, _, _, "\0\").
 
-common_width([_-First|Records], Width) :-
-    is_list(First),
-    length(First, Width),
-    forall(member(_-Fields, Records), ( is_list(Fields), length(Fields, Width) )).
-
 % As in a file with decimal commas: the field has none, or is a number such as 3,14.
 no_separating_comma(Field) :-
     split_string(Field, ",", "0123456789.+-% ", Pieces),
@@ -166,7 +186,12 @@ no_separating_comma(Field) :-
 prolog_mr_text:reason(separator(Other)) -->
     { atom_string(Char, Other) },
     [ 'Fields seem to be separated by ~q. Pass separator(~q).'-[Other, Char], nl,
+      'Numbers with a decimal comma then stay text.', nl,
       'To read the file with another one all the same, pass that and match_arity(false).'
+    ].
+prolog_mr_text:reason(column_moved(Name, Old, New)) -->
+    [ 'Column ~q is number ~d here, but number ~d in the first file.'-[Name, New, Old], nl,
+      'Read these files as separate sources.'
     ].
 prolog_mr_text:reason(title) -->
     [ 'This row looks like a title, not a header.', nl,

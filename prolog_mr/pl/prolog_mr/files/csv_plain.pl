@@ -16,24 +16,37 @@ compiled for that number does it without a list, a call or a term in between.
 conversion(Field, Value,
            (   number_string(Number, Field),
                (   integer(Number)
-               ->  true
+               ->  atom_string(Number, Written),
+                   Written == Field
                ;   float(Number),
-                   abs(Number) < inf
-               ),
-               atom_string(Number, Written),
-               Written == Field
+                   decimal(Field)
+               )
            ->  Value = Number
            ;   atom_string(Value, Field)
            )).
 
 %!  field_value(+Field:string, -Value) is det.
 %
-%   Value is a number if that would be written back as Field, and else an atom.
+%   Value is an integer if that would be written back as Field, a float if Field is a decimal, and
+%   else an atom.
 
 term_expansion(field_value, (field_value(Field, Value) :- Body)) :-
     conversion(Field, Value, Body).
 
 field_value.
+
+% A leading zero marks a code, and so does a bare exponent, as in 1e5.
+decimal(Field) :-
+    split_string(Field, "", "0123456789.-", [Rest]),
+    (   Rest == ""
+    ->  true
+    ;   memberchk(Rest, ["e", "E", "e+", "E+"]),
+        \+ split_string(Field, "", "0123456789eE", [""])
+    ),
+    (   string_code(1, Field, 0'0)
+    ->  string_code(2, Field, 0'.)
+    ;   true
+    ).
 
 :- dynamic loop/3.                      % Name, Width, Predicate
 

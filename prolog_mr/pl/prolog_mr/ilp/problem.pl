@@ -17,6 +17,7 @@
 :- use_module(example_files, [add_example/5, read_examples/5]).
 :- use_module(reader, [read_program/3]).
 :- use_module(settings, [judge_setting/3, known_setting/1]).
+:- use_module(source, [main_file/2]).
 :- use_module(theory, [prepare_target/2]).
 :- use_module(vocabulary,
               [speak_vocabulary/1, declaration/2, given_setting/3, give_setting/3,
@@ -93,17 +94,6 @@ file_setting(train_pos, pos).
 file_setting(train_neg, neg).
 file_setting(test_pos, test_pos).
 file_setting(test_neg, test_neg).
-
-main_file(Spec, File) :-
-    must_be(text, Spec),
-    atom_string(Stem, Spec),
-    (   member(Suffix, ['.b', '', '.pl']),
-        atom_concat(Stem, Suffix, Path),
-        exists_file(Path)
-    ->  absolute_file_name(Path, File)
-    ;   file_name_extension(Stem, b, Path),
-        existence_error(source_sink, Path)
-    ).
 
 new_module(Module) :-
     flag(prolog_mr_problems, Count, Count + 1),

@@ -1,16 +1,38 @@
 :- module(prolog_mr_ilp_source,
-          [ open_text/2,                % +File, -Stream
+          [ main_file/2,                % +Stem, -File
+            open_text/2,                % +File, -Stream
             program_syntax/1,           % +Term
             must_be_example/2,          % +Term, +Source
             place/2,                    % +Source, -Place
             throw_at/2,                 % +Source, +Error
             warn_at/2                   % +Source, +Warning
           ]).
+:- autoload(library(error), [existence_error/2, must_be/2]).
+:- autoload(library(lists), [member/2]).
 
 /** <module> A problem's file while it is being read, and what can be wrong in it
 
 A source is source(_, Stream, File, _). The other arguments are the reader's own.
 */
+
+%!  main_file(+Stem:text, -File:atom) is det.
+%
+%   File is Stem.b, Stem, Stem.pl, or the only `.b` file in the directory Stem.
+
+main_file(Spec, File) :-
+    must_be(text, Spec),
+    atom_string(Stem, Spec),
+    (   member(Suffix, ['.b', '', '.pl']),
+        atom_concat(Stem, Suffix, Path),
+        exists_file(Path)
+    ->  absolute_file_name(Path, File)
+    ;   exists_directory(Stem),
+        directory_files(Stem, Names),
+        findall(Name, ( member(Name, Names), file_name_extension(_, b, Name) ), [Only])
+    ->  absolute_file_name(Only, File, [relative_to(Stem)])
+    ;   file_name_extension(Stem, b, Path),
+        existence_error(source_sink, Path)
+    ).
 
 %!  open_text(+File, -Stream) is det.
 
