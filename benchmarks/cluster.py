@@ -43,7 +43,8 @@ def soak() -> Row:
         for _ in range(100):
             with prolog_mr.Communicator() as communicator:
                 for n in range(100):
-                    assert communicator.map_reduce("succ", "length", list(range(n))) == n
+                    items = list(range(n))  # With a chunk size, they really leave the caller.
+                    assert communicator.map_reduce("succ", "length", items, chunk_size=25) == n
                 communicator.submit(NAP, "length", range(1000))
                 communicator.cancel()
 

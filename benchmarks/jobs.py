@@ -34,10 +34,10 @@ def in_prolog(way: str, goal: str, items: list[int], times: int = 1) -> float:
     return bridge.call("bench_jobs", "seconds", way, goal, items, times)
 
 
-def in_python(goal: str, items: list[int], times: int) -> float:
+def in_python(goal: str, items: list[int], times: int, jobs: Jobs = DEFAULT) -> float:
     start = time.perf_counter()
     for _ in range(times):
-        prolog_mr.map_reduce(f"bench_jobs:{goal}", "sum_list", items)
+        jobs.map_reduce(f"bench_jobs:{goal}", "sum_list", items)
     return (time.perf_counter() - start) / times
 
 
@@ -66,24 +66,25 @@ def python_row(python: float, prolog: float, conversion: float) -> Row:
 
 
 def crossing() -> Iterator[Row]:
+    """The default communicator keeps so small a job at home. One without rank 0 cannot."""
     items = list(range(1, 101))
     futures = [sys.executable, "-m", "mpi4py.futures", HERE / "futures_job.py"]
-    before = DEFAULT.teams[1].items
-    found = medians(
-        {
-            "one worker": lambda: float(run_command(["mpiexec", "-n", 2, *futures]).stdout),
-            "two workers": lambda: float(run_command(["mpiexec", "-n", 3, *futures]).stdout),
-            "prolog": partial(in_prolog, "ours", "square", items, 1000),
-            "python": partial(in_python, "square", items, 1000),
-            "conversion": timed(partial(bridge.call, "system", "length", items)),
-        }
-    )
-    share = (DEFAULT.teams[1].items - before) / (2 * REPEATS * 1000 * 100)
+    with prolog_mr.Communicator("remote", {1: 1}) as remote:
+        found = medians(
+            {
+                "one worker": lambda: float(run_command(["mpiexec", "-n", 2, *futures]).stdout),
+                "two workers": lambda: float(run_command(["mpiexec", "-n", 3, *futures]).stdout),
+                "default": partial(in_prolog, "ours", "square", items, 1000),
+                "prolog": partial(in_prolog, "remote", "square", items, 1000),
+                "python": partial(in_python, "square", items, 1000, remote),
+                "conversion": timed(partial(bridge.call, "system", "length", items)),
+            }
+        )
     best = min(found["one worker"], found["two workers"])
-    detail = f"the other process ran {share:.0%} of the items"
-    yield ratio_row(
-        "100 squares on two processes, against `mpi4py.futures`", best, found["prolog"], 2, detail
-    )
+    job = "100 squares {}, against `mpi4py.futures`"
+    detail = "it runs in the caller"
+    yield ratio_row(job.format("with two processes"), best, found["default"], None, detail)
+    yield ratio_row(job.format("made to cross to the other process"), best, found["prolog"], 2)
     yield python_row(found["python"], found["prolog"], found["conversion"])
 
 

@@ -74,7 +74,7 @@ test(dicts_beside_cycles_and_empty_compounds) :-
     forall(( between(1, 40, N), member(Last, [Cycle, g()]) ),
            (   numlist(1, N, List),
                Item = item(tag{list:List}, Last),
-               map_reduce_maplist(=, [Item, Item, Item], Values),
+               map_reduce_maplist(=, [Item, Item, Item], Values, [chunk_size(1)]),
                assertion(Values == [Item, Item, Item])
            )).
 test(items_do_not_share_variables, Values == [1, 2, 3, 4]) :-

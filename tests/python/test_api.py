@@ -70,6 +70,7 @@ values = st.recursive(
 @given(st.lists(values, max_size=4))
 def test_values_come_back_unchanged(c, items):
     assert c.map("=", items) == items
+    assert c.map("=", items, chunk_size=1) == items  # Never in the calling thread.
     assert c.map(lambda item: item, items) == items
 
 

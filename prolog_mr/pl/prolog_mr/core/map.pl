@@ -96,7 +96,7 @@ slice_values(Comm, Plan, Options, First-Second, Kind, Slices) :-
     ).
 
 run_noting_duration(Comm, Map, Plan, Options, Slices) :-
-    (   Plan = plan(_, Chunks, Reach, [], _),
+    (   Plan = plan(_, Chunks, Reach, _, _),
         \+ reach_has(Reach, impure),
         \+ comm_in_place(Comm)
     ->  run_plan(Comm, Plan, [busy_time(Seconds)|Options], Slices),

@@ -9,10 +9,10 @@
 
 /** <module> Jobs that are over before a worker could wake
 
-If a map only computes on ground terms, nobody can tell which thread ran it,
-or how often. So when its last job of this size took next to no time, the
-caller tries it itself. At the first failure, error or delay it drops what it
-has, and the job takes the usual way.
+If a map only computes on ground terms, nobody can tell which thread or
+process ran it, or how often. So when its last job of this size took next to
+no time, a caller that has a team tries it itself. At the first failure, error
+or delay it drops what it has, and the job takes the usual way.
 */
 
 :- dynamic quick/5.                     % Name, Arity, Module, Reach, MostItems
@@ -29,7 +29,7 @@ quick_values(Map, Data, Options, Values) :-
         ground(Option),
         Option = communicator(Communicator)
     ),
-    communicator(Communicator, [0-_], _),
+    communicator(Communicator, [0-_|_], _),
     strip_module(Data, _, Source),
     few_items(Source, Most, Count, Items),
     ground(Map-Items),
