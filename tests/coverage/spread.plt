@@ -21,6 +21,7 @@ multiples(D, Set) :-
     list_bitset(Ns, Set).
 
 team(Engine) :-
+    set_flag(prolog_mr_spreadable, 100),        % as after enough proofs to repay a first job
     findall(Rank-2, ( communicator_property(default, teams(Teams)), member(Rank-_, Teams) ), All),
     (   All = [_|Remote], Remote \== []
     ->  Resources = Remote

@@ -99,7 +99,7 @@ pays(Engine, Seconds, Workers) :-
     ;   Seconds > 0.002,
         example_goal(Engine, _, _, _, Examples),
         predicate_property(Examples, number_of_clauses(Count)),
-        Total > Count * 5.0e-6
+        Total > 0.1 + Count * 1.0e-5
     ).
 
 prove_wave(Engine, Workers, Part, Type, Wave, Max, Results) :-
