@@ -6,6 +6,7 @@
           ]).
 :- autoload(library(apply), [maplist/2]).
 :- autoload(library(terms), [mapsubterms/3]).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Terms between processes
 
@@ -68,6 +69,7 @@ is_local_blob(Term) :-
 %   Loads the libraries that the attributed variables of Term need.
 
 unpack(Bytes, Term) :-
+    clear_stack_for(Bytes),
     fast_term_serialized(Record, Bytes),
     Record = record(Term0, Cycles, _),
     close_cycles(Cycles),
@@ -77,6 +79,29 @@ unpack(Bytes, Term) :-
     ;   maplist(load_attribute_libraries, Variables)
     ),
     Term = Term0.
+
+% The reader takes its stack space first, and fills it later. An atom collection
+% that starts meanwhile may take leftovers there for a string, skip it, and free
+% atoms that are in use. So wipe the space; twice, as the first time may move it.
+% Sizes are rounded up to four bits, because functors are never freed.
+clear_stack_for(Bytes) :-
+    header_number(Bytes, 2, 0, _, Next),
+    header_number(Bytes, Next, 0, Cells, _),
+    Shift is max(4, msb(Cells) - 3),
+    Arity is ((Cells >> Shift) + 1) << Shift,
+    \+ \+ functor(_, blank, Arity),
+    \+ \+ functor(_, blank, Arity).
+
+% After the first byte come the numbers of bytes and of cells, seven bits at a time.
+header_number(Bytes, Index, Number0, Number, Next) :-
+    string_code(Index, Bytes, Byte),
+    Number1 is (Number0 << 7) + (Byte /\ 0x7f),
+    Index1 is Index + 1,
+    (   Byte < 0x80
+    ->  Number = Number1,
+        Next = Index1
+    ;   header_number(Bytes, Index1, Number1, Number, Next)
+    ).
 
 close_cycles([]).
 close_cycles([Term=Term|Cycles]) :-

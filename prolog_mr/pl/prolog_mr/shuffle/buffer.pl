@@ -146,9 +146,9 @@ shuffle_emit(Buffer, Key, Value) :-
     ->  New is Old + Value,
         nb_linkarg(2, Entry, New)
     ;   Mode == chain
-    ->  (   atomic(Value)
+    ->  (   number(Value)
         ->  nb_linkarg(2, Entry, value(Position, Value, Old))
-        ;   duplicate_term(Value, Copy),
+        ;   lasting(Value, Copy),
             nb_linkarg(2, Entry, value(Position, Copy, Old))
         ),
         Left is Fuel - 1,
@@ -214,10 +214,8 @@ other_entry(Candidate, Argument, Owner, Key, Buffer, Entry) :-
 
 new_entry(Key, Buffer, Entry) :-
     Buffer = buffer(Mode, _, _, _, Fuel, Newest, _, _, _),
-    (   atomic(Key)
-    ->  Copy = Key
-    ;   acyclic_term(Key)
-    ->  duplicate_term(Key, Copy)
+    (   ( atomic(Key) ; acyclic_term(Key) )
+    ->  lasting(Key, Copy)
     ;   type_error(acyclic_term, Key)
     ),
     (   Mode == chain
@@ -227,6 +225,22 @@ new_entry(Key, Buffer, Entry) :-
         nb_linkarg(5, Buffer, Left)
     ),
     link_newest(Buffer, entry(Copy, Empty, _, Newest), Entry).
+
+%   lasting(+Term, -Copy)
+%
+%   Copy may be linked into the table. An atom collection that is under way does not look at the new
+%   top of this stack, and backtracking may wipe Term before it gets there. It would then free the
+%   atoms of Copy, unless they pass through something that tells it: these two do.
+
+lasting(Term, Copy) :-
+    (   atomic(Term)
+    ->  (   atom(Term)
+        ->  nb_linkval(prolog_mr_atom, Term)
+        ;   true
+        ),
+        Copy = Term
+    ;   findall(Term, true, [Copy])
+    ).
 
 % As an argument the entry is built from values, not from bindings that backtracking would undo.
 link_newest(Buffer, Entry, Entry) :-
