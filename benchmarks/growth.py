@@ -30,13 +30,21 @@ orders = mr.csv("orders")
 """
 
 # The name of a feature in growth.pl, the same in Python, and the same as a command.
-FEATURES: list[tuple[str, str, str, str | None]] = [
+FEATURES: list[tuple[str, str | None, str, str | None]] = [
     ("Sum of a list", "sum", "mr.map_reduce('square', 'sum_list', list(range(size)))", None),
     ("Map over a list", "map", "mr.map('square', list(range(size)))", None),
     ("... on two processes", "processes", "mr.init(2); mr.map('square', list(range(size)))", None),
     ("... with a checkpoint", "checkpoint", "mr.map('square', range(size), checkpoint='c')", None),
+    ("... with a Python map", None, "mr.map(lambda x: x * x, list(range(size)))", None),
     ("Word count", "lines", "mr.map_reduce_by_key('word', 'sum_list', mr.lines('text'))", None),
     ("... of gzip", "gzip", "mr.map_reduce_by_key('word', 'sum_list', mr.lines('text.gz'))", None),
+    (
+        "... with a Python map, on two processes",
+        None,
+        "mr.init(2); mr.map_reduce_by_key(lambda line: [(w, 1) for w in line.split()], "
+        "'sum_list', mr.lines('text'))",
+        None,
+    ),
     ("Sum of CSV", "csv", "mr.map_reduce('amount', 'sum_list', orders)", None),
     ("Sum of JSON lines", "jsonl", "mr.map_reduce('field', 'sum_list', mr.jsonl('json'))", None),
     ("Sum of terms", "terms", "mr.map_reduce('amount', 'sum_list', mr.terms('terms'))", None),

@@ -1,12 +1,14 @@
 """Python callables as goals. They travel as a pickle inside a Prolog closure."""
 
+import ctypes
 import sys
 import traceback
 from collections.abc import Callable
 from typing import Any
 
-from prolog_mr.values import Term, faithful, pickled, unpickle, wrap
+from prolog_mr.values import Term, pickled, unpickle, wrap_faithfully
 
+_GIL_WAS_HELD = 0  # PyGILState_LOCKED
 _CACHE_SIZE = 64
 _cache: dict[str, Callable[[Any], Any]] = {}
 
@@ -30,12 +32,21 @@ def invoke(key: str, use: str, argument: Any, text: str | None = None) -> tuple[
             function = _load(key, text)
         result = function(argument)
         if use == "truth":
-            return wrap(bool(result))
-        if use == "solutions":
+            result = bool(result)
+        elif use == "solutions":
             result = [] if result is None else list(result)
-        return wrap(faithful(result))
+        return wrap_faithfully(result)
     except BaseException as error:
         return ("raised", "".join(traceback.format_exception(error)).rstrip(), _portable(error))
+
+
+def hold_thread_state() -> None:
+    """Python keeps its state for this Prolog thread between calls, until the release."""
+    ctypes.pythonapi.PyGILState_Ensure()
+
+
+def release_thread_state() -> None:
+    ctypes.pythonapi.PyGILState_Release(_GIL_WAS_HELD)
 
 
 def _load(key: str, text: str) -> Callable[[Any], Any]:

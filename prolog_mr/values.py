@@ -87,6 +87,10 @@ def pairs(firsts: list[Any], seconds: list[Any]) -> list[tuple[Any, Any]]:
     return list(zip(firsts, seconds, strict=True))
 
 
+def dictionary(keys: list[str | int], values: list[Any]) -> dict[str | int, Any]:
+    return dict(zip(keys, values, strict=True))
+
+
 def as_set(members: Iterable[Any]) -> set[Hashable]:
     return set(map(hashable, members))
 
@@ -107,9 +111,15 @@ def wrap(value: Any) -> tuple[str, Any]:
     return ("plain", value) if _is_plain(value) else ("marked", _marked(value))
 
 
+def wrap_faithfully(value: Any) -> tuple[str, Any]:
+    return ("plain", value) if _is_plain(value) else wrap(faithful(value))
+
+
 def _is_plain(value: Any) -> bool:
     """Look at a whole level of nesting at a time, which keeps the loop in C."""
-    level: Sequence[Any] = (value,)
+    if type(value) not in _SEQUENCES:
+        return type(value) in _SCALARS
+    level: Sequence[Any] = value
     while not (types := set(map(type, level))) <= _SCALARS:
         if not types <= _SCALARS | _SEQUENCES:
             return False

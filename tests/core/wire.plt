@@ -12,7 +12,7 @@ litter_stack :-
 
 test(atoms_survive_a_collection_that_starts_while_they_are_read) :-
     findall(Number-Bytes,
-            ( between(1, 100, Number), words(Number, Words), pack(f(Words, x, y), Bytes) ),
+            ( between(1, 200, Number), words(Number, Words), pack(f(Words, x, y), Bytes) ),
             Packed),
     garbage_collect,
     garbage_collect_atoms,
@@ -21,7 +21,8 @@ test(atoms_survive_a_collection_that_starts_while_they_are_read) :-
            (   litter_stack,
                unpack(Bytes, f(Words, _, _)),
                sleep(0.001),
-               words(Number, Words)
+               format(string(Prefix), 'w~d_', [Number]),
+               forall(member(Word, Words), sub_atom(Word, 0, _, _, Prefix))
            )).
 
 :- end_tests(wire).

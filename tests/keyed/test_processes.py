@@ -2,10 +2,12 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
 import prolog_mr
+from tests.conftest import run
 
 START = "init_interface([processes(3), workers(1)])"
 
@@ -173,3 +175,20 @@ def test_python_goals_options_and_sources(tmp_path):
         assert c.map(len, prolog_mr.lines(table)) == [5, 11, 6, 5, 8, 6]
         with pytest.raises(prolog_mr.PrologError, match=r"sales\.csv:2.*\n?.*match_arity"):
             c.map("=", prolog_mr.csv(table, separator=";"))
+
+
+def test_new_atoms_stay_themselves_while_atoms_are_collected():
+    """On one core the collector interrupts the worker in the middle of a map."""
+    program = """
+import os, prolog_mr
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+prolog_mr.send_script("set_prolog_flag(agc_margin, 200)")
+def pairs(n):
+    return [(f"k{n}_{i}", f"v{n}_{i}" if i % 2 else (f"v{n}_{i}", 0)) for i in range(40)]
+for start in range(0, 12000, 3000):
+    items = range(start, start + 3000)
+    expected = {key: [value] for n in items for key, value in pairs(n)}
+    assert prolog_mr.map_reduce_by_key(pairs, "=", items) == expected
+"""
+    done = run([sys.executable, "-c", program])
+    assert done.returncode == 0, done.stderr[-500:]

@@ -182,3 +182,12 @@ def test_teams_count_their_items(c):
     with Communicator(resources={0: 1}) as own:
         own.map("succ", range(7))
         assert (own.teams[0].workers, own.teams[0].items) == (1, 7)
+
+
+def test_a_callable_keeps_its_thread_between_items(c):
+    def count(_):
+        local = vars(threading).setdefault("_test_local", threading.local())
+        local.calls = getattr(local, "calls", 0) + 1
+        return local.calls
+
+    assert max(c.map(count, range(100), chunk_size=50)) > 1

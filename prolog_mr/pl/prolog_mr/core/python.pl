@@ -4,9 +4,11 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(origin, [error_origin/2]).
+:- use_module(shift, [after_shift/1]).
 :- use_module(signals, [outside_autoload/1]).
 :- use_module(uses, [library_directory/1]).
 :- use_module(values, [from_python/2, to_python/2]).
+:- use_module(worker, [current_job/1]).
 :- autoload(library(janus), [py_add_lib_dir/2, py_call/2]).
 
 /** <module> Calls from Python, and Python callables as goals
@@ -105,6 +107,7 @@ python_each(Key, Pickle, Item, Value) :-
     member(Value, Values).
 
 invoke(Key, Pickle, Use, Item, Value) :-
+    hold_thread_state,
     to_python(Item, Argument),
     call_python(invoke(Key, Use, Argument), Answer0),
     (   Answer0 == @(none)
@@ -115,6 +118,23 @@ invoke(Key, Pickle, Use, Item, Value) :-
     ->  throw(error(python_exception(Text, '$python'(Exception)), _))
     ;   from_python(Answer, Value)
     ).
+
+% Python makes and frees a state for each call from a worker, which costs many times the call.
+hold_thread_state :-
+    Release = prolog_mr_python:release_thread_state,
+    (   after_shift(Release)
+    ->  true
+    ;   current_job(_)
+    ->  sig_atomic(( py_call('prolog_mr.callables':hold_thread_state(), _),
+                     assertz(after_shift(Release))
+                   ))
+    ;   true
+    ).
+
+:- public release_thread_state/0.
+
+release_thread_state :-
+    py_call('prolog_mr.callables':release_thread_state(), _).
 
 call_python(Call, Answer) :-
     (   nb_current(prolog_mr_interrupts, true)

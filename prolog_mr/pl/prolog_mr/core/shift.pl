@@ -2,6 +2,7 @@
           [ start_shift/3,              % +Job, +Order, -Shift
             run_chunk/2,                % +Chunk, !Shift
             end_shift/1,                % !Shift
+            after_shift/1,              % ?Goal
             running/4                   % ?Job, ?Since, ?Position, ?Item
           ]).
 :- use_module(library(lists), [nth0/3]).
@@ -38,6 +39,12 @@ fields survive backtracking, by which a reader gives its blocks.
 
 :- dynamic running/4.
 
+%!  after_shift(?Goal) is nondet.
+%
+%   This thread will run the qualified Goal once, at its next end_shift/1.
+
+:- thread_local after_shift/1.
+
 slice_seconds(0.01).
 report_seconds(0.05).
 
@@ -58,6 +65,7 @@ end_shift(Shift) :-
     (   Credit =:= 0
     ->  true
     ;   once(Module:task_flush(Task)),
+        forall(after_shift(Goal), sig_atomic(( retract(after_shift(Goal)), Goal ))),
         nb_setarg(5, Shift, 0),
         report(Shift, Credit)
     ).

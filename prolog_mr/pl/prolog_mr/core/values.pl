@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- autoload(library(prolog_code), [comma_list/2]).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Values between Python and Prolog
 
@@ -48,7 +49,9 @@ unmark(Variables, Marked, Term) =>
 %   never free the members of the tuples that it makes.
 
 to_python(Term, Convertible) :-
-    (   ground(Term),
+    (   ( number(Term) ; string(Term) )
+    ->  Convertible = Term
+    ;   ground(Term),
         acyclic_term(Term)
     ->  convertible(Term, Convertible)
     ;   acyclic_term(Term)
@@ -64,6 +67,11 @@ convertible(Term, Value), atomic(Term) =>
     ->  Value = prolog(Term)
     ;   Value = Term
     ).
+convertible(Dict, Value), is_dict(Dict) =>
+    dict_pairs(Dict, _, Pairs),
+    pair_columns(Pairs, Keys, Terms),
+    convertibles(Terms, Values),
+    Value = eval('prolog_mr.values':dictionary(Keys, Values)).
 convertible(List, Value), List = [_,_|_], pair_columns(List, Keys, Values) =>
     convertibles(Keys, Firsts),
     convertibles(Values, Seconds),
@@ -93,7 +101,7 @@ convertible(Term, Value) =>
 
 convertibles([], []).
 convertibles([Term|Terms], [Value|Values]) :-
-    (   number(Term)
+    (   ( number(Term) ; atom(Term), blob(Term, text) ; string(Term) )
     ->  Value = Term
     ;   convertible(Term, Value)
     ),
@@ -103,8 +111,6 @@ pair_columns([], [], []).
 pair_columns([Key-Value|Pairs], [Key|Keys], [Value|Values]) :-
     pair_columns(Pairs, Keys, Values).
 
-dictionary_pairs(Dict, Pairs), is_dict(Dict) =>
-    dict_pairs(Dict, _, Pairs).
 dictionary_pairs(py({}), Pairs) =>
     Pairs = [].
 dictionary_pairs({Entries}, Pairs) =>

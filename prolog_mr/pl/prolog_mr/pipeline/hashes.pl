@@ -6,7 +6,7 @@
             digest_end/2                % +Digest, -Hash
           ]).
 :- use_module(library(lists), [append/3]).
-:- autoload(library(terms), [mapsubterms/3, term_factorized/3]).
+:- autoload(library(terms), [term_factorized/3]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -28,13 +28,26 @@ term_digest(Term, Hash), term_attvars(Term, [_|_]) =>
 term_digest(Term, Hash), without_dicts(Term) =>
     variant_sha1(Term, Hash).
 term_digest(Term, Hash) =>
-    mapsubterms(sorted_dict, Term, Sorted),
+    sorted_dicts(Term, Sorted),
     variant_sha1(Sorted, Hash).
 
-sorted_dict(Dict, '$dict'(Tag, Pairs)) :-
-    is_dict(Dict),
-    dict_pairs(Dict, Tag, Pairs0),
-    mapsubterms(sorted_dict, Pairs0, Pairs).
+% As with mapsubterms/3, which takes four times as long.
+sorted_dicts(Term, Sorted), is_dict(Term) =>
+    dict_pairs(Term, Tag, Pairs0),
+    Sorted = '$dict'(Tag, Pairs),
+    sorted_dicts(Pairs0, Pairs).
+sorted_dicts(Key-Value, Sorted), atomic(Key), atomic(Value) =>
+    Sorted = Key-Value.
+sorted_dicts([Head0|Tail0], Sorted) =>
+    Sorted = [Head|Tail],
+    sorted_dicts(Head0, Head),
+    sorted_dicts(Tail0, Tail).
+sorted_dicts(Term, Sorted), compound(Term) =>
+    compound_name_arguments(Term, Name, Arguments0),
+    sorted_dicts(Arguments0, Arguments),
+    compound_name_arguments(Sorted, Name, Arguments).
+sorted_dicts(Term, Sorted) =>
+    Sorted = Term.
 
 %!  without_dicts(@Term) is semidet.
 
