@@ -275,7 +275,15 @@ refuel(Buffer, Pair) :-
         nb_setarg(5, Buffer, Fuel),
         nb_setarg(7, Buffer, Gauge)
     ;   start_table(Buffer, Size0),
-        send(Newest, Mode, Shuffle)
+        send(Newest, Mode, Shuffle),
+        collect_garbage(Size0)
+    ).
+
+% Just after a send next to nothing is live. A collection then is cheap, and spares a dear one later.
+collect_garbage(Size) :-
+    (   Size > 10 000
+    ->  garbage_collect
+    ;   true
     ).
 
 % Oldest first: frequent keys tend to come early, and the first in a slot is the quickest to find.
