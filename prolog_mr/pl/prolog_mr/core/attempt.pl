@@ -52,8 +52,9 @@ attempt([0-Workers], Run, Inbox, Chunks, Books0, Books, Outcome) =>
     shares(Chunks, [0-Workers], Settings, [0-Own]),
     chunks_width(Chunks, Credit),
     next_id(Job),
+    Order = order(Task, Environment, Settings, prolog_mr_attempt:tell(Inbox)),
     setup_call_cleanup(
-        open_job(Name, Job, order(Task, Environment, Settings, prolog_mr_attempt:tell(Inbox)), Limit),
+        open_job(Name, Job, Order, Limit),
         (   give(Job, Own),
             collect(Inbox, Job, Credit, Run, Books0, Books, Outcome)
         ),
@@ -63,7 +64,11 @@ attempt(Teams, Run, Inbox, Chunks, books(Ledger, Items, Trace, _, _), Books, Out
     arg(3, Spec, Settings),
     shares(Chunks, Teams, Settings, Shares),
     findall(Range,
-            ( member(Rank-Share, Shares), Rank > 0, member(Chunk, Share), chunk_range(Chunk, Range) ),
+            (   member(Rank-Share, Shares),
+                Rank > 0,
+                member(Chunk, Share),
+                chunk_range(Chunk, Range)
+            ),
             Lent),
     setup_call_cleanup(
         begin_job(Name, Teams, Spec, Shares, Inbox, Job),

@@ -1,6 +1,7 @@
 :- module(prolog_mr_caution,
           [ no_caution/1,               % -Caution
-            cautious_attempt/7,         % +Caution, +Chunks, +Missing, +Settings0, -Selected, -Settings, -Alone
+            cautious_attempt/7,         % +Caution, +Chunks, +Missing, +Settings0, -Selected,
+                                        %   -Settings, -Alone
             after_loss/6                % +Caution0, +Cause, +Missing, +Lent, +Started, -Caution
           ]).
 :- use_module(library(apply), [maplist/3]).

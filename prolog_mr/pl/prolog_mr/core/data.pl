@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3]).
 :- use_module(library(error),
-              [ domain_error/2, existence_error/2, instantiation_error/1, must_be/2, type_error/2 ]).
+              [domain_error/2, existence_error/2, instantiation_error/1, must_be/2, type_error/2]).
 :- autoload(library(lists), [member/2]).
 :- autoload('../files/parts', [file_parts/3, file_source/1]).
 

@@ -65,8 +65,8 @@ load_everywhere(File, Others, InUse) :-
 % On one machine, with nothing to protect, no rank need wait for the caller.
 load_together(File, Ranks) :-
     send_context(File, Ranks, []),
-    on_ranks_while(Ranks, try_to_load(File), catch(load_here(File, []), error(Formal, Context), true),
-                   Answers),
+    Here = catch(load_here(File, []), error(Formal, Context), true),
+    on_ranks_while(Ranks, try_to_load(File), Here, Answers),
     may_have_drifted(Ranks),
     (   nonvar(Formal)
     ->  throw(error(Formal, Context))

@@ -6,7 +6,7 @@
 :- use_module(library(apply), [include/3, maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(reach, [reach_has/2, reach_version/2]).
-:- use_module(uses, [system_key/1]).
+:- use_module(ownership, [system_key/1]).
 :- autoload(wire, [can_travel/1]).
 
 /** <module> What the calling thread has and a worker lacks

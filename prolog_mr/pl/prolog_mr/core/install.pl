@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module(uses, [library_directory/1, system_key/1, user_clause/2]).
+:- use_module(ownership, [library_directory/1, system_key/1, user_clause/2]).
 
 /** <module> Installing an image of the user's program
 

@@ -3,9 +3,9 @@
             prepare_job/5,              % +Teams, :Task, :Data, +Options, -Plan
             run_plan/4,                 % +Comm, +Plan, +Options, -Values
             on_ranks/3,                 % +Ranks, :Goal, -Answers
-            post/2,                     % +Rank, :Goal
-            isolated/3                  % +Closure, +Extra, -Isolated
+            post/2                      % +Rank, :Goal
           ]).
+:- reexport(isolation, [isolated/3]).
 :- reexport(kernel, [closure_call/4]).
 :- reexport(process, [this_rank/1]).
 :- reexport(turn, [with_communicator/3, comm_teams/2]).
@@ -143,9 +143,9 @@ run_plan(Comm, Plan, Options, Values) :-
     comm_name(Comm, Name),
     comm_next_job(Comm, Number, Caution),
     Job = job(Comm, Number, Plan, Options, run(Name, _, _, Merge, Record, Bar, Total)),
+    Books0 = books(Ledger0, 0-0, Trace0, [], []),
     with_progress(Name, Bar,
-                  watching_writes(Reach, Others,
-                                  attempts(Job, Caution, none, books(Ledger0, 0-0, Trace0, [], []), Books))),
+                  watching_writes(Reach, Others, attempts(Job, Caution, none, Books0, Books))),
     Books = books(Ledger, _-Busy, Trace, _, _),
     ignore(memberchk(busy_time(Busy), Options)),
     (   Trace == none
@@ -226,7 +226,8 @@ next_attempt(Job, Caution, Missing, Selected, Alone, Books0, Books, Outcome) :-
     ->  true
     ;   send_program(Reach, Others, _)
     ),
-    Run = run(Name, Teams, spec(Task, Environment, Settings, Limit, Posts), Merge, Record, Bar, Total),
+    Spec = spec(Task, Environment, Settings, Limit, Posts),
+    Run = run(Name, Teams, Spec, Merge, Record, Bar, Total),
     (   option(resumable(true), Options)
     ->  catch(comm_current(Comm), prolog_mr(lost(Cause)), comm_recover(Comm, Cause))
     ;   comm_current(Comm)
@@ -313,26 +314,3 @@ post(Rank, Goal), this_rank(Rank) =>
     once(Goal).
 post(Rank, Goal) =>
     prolog_mr_link:post(Rank, Goal).
-
-%!  isolated(+Closure, +Extra:nonneg, -Isolated) is det.
-%
-%   Isolated is the qualified Closure if no call of it can change it or its
-%   arguments. Otherwise each call works on copies, so that an item's value
-%   does not depend on which items ran before it on the same worker.
-
-isolated(Closure, Extra, Isolated) :-
-    reachable([closure(Closure, Extra)], Reach),
-    (   reach_has(Reach, mutation)
-    ->  Isolated = prolog_mr_job:duplicated(Closure)
-    ;   ground(Closure)
-    ->  Isolated = Closure
-    ;   Isolated = prolog_mr_job:copied(Closure)
-    ).
-
-:- public copied/2, copied/3, duplicated/2, duplicated/3.
-
-copied(Closure, In) :- copy_term(Closure, Copy), call(Copy, In).
-copied(Closure, In, Out) :- copy_term(Closure, Copy), call(Copy, In, Out).
-
-duplicated(Closure, In) :- duplicate_term(Closure-In, Copy-In1), call(Copy, In1).
-duplicated(Closure, In, Out) :- duplicate_term(Closure-In, Copy-In1), call(Copy, In1, Out).

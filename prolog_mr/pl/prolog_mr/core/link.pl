@@ -200,7 +200,8 @@ join(Rank, Count, Index, Masks, @(Restartable), true) :-
 
 % A Prolog thread goes on beating while Python code keeps the interpreter to itself.
 beat(Signal, true) :-
-    thread_create(( repeat, format(user_error, '~w', [Signal]), sleep(1), fail ), _, [detached(true)]).
+    thread_create(( repeat, format(user_error, '~w', [Signal]), sleep(1), fail ), _,
+                  [detached(true)]).
 
 flush(true) :-
     forall(stream_property(Stream, output), catch(flush_output(Stream), error(_, _), true)).
@@ -241,7 +242,8 @@ send_reply(Id, Caller, Reply) :-
 start_job(Job, OrderKey, ParcelKey, true) :-
     node(take(OrderKey), Bytes),
     unpack(Bytes, Team-spec(Task, Environment, Settings, Limit, Posts)),
-    open_job(Team, Job, order(Task, Environment, Settings, prolog_mr_link:tell_controller(Job)), Limit),
+    Owner = prolog_mr_link:tell_controller(Job),
+    open_job(Team, Job, order(Task, Environment, Settings, Owner), Limit),
     (   Posts == true
     ->  message_queue_create(Queue),
         thread_create(receive(Job, Environment, Queue), _, [detached(true)]),

@@ -5,7 +5,7 @@
 :- use_module('../placement', [interleaved/1]).
 :- use_module(digest, [file_digest/2]).
 :- use_module(process, [this_rank/1]).
-:- use_module(uses, [installed_file/1]).
+:- use_module(ownership, [installed_file/1]).
 
 /** <module> Loading a file whole or not at all
 */

@@ -105,9 +105,10 @@ run_noting_duration(Comm, Map, Plan, Options, Slices) :-
     ;   run_plan(Comm, Plan, Options, Slices)
     ).
 
-plan_task(plan(spec(Module:Old, Environment, Settings, Limit, Posts), Chunks, Reach, Others, Epoch),
-          Old, New,
-          plan(spec(Module:New, Environment, Settings, Limit, Posts), Chunks, Reach, Others, Epoch)).
+plan_task(plan(Spec0, Chunks, Reach, Others, Epoch), Old, New,
+          plan(Spec, Chunks, Reach, Others, Epoch)) :-
+    Spec0 = spec(Module:Old, Environment, Settings, Limit, Posts),
+    Spec = spec(Module:New, Environment, Settings, Limit, Posts).
 
 % Integers were added up apart from a float that comes before them.
 reduced_too_soon([Slice|Slices]) :-

@@ -1,7 +1,7 @@
 :- module(prolog_mr_own_code, []).
 :- use_module(library(lists), [member/2]).
 :- use_module(process, [this_rank/1]).
-:- use_module(uses, [library_directory/1]).
+:- use_module(ownership, [library_directory/1]).
 
 /** <module> Our own modules, on a rank that has not loaded them yet
 

@@ -10,7 +10,7 @@
 :- use_module(library(lists), [member/2]).
 :- reexport(install, [install_image/1]).
 :- use_module(reach).
-:- use_module(uses, [library_directory/1, user_clause/2, user_module/1]).
+:- use_module(ownership, [library_directory/1, user_clause/2, user_module/1]).
 
 /** <module> The user's program as a term
 

@@ -6,7 +6,7 @@
 :- use_module(origin, [error_origin/2]).
 :- use_module(shift, [after_shift/1]).
 :- use_module(signals, [outside_autoload/1]).
-:- use_module(uses, [library_directory/1]).
+:- use_module(ownership, [library_directory/1]).
 :- use_module(values, [from_python/2, to_python/2]).
 :- use_module(worker, [current_job/1]).
 :- autoload(library(janus), [py_add_lib_dir/2, py_call/2]).

@@ -9,6 +9,7 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(ownership, [own_predicate/2, user_module/1]).
 :- use_module(uses).
 
 /** <module> The part of the user's program that a job can reach
@@ -108,7 +109,9 @@ refresh(Key, Roots, reach(Key, Version, Traits)) :-
     walk(Roots, Uses),
     findall(Trait, ( member(Use, Uses), trait(Use, Trait) ), Traits0),
     sort(Traits0, Traits),
-    findall(Head-Defined, ( member(Use, Uses), use_head(Use, Head), defined(Head, Defined) ), Heads),
+    findall(Head-Defined,
+            ( member(Use, Uses), use_head(Use, Head), defined(Head, Defined) ),
+            Heads),
     findall(Version1, ( member(Use, Uses), code(Use, Predicate),
                         predicate_version(Predicate, Version1) ), Versions),
     variant_sha1(Uses-Versions, Version),

@@ -1,5 +1,6 @@
 :- module(prolog_mr_resume,
-          [ resuming/7                  % +Directory, +Plan, +Reduce, +Data, +Options, -Journals, :Goal
+          [ resuming/7                  % +Directory, +Plan, +Reduce, +Data, +Options, -Journals,
+                                        %   :Goal
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).

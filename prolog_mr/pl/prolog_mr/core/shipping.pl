@@ -8,7 +8,8 @@
             restore_from_journal/1,     % +Rank
             forget_shipped/0
           ]).
-:- use_module(library(apply), [convlist/3, exclude/3, include/3, maplist/2, maplist/3, partition/4]).
+:- use_module(library(apply),
+              [convlist/3, exclude/3, include/3, maplist/2, maplist/3, partition/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
 :- use_module(changes, [user_versions/1]).

@@ -7,7 +7,7 @@
 :- autoload(library(solution_sequences), [limit/2, offset/2]).
 :- use_module(program).
 :- use_module(reach, [predicate_version/2]).
-:- use_module(uses, [system_key/1]).
+:- use_module(ownership, [system_key/1]).
 :- use_module(wire, [can_travel/1]).
 
 /** <module> The least that brings one part of the program up to date
@@ -105,7 +105,9 @@ predicate_ends(Predicate, Ends) :-
 
 % Reloading a file can replace clauses anywhere.
 load_count(Head, Loads) :-
-    findall(Count, ( source_file(Head, File), source_file_property(File, load_count(Count)) ), Loads).
+    findall(Count,
+            ( source_file(Head, File), source_file_property(File, load_count(Count)) ),
+            Loads).
 
 extension(Predicate, ends(First, Last, Count, Loads), extend(Predicate, Before, After)) :-
     large_table(Predicate, Head, Total),

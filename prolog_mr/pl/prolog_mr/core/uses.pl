@@ -1,15 +1,11 @@
 :- module(prolog_mr_uses,
           [ goal_uses//1,               % +Goal
             closure_uses//2,            % +Closure, +Extra
-            predicate_uses/2,           % +Predicate, -Uses
-            user_module/1,              % ?Module
-            own_predicate/2,            % +Module, ?Head
-            user_clause/2,              % +Head, -Reference
-            installed_file/1,           % +Path
-            system_key/1,               % +Key
-            library_directory/1         % -Directory
+            predicate_uses/2            % +Predicate, -Uses
           ]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(builtins, [pure_goal/2]).
+:- use_module(ownership, [user_clause/2, user_module/1]).
 
 /** <module> What a goal uses directly
 
@@ -27,99 +23,6 @@ One step of the walk over the user's program. A goal _uses_:
   - mutation: setarg/3 and its kin
   - impure: anything else that is more than computing on terms
 */
-
-%!  library_directory(-Directory:atom) is det.
-%
-%   Directory holds library(prolog_mr). A directive could not tell: in a
-%   `.qlf` file it sees the load context of whichever file loads this one.
-
-library_directory(Directory) :-
-    module_property(prolog_mr_uses, file(File)),
-    atom_concat(Directory, '/prolog_mr/core/uses.pl', File).
-
-%!  user_module(?Module:atom) is nondet.
-%
-%   Module holds code of the user's, which other ranks get from the caller.
-
-user_module(Module) :-
-    (   var(Module)
-    ->  current_module(Module)
-    ;   true
-    ),
-    module_property(Module, class(Class)),
-    memberchk(Class, [user, test, temporary]),
-    \+ ours(Module).
-
-ours(prolog).
-ours(janus).
-ours(Module) :-
-    sub_atom(Module, 0, _, _, prolog_mr),
-    module_property(Module, file(_)).
-
-%!  own_predicate(+Module:atom, ?Head) is nondet.
-%
-%   Module defines Head itself, neither for a library nor as a hook into
-%   loading or messages.
-
-own_predicate(Module, Head) :-
-    '$c_current_predicate'(_, Module:Head),
-    \+ '$get_predicate_attribute'(Module:Head, imported, _),
-    '$get_predicate_attribute'(Module:Head, defined, 1),
-    functor(Head, Name, _),
-    \+ system_hook(Module, Name, Head),
-    (   predicate_property(Module:Head, file(File)),
-        installed_file(File)
-    ->  once(( '$get_predicate_attribute'(Module:Head, multifile, 1), user_clause(Module:Head, _) ))
-    ;   true
-    ).
-
-%!  installed_file(+Path:atom) is semidet.
-%
-%   Path belongs to SWI-Prolog or to us.
-
-installed_file(Path) :-
-    (   current_prolog_flag(home, Directory)
-    ;   library_directory(Directory)
-    ),
-    atom_concat(Directory, /, Prefix),
-    sub_atom(Path, 0, _, _, Prefix),
-    !.
-
-system_hook(_, Name, _) :-
-    sub_atom(Name, 0, _, _, $),
-    member(Prefix, ['$table', '$wrap$', '$autoload', '$load_context', '$exported_op',
-                    '$pldoc', '$mode', '$pred_option']),
-    sub_atom(Name, 0, _, _, Prefix).
-system_hook(user, Name, Head) :-
-    Name \== portray,
-    '$get_predicate_attribute'(user:Head, multifile, 1),
-    memberchk(Name, [ exception, expand_answer, expand_query, file_search_path, goal_expansion,
-                      library_directory, message_hook, message_property, prolog_file_type,
-                      prolog_list_goal, prolog_load_file, resource, term_expansion,
-                      thread_message_hook
-                    ]).
-
-%!  system_key(+Key) is semidet.
-%
-%   Key names a global variable, flag or record of ours or of the system's.
-
-system_key(Key) :-
-    atom(Key),
-    (   sub_atom(Key, 0, _, _, $)
-    ->  true
-    ;   sub_atom(Key, 0, _, _, prolog_mr)
-    ).
-
-%!  user_clause(+Head, -Reference) is nondet.
-%
-%   Reference is a clause of Head that no library contributed.
-
-user_clause(Head, Reference) :-
-    (   '$get_predicate_attribute'(Head, multifile, 1)
-    ->  nth_clause(Head, _, Reference),
-        \+ ( clause_property(Reference, file(File)), installed_file(File) )
-    ;   nth_clause(Head, _, Reference)
-    ).
 
 %!  predicate_uses(+Predicate, -Uses:ordset) is det.
 %
@@ -199,17 +102,17 @@ call_uses(Module, Goal) -->
         (   { user_module(Definer), \+ predicate_property(Definer:Goal, foreign) }
         ->  [predicate(Definer:Name/Arity)],
             meta_uses(Module, Goal)
-        ;   library_uses(Module, Definer, Goal, Name)
+        ;   library_uses(Module, Definer, Goal)
         )
     ;   [undefined(Module:Name/Arity)]
     ).
 
-library_uses(Module, Definer, Goal, Name) -->
+library_uses(Module, Definer, Goal) -->
     (   { module_property(Definer, class(system)) }
     ->  []
     ;   [library(Definer)]
     ),
-    (   { pure(Definer, Name), \+ varying_arithmetic(Name, Goal) }
+    (   { pure_goal(Definer, Goal) }
     ->  []
     ;   [impure]
     ),
@@ -217,38 +120,6 @@ library_uses(Module, Definer, Goal, Name) -->
     ->  []
     ;   meta_uses(Module, Goal)
     ).
-
-varying_arithmetic(Name, Goal) :-
-    memberchk(Name, [is, <, >, =<, >=, =:=, =\=]),
-    varying(Goal).
-
-varying(Expression) :-
-    callable(Expression),
-    (   functor(Expression, Function, _, _),
-        memberchk(Function, [random, random_float, cputime, realtime])
-    ->  true
-    ;   compound(Expression),
-        arg(_, Expression, Argument),
-        varying(Argument)
-    ).
-
-pure(Library, _) :-
-    memberchk(Library, [lists, apply, pairs, ordsets, assoc, aggregate, yall, dcg_basics, strings]),
-    !.
-pure(_, Name) :-
-    memberchk(Name, [ true, fail, false, !, =, \=, ==, \==, @<, @>, @=<, @>=, compare, is, <, >,
-                      =<, >=, =:=, =\=, succ, plus, between, var, nonvar, atom, number, integer,
-                      float, atomic, compound, is_list, string, ground, functor, arg, =..,
-                      length, msort, sort, keysort, memberchk, findall, forall, once, call,
-                      atom_length, atom_codes, atom_chars, atom_concat, atom_number, atom_string,
-                      atomic_list_concat, sub_atom, upcase_atom, downcase_atom, string_length,
-                      string_codes, string_chars, string_concat, string_lower, string_upper,
-                      split_string, sub_string, number_codes, number_string, string_code,
-                      char_code, char_type, code_type, text_concat, text_to_string, not, ignore,
-                      bagof, setof, phrase, =@=, \=@=, rational, callable, divmod, predsort,
-                      compound_name_arguments, copy_term, term_hash, is_dict, get_dict, put_dict,
-                      dict_pairs, '.'
-                    ]).
 
 meta_uses(Module, Goal) -->
     (   { predicate_property(Module:Goal, meta_predicate(Spec)) }

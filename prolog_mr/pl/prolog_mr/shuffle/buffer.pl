@@ -279,7 +279,7 @@ refuel(Buffer, Pair) :-
         collect_garbage(Size0)
     ).
 
-% Just after a send next to nothing is live. A collection then is cheap, and spares a dear one later.
+% After a send next to nothing is live, so a collection is cheap, and keeps the stack small.
 collect_garbage(Size) :-
     (   Size > 10 000
     ->  garbage_collect

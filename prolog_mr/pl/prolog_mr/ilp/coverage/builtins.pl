@@ -4,7 +4,7 @@
             number_guard/2              % +Goal, -Variable
           ]).
 :- autoload(library(lists), [member/2]).
-:- autoload(library(occurs), [sub_term/2]).
+:- use_module('../../core/builtins', [arithmetic/2, risky/2, safe/2, varying/1]).
 
 /** <module> What built-in predicates can do
 
@@ -13,7 +13,7 @@ An _effect_ says what calling a goal can do besides succeeding or failing:
   - `safe`: nothing. It ends, and its answers depend only on its arguments.
   - `risky`: its answers depend only on its arguments, but it may raise an
     error or never end.
-  - `impure`: anything. A built-in that is not listed here is impure.
+  - `impure`: anything. A built-in that is not listed is impure.
 */
 
 %!  builtin_effect(+Goal, +Numbers:list(var), -Effect) is semidet.
@@ -32,10 +32,7 @@ builtin_effect(Goal, Numbers, Effect) :-
     ).
 
 arithmetic_effect(Goal, Numbers, Effect) :-
-    (   sub_term(Function, Goal),
-        callable(Function),
-        functor(Function, Name, Arity, _),
-        varying_function(Name, Arity)
+    (   varying(Goal)
     ->  Effect = impure
     ;   forall(arg(_, Goal, Operand), known_number(Operand, Numbers))
     ->  Effect = safe
@@ -81,87 +78,3 @@ builtin_goals(setof(_, A, _), risky, inf, [A]).
 builtin_goals(aggregate_all(Total, A, _), risky, inf, [A]) :-
     arithmetic_effect(total(Total), [], Effect),
     Effect \== impure.
-
-safe(true, 0).
-safe(otherwise, 0).
-safe(fail, 0).
-safe(false, 0).
-safe(!, 0).
-safe(=, 2).
-safe(\=, 2).
-safe(==, 2).
-safe(\==, 2).
-safe(=@=, 2).
-safe(\=@=, 2).
-safe(@<, 2).
-safe(@>, 2).
-safe(@=<, 2).
-safe(@>=, 2).
-safe(var, 1).
-safe(nonvar, 1).
-safe(atom, 1).
-safe(number, 1).
-safe(integer, 1).
-safe(float, 1).
-safe(rational, 1).
-safe(string, 1).
-safe(atomic, 1).
-safe(compound, 1).
-safe(callable, 1).
-safe(is_list, 1).
-safe(ground, 1).
-safe(copy_term, 2).
-safe(subsumes_term, 2).
-safe(unify_with_occurs_check, 2).
-
-arithmetic(is, 2).
-arithmetic(<, 2).
-arithmetic(>, 2).
-arithmetic(=<, 2).
-arithmetic(>=, 2).
-arithmetic(=:=, 2).
-arithmetic(=\=, 2).
-
-varying_function(random, 0).
-varying_function(random, 1).
-varying_function(random_float, 0).
-varying_function(cputime, 0).
-varying_function(realtime, 0).
-
-risky(compare, 3).
-risky(functor, 3).
-risky(arg, 3).
-risky(=.., 2).
-risky(term_variables, 2).
-risky(between, 3).
-risky(succ, 2).
-risky(plus, 3).
-risky(length, 2).
-risky(memberchk, 2).
-risky(msort, 2).
-risky(sort, 2).
-risky(sort, 4).
-risky(keysort, 2).
-risky(name, 2).
-risky(atom_codes, 2).
-risky(atom_chars, 2).
-risky(char_code, 2).
-risky(atom_length, 2).
-risky(atom_number, 2).
-risky(number_codes, 2).
-risky(number_chars, 2).
-risky(atom_string, 2).
-risky(atom_concat, 3).
-risky(sub_atom, 5).
-risky(atomic_list_concat, 2).
-risky(atomic_list_concat, 3).
-risky(upcase_atom, 2).
-risky(downcase_atom, 2).
-risky(char_type, 2).
-risky(code_type, 2).
-risky(string_concat, 3).
-risky(string_length, 2).
-risky(string_chars, 2).
-risky(string_codes, 2).
-risky(sub_string, 5).
-risky(split_string, 4).
