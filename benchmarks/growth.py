@@ -85,7 +85,7 @@ def write_inputs(folder: Path, size: int) -> None:
     for name, content in contents.items():
         (folder / name).write_text(content)
     (folder / "text.gz").write_bytes(gzip.compress(text.encode(), 1))
-    chess.write_problem(folder / "chess", int(size * EXAMPLES_PER_ITEM))
+    chess.write_problem(folder / "chess", int(size * EXAMPLES_PER_ITEM), mislabelled=0.03)
 
 
 def measure(interface: str, how: str, folder: Path) -> Finished:

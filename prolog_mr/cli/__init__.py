@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -29,12 +30,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (PrologError, InstallationError, OSError, ValueError) as error:
-        print(f"prolog-mr: {error}", file=sys.stderr)
+        print(f"prolog-mr: {_wording(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("prolog-mr: interrupted", file=sys.stderr)
         return 130
     return status
+
+
+def _wording(error: Exception) -> str:
+    """Prolog calls a file a source_sink."""
+    return re.sub(
+        r"^(\S+: )?source_sink `'?(.*?)'?' does not exist.*", r"\2 does not exist", str(error)
+    )
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

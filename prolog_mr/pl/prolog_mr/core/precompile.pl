@@ -25,8 +25,8 @@ precompile :-
 
 % The flag does not reach SWI-Prolog's own files. These are the ones that we and Janus always load.
 start_up_library(Library) :-
-    member(Library, [ aggregate, apply, apply_macros, debug, error, heaps, lists, occurs, option,
-                      pairs, predicate_options, terms, yall
+    member(Library, [ aggregate, apply, apply_macros, assoc, debug, error, heaps, lists, occurs,
+                      option, pairs, predicate_options, terms, yall
                     ]).
 
 %!  load_everything is det.

@@ -2,8 +2,10 @@
           [ assess/4,                   % +Task, +Learned, +Test, -Report
             predictions/4               % +Module, +Clauses, +Examples-Depth, -Booleans
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
-:- use_module(library(lists), [append/3]).
+:- use_module(library(apply), [foldl/4, maplist/3, maplist/4, partition/4]).
+:- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
+:- use_module(library(lists), [append/3, clumped/2, member/2]).
+:- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module(coverage/bitset, [list_bitset/2]).
 :- use_module(coverage/engine, [clause_cover/7]).
 :- use_module(coverage/plain, [clause_literals/3, proving/3]).
@@ -31,7 +33,7 @@ assess(Task, learned(Rules, Built, _), Test,
     task_neg(Task, Neg),
     Training = examples(Types, Pos, Neg),
     admitted_clauses(Task, Rules, Clauses),
-    Goal = ( maplist(rule_row(Task, Training), Rules, Rows),
+    Goal = ( rule_rows(Task, Training, Rules, Rows),
              confusion(Training, Task, Clauses, Train),
              confusion(Test, Task, Clauses, Tested)
            ),
@@ -41,31 +43,58 @@ assess(Task, learned(Rules, Built, _), Test,
         with_theory(Module, Clauses, Goal)
     ).
 
-rule_row(Task, examples(PosType-NegType, Pos, Neg), Rule, rule{clause: Clause, pos: P, neg: N}) :-
-    arg(1, Rule, Clause),
-    clause_literals(Clause, Head, Literals),
-    cover(Task, PosType, Head, Literals, Pos, CoveredPos),
-    cover(Task, NegType, Head, Literals, Neg, CoveredNeg),
-    P is popcount(CoveredPos),
-    N is popcount(CoveredNeg).
+rule_rows(Task, examples(PosType-NegType, Pos, Neg), Rules, Rows) :-
+    findall(Fact, member(fact(Fact), Rules), Facts),
+    maplist(fact_counts(Task, Facts), [PosType, NegType], [Pos, Neg], [PosCounts, NegCounts]),
+    maplist(rule_row(Task, side(PosType, Pos, PosCounts), side(NegType, Neg, NegCounts)),
+            Rules, Rows).
 
-cover(Task, Type, Head, Literals, Candidates, Covered) :-
-    (   Literals == [],
-        ground(Head)
-    ->  task_module(Task, Module),
-        findall(N, Module:example(N, Type, Head), Ns),
-        list_bitset(Ns, Equal),
-        Covered is Candidates /\ Equal
-    ;   task_engine(Task, Engine),
-        clause_cover(Engine, Type, Head, Literals, Candidates, inf, Covered)
+rule_row(Task, Positive, Negative, Rule, rule{clause: Clause, pos: P, neg: N}) :-
+    arg(1, Rule, Clause),
+    covered_count(Rule, Task, Positive, P),
+    covered_count(Rule, Task, Negative, N).
+
+covered_count(fact(Fact), _, side(_, _, Counts), Count) :-
+    (   get_assoc(Fact, Counts, Found)
+    ->  Count = Found
+    ;   Count = 0
     ).
+covered_count(rule(Clause), Task, side(Type, Candidates, _), Count) :-
+    clause_literals(Clause, Head, Literals),
+    task_engine(Task, Engine),
+    clause_cover(Engine, Type, Head, Literals, Candidates, inf, Covered),
+    Count is popcount(Covered).
+
+fact_counts(Task, Facts, Type, Candidates, Counts) :-
+    fact_matches(Task, Facts, Type, Candidates, Matches),
+    pairs_keys(Matches, Matched),
+    msort(Matched, Sorted),
+    clumped(Sorted, Pairs),
+    ord_list_to_assoc(Pairs, Counts).
+
+%   Matches has Fact-N for each of the ground Facts that is candidate N. A noisy
+%   problem has many such facts, so one pass over the examples serves them all.
+
+fact_matches(_, [], _, _, Matches) =>
+    Matches = [].
+fact_matches(Task, Facts, Type, Candidates, Matches) =>
+    task_module(Task, Module),
+    trie_new(Known),
+    forall(member(Fact, Facts), ignore(trie_insert(Known, Fact))),
+    findall(Example-N,
+            (   Module:example(N, Type, Example),
+                trie_gen(Known, Example),
+                getbit(Candidates, N) =:= 1
+            ),
+            Matches),
+    trie_destroy(Known).
 
 confusion(none, _, _, none).
 confusion(examples(PosType-NegType, Pos, Neg), Task, Clauses,
           confusion{tp: TP, fp: FP, fn: FN, tn: TN}) :-
     ways(Task, Clauses, Ways),
-    foldl(unproved(Task, PosType), Ways, Pos, Missed),
-    foldl(unproved(Task, NegType), Ways, Neg, Rejected),
+    unproved(Task, Ways, PosType, Pos, Missed),
+    unproved(Task, Ways, NegType, Neg, Rejected),
     FN is popcount(Missed),
     TN is popcount(Rejected),
     TP is popcount(Pos) - FN,
@@ -92,8 +121,21 @@ called_clause(Clause, Head-Literals) :-
     ;   Literals = Body
     ).
 
-unproved(Task, Type, Head-Literals, Left0, Left) :-
-    cover(Task, Type, Head, Literals, Left0, Covered),
+unproved(Task, Ways, Type, Candidates, Left) :-
+    partition(ground_fact, Ways, Plain, Others),
+    pairs_keys(Plain, Facts),
+    fact_matches(Task, Facts, Type, Candidates, Matches),
+    pairs_values(Matches, Ns),
+    list_bitset(Ns, Listed),
+    Open is Candidates /\ \Listed,
+    task_engine(Task, Engine),
+    foldl(uncovered(Engine, Type), Others, Open, Left).
+
+ground_fact(Head-[]) :-
+    ground(Head).
+
+uncovered(Engine, Type, Head-Literals, Left0, Left) :-
+    clause_cover(Engine, Type, Head, Literals, Left0, inf, Covered),
     Left is Left0 /\ \Covered.
 
 %!  predictions(+Module, +Clauses, +Examples:pair, -Booleans:list) is det.

@@ -93,9 +93,12 @@ build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
     maplist(argument(Atom), Used, Arguments),
     (   Arguments = [Only]
     ->  Seen = Only
-    ;   Seen = Arguments
+    ;   Seen =.. [seen|Arguments]
     ),
-    findall(Seen-N, watched_example(Engine, N, Type, Atom), Pairs),
+    setup_call_cleanup(
+        trie_new(Firsts),
+        findall(First-N, numbered_class(Engine, Type, Atom, Seen, Firsts, First, N), Pairs),
+        trie_destroy(Firsts)),
     keysort(Pairs, Sorted),
     group_pairs_by_key(Sorted, Classes),
     length(Classes, Count),
@@ -108,6 +111,15 @@ build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
         list_bitset(LeaderList, Leaders),
         Groups = groups(Table, Leaders)
     ;   Groups = none
+    ).
+
+% A class goes by the number of its first example, as integers sort the quickest.
+numbered_class(Engine, Type, Atom, Seen, Firsts, First, N) :-
+    watched_example(Engine, N, Type, Atom),
+    (   trie_lookup(Firsts, Seen, Known)
+    ->  First = Known
+    ;   trie_insert(Firsts, Seen, N),
+        First = N
     ).
 
 argument(Atom, Position, Argument) :-
