@@ -46,12 +46,12 @@ def learn_on(stem: Path, teams: dict[int, int] | None) -> tuple[Theory, float]:
         return timed(lambda: problem.learn(communicator=communicator))
 
 
-def learn_chess(stem: Path, count: int = 10_000) -> None:
-    print(f"Learning illegal king-rook-king positions from {count:,} examples, 3% mislabelled")
+def learn_chess(stem: Path, count: int = 30_000) -> None:
+    print(f"Learning illegal king-rook-king positions from {count:,} examples, 6% mislabelled")
     print("illegal(KingFile, KingRank, RookFile, RookRank, BlackFile, BlackRank)\n")
-    chess.write_problem(stem, 100, mislabelled=0.03)
+    chess.write_problem(stem, 100, mislabelled=0.06)
     learn_on(stem, None)  # Loads the learner, which would otherwise count against one run.
-    chess.write_problem(stem, count, mislabelled=0.03)
+    chess.write_problem(stem, count, mislabelled=0.06)
     alone, one = learn_on(stem, {0: 1})
     theory, every = learn_on(stem, None)
     if theory != alone or theory.test is None:
