@@ -82,6 +82,7 @@ worker(Team, Index, Workers, Host, Ready) :-
 enlist(Team, Index, Workers, Host, Queue) :-
     run_in_place,
     set_output(user_output),
+    set_prolog_stack(global, min_free(131072)),         % the default collects far too often
     set_prolog_flag(debug_on_error, false),
     place_worker(Index, Workers, Host, Socket),
     (   team_queue(Team, Socket, Queue)

@@ -85,22 +85,22 @@ unpack(Bytes, Term) :-
 % atoms that are in use. So wipe the space; twice, as the first time may move it.
 % Sizes are rounded up to four bits, because functors are never freed.
 clear_stack_for(Bytes) :-
-    header_number(Bytes, 2, 0, _, Next),
-    header_number(Bytes, Next, 0, Cells, _),
+    sub_string(Bytes, 1, 16, _, Header),
+    string_codes(Header, Codes),
+    header_number(Codes, 0, _, Rest),
+    header_number(Rest, 0, Cells, _),
     Shift is max(4, msb(Cells) - 3),
     Arity is ((Cells >> Shift) + 1) << Shift,
     \+ \+ functor(_, blank, Arity),
     \+ \+ functor(_, blank, Arity).
 
 % After the first byte come the numbers of bytes and of cells, seven bits at a time.
-header_number(Bytes, Index, Number0, Number, Next) :-
-    string_code(Index, Bytes, Byte),
+header_number([Byte|Bytes], Number0, Number, Rest) :-
     Number1 is (Number0 << 7) + (Byte /\ 0x7f),
-    Index1 is Index + 1,
     (   Byte < 0x80
     ->  Number = Number1,
-        Next = Index1
-    ;   header_number(Bytes, Index1, Number1, Number, Next)
+        Rest = Bytes
+    ;   header_number(Bytes, Number1, Number, Rest)
     ).
 
 close_cycles([]).
