@@ -178,3 +178,22 @@ def test_settings_that_only_aleph_honours_are_refused_for_learning_alone(family,
 def test_senseless_settings_are_named(family, setting):
     with pytest.raises(PrologError, match=f"setting {next(iter(setting))} is"):
         learn(family(), **setting)
+
+
+@pytest.mark.parametrize(
+    ("modes", "facts", "built", "first"),
+    [
+        (["#a,+a", "+a,+a", "#b,+a"], "p(a3,a3). p(a1,a1).", 5, "t(a1)."),
+        (["+a,#a", "#b,+a"], "p(a1,a1). p(a1,a1).", 3, "t(A) :-\n    p(A, a1)."),
+        (["-b,+a", "#b,+a", "+a,-a"], "p(a3,a1). p(a1,a2).", 2, "t(A) :-\n    p(_, A)."),
+    ],
+)
+def test_commutative_literals_of_several_modes(tmp_path, modes, facts, built, first):
+    """The expected values are Aleph's."""
+    declarations = ["modeh(1, t(+a))", *(f"modeb(*, p({mode}))" for mode in modes)]
+    declarations += ["determination(t/1, p/2)", "commutative(p/2)"]
+    (tmp_path / "t.b").write_text("".join(f":- {line}.\n" for line in declarations) + facts)
+    (tmp_path / "t.f").write_text("t(a1). t(a1). t(a2).")
+    (tmp_path / "t.n").write_text("t(z). t(a3).")
+    theory = learn(tmp_path / "t")
+    assert (theory.clauses_built, theory.clauses[0]) == (built, first)

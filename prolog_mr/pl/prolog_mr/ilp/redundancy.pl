@@ -9,9 +9,10 @@
 
 /** <module> Redundant literals of a bottom clause
 
-Literals of a commutative predicate that have the same mode and set of inputs
-count as one. Literals of a symmetric predicate that have the same set of inputs
-and the same constants all go, as they do in Aleph.
+Literals of a commutative predicate count as one if they have the same set of
+inputs, and outputs of the same types in the same places. Literals of a symmetric
+predicate that have the same set of inputs and the same constants all go, as they
+do in Aleph.
 
 Which commutative literal stays, and in what order the search tries literals
 without inputs, follows a _ranking_ that reproduces Aleph's runs. First come the
@@ -97,13 +98,23 @@ group_key(Trait, N-Literal, Key) :-
     ->  pairs_keys(Inputs, Numbers),
         sort(Numbers, Set),
         (   Trait == commutative
-        ->  Key = Template-Set
+        ->  functor(Atom, Name, Arity),
+            findall(Path-Type, output_place(Template, Path, Type), Places),
+            Key = Name/Arity-Places-Set
         ;   append(Inputs, Outputs, Slots),
             blank(Slots),
             Key = Atom-Set
         )
     ;   Key = N
     ).
+
+output_place(-Output, Path, Type) =>
+    Path-Type = []-Output.
+output_place(Template, Path, Type) =>
+    compound(Template),
+    arg(Position, Template, Argument),
+    Path = [Position|Rest],
+    output_place(Argument, Rest, Type).
 
 blank([]).
 blank([_-slot|Slots]) :-
