@@ -6,7 +6,7 @@
 :- autoload(library(lists), [append/3, member/2, nth1/3]).
 :- autoload(library(option), [option/2, option/3]).
 :- autoload(library(solution_sequences), [limit/2, offset/2]).
-:- use_module(csv_layout, [common_width/2, layout/5, spaced/2, usual_separator/1]).
+:- use_module(csv_layout).
 :- use_module(csv_rows, [lines_records/5]).
 :- use_module(text, [span_lines/3, blank/1, malformed/3]).
 
@@ -162,23 +162,20 @@ misreading(Lines, syntax(Separator, Quotes), Records, Options, Index, separator(
         Other \== "|",
         forall(( member(_-Fields, Rival), member(Field, Fields) ), no_separating_comma(Field))
     ).
-misreading(_, _, [Index-[Title|Rest]|Records], Options, Index, title) :-
-    option(header(true), Options),
-    \+ option(skip_lines(_), Options),
-    Records \== [],
-    Rest \== [],
-    \+ blank(Title),
-    maplist(blank, Rest).
+misreading(_, _, [First, _|_], Options, Index, title) :-
+    may_have_title(Options),
+    First = Index-[Text, _|_],
+    \+ blank(Text),
+    title(First).
 misreading(_, _, [Index-bad(Why)|_], _, Index, Why).
 misreading([Line|_], _, _, _, 0, nul) :-
     sub_string(Line, _, _, _, "\0\").
 
 % As in a file with decimal commas: the field has none, or is a number such as 3,14.
 no_separating_comma(Field) :-
-    split_string(Field, ",", "0123456789.+-% ", Pieces),
-    (   Pieces = [_]
+    (   split_string(Field, ",", "", [_])
     ->  true
-    ;   Pieces = ["", ""]
+    ;   decimal_comma(Field)
     ).
 
 :- multifile prolog_mr_text:reason//1.

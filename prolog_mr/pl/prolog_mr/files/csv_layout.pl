@@ -1,6 +1,9 @@
 :- module(prolog_mr_csv_layout,
           [ layout/5,                   % +Lines, +Stated, +Options, -Syntax, -TitleLines
             spaced/2,                   % +Records, -Spaced
+            may_have_title/1,           % +Options
+            title/1,                    % +Record
+            decimal_comma/1,            % +Field
             common_width/2,             % +Records, -Width
             usual_separator/1           % ?Separator
           ]).
@@ -17,7 +20,7 @@ Lines and Records are as in csv_rows.pl. An option always wins over what is seen
 
 %!  layout(+Lines, +Stated, +Options, -Syntax, -TitleLines:nonneg) is det.
 %
-%   Syntax is Stated, unless that gives a single column and just one other separator gives a table.
+%   Syntax is Stated, unless that gives no table and just one other separator does.
 %   TitleLines stand above the header.
 
 layout(Lines, Stated, Options, Syntax, TitleLines) :-
@@ -39,8 +42,7 @@ other_table(Lines, syntax(Stated, Quotes), Options, syntax(Other, Quotes), Above
 
 table(Lines, Syntax, Options, Above, Table) :-
     lines_records(Lines, Syntax, closed, _, Records),
-    (   option(header(true), Options),
-        \+ option(skip_lines(_), Options),
+    (   may_have_title(Options),
         below_title(Records, Table)
     ->  Table = [Above-_|_]
     ;   Table-Above = Records-0
@@ -64,11 +66,22 @@ below_title(Records, Table) :-
         once(( member(_-Row, Rows), member(Field, Row), numeric(Field) ))
     ).
 
+numeric(Field) :-
+    number_string(_, Field).
+
+%!  may_have_title(+Options) is semidet.
+%!  title(+Record) is semidet.
+%
+%   Options leave open where the header is; and Record has nothing past its first field.
+
+may_have_title(Options) :-
+    option(header(true), Options),
+    \+ option(skip_lines(_), Options).
+
 title(_-[_|Rest]) :-
     maplist(blank, Rest).
 
-numeric(Field) :-
-    number_string(_, Field).
+%!  decimal_comma(+Field:string) is semidet.
 
 decimal_comma(Field) :-
     split_string(Field, ",", "0123456789.+-% ", ["", ""]).

@@ -31,7 +31,7 @@ term_digest(Term, Hash) =>
     sorted_dicts(Term, Sorted),
     variant_sha1(Sorted, Hash).
 
-% As with mapsubterms/3, which takes four times as long.
+% As with mapsubterms/3, which makes a digest take twice as long.
 sorted_dicts(Term, Sorted), is_dict(Term) =>
     dict_pairs(Term, Tag, Pairs0),
     Sorted = '$dict'(Tag, Pairs),
