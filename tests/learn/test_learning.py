@@ -139,3 +139,20 @@ def test_each_fold_is_learned_as_a_problem_of_its_own(request, tmp_path, name):
 def test_impossible_folds(family, folds, message):
     with Problem(family()) as problem, pytest.raises(PrologError, match=message):
         problem.cross_validate(folds)
+
+
+@pytest.mark.slow
+def test_two_million_background_facts(tmp_path, swipl):
+    header = """:- modeh(1, big(+item)). :- modeb(1, kind(+item, #kind)).
+        :- determination(big/1, kind/2). :- write(loaded), nl.\n"""
+    facts = "".join(f"kind({n}, {n % 7}).\n" for n in range(2_000_000))
+    (tmp_path / "big.b").write_text(header + facts)
+    (tmp_path / "big.f").write_text("".join(f"big({7 * n}).\n" for n in range(500)))
+    (tmp_path / "big.n").write_text("".join(f"big({7 * n + 1}).\n" for n in range(500)))
+    program = """:- use_module(library(prolog_mr/ilp)).
+        :- use_module(library(prolog_mr/ilp/coverage/memo), [memo_bytes/1]).
+        main :- init_interface([processes(2), workers(1)]),
+            load_problem(big, Problem), learn(Problem, [Rule]), learn(Problem, [Again]),
+            Rule =@= Again, Rule =@= (big(A) :- kind(A, 0)),
+            memo_bytes(Bytes), Bytes < 1_000_000, write(learned)."""
+    assert swipl(program) == "loaded\nlearned"

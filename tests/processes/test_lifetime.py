@@ -187,3 +187,16 @@ def test_a_long_job_shows_progress_on_a_terminal_only(tmp_path):
     os.close(theirs)
     assert "####" in shown
     assert " items" in shown
+
+
+def test_an_mpi_without_thread_support_is_named():
+    program = """
+import mpi4py
+mpi4py.rc.thread_level = "single"
+from mpi4py import MPI
+import prolog_mr
+prolog_mr.init()
+"""
+    done = run([*MPIEXEC, "-n", 2, sys.executable, "-c", program], timeout=30)
+    assert done.returncode != 0
+    assert "without thread support" in done.stderr
