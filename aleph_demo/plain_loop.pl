@@ -1,7 +1,7 @@
 :- module(aleph_demo_plain_loop, []).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(prolog_mr/ilp/problem), [problem_module/2]).
+:- use_module(library(prolog_mr/ilp/problem/problem), [problem_module/2]).
 
 /** <module> Coverage as one would write it by hand, to compare with
 */

@@ -9,7 +9,7 @@
 
 :- use_module(library(prolog_mr)).
 :- use_module(library(prolog_mr/ilp)).
-:- use_module(library(prolog_mr/ilp/problem), [problem_declaration/2, problem_module/2]).
+:- use_module(library(prolog_mr/ilp/problem/problem), [problem_declaration/2, problem_module/2]).
 :- initialization(main, main).
 
 main([generate, Stem]) :-

@@ -80,7 +80,7 @@ def start() -> None:
     """Load the library. The thread must have an engine."""
     if janus.query_once("current_prolog_flag(version, Version)")["Version"] < OLDEST_PROLOG:
         raise InstallationError(_ADVICE)
-    boot = LIBRARY / "prolog_mr" / "core" / "boot"
+    boot = LIBRARY / "prolog_mr" / "entry" / "boot"
     janus.query_once("use_module(Boot, []), prolog_mr_boot:boot", {"Boot": str(boot)})
     atexit.register(_stop)
 

@@ -109,7 +109,7 @@ class Problem:
     """The files `stem.b`, `stem.f` and `stem.n`. Settings override the problem's own."""
 
     def __init__(self, stem: FilePath, /, **settings: Any) -> None:
-        bridge.load("ilp/python")
+        bridge.load("entry/ilp")
         self.stem = os.fspath(stem)
         self.handle: Term = _call("open_problem", self.stem, list(settings.items()))
         self.positives: int

@@ -1,4 +1,4 @@
-"""Prolog terms as Python values. The other half is pl/prolog_mr/core/values.pl."""
+"""Prolog terms as Python values. The other half is pl/prolog_mr/python/values.pl."""
 
 import os
 import pickle

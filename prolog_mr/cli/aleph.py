@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
     from prolog_mr import bridge
 
     start(args)
-    bridge.load("aleph/command")
+    bridge.load("entry/aleph_command")
     where = args.aleph or os.environ.get("ALEPH", "")
     status, theory = bridge.call(
         "prolog_mr_aleph_command",

@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
     from prolog_mr import bridge
 
     start(args)
-    bridge.load("ilp/coverage/command")
+    bridge.load("entry/coverage_command")
     sizes, rows, theory = bridge.call(
         "prolog_mr_coverage_command", "coverage_report", args.stem, args.set, args.clauses
     )

@@ -38,7 +38,7 @@ PYTHON_GOAL = """
     py_call(platform:python_version(), Version), writeln(Version)
 """
 LAYOUT_GOAL = """
-    getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/placement', File),
+    getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/team/placement', File),
     use_module(File),
     auto_workers(1, 0, Workers), allowed_cpus(Cpus), core_count(Cpus, Cores), length(Cpus, Count),
     format('~d CPU(s) on ~d core(s); ~d worker(s) by default~n', [Count, Cores, Workers]),
@@ -51,7 +51,7 @@ LAYOUT_GOAL = """
     )
 """
 COMPILE_GOAL = """
-    getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/core/precompile', File),
+    getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/base/precompile', File),
     use_module(File), precompile
 """
 JANUS_CODE = """

@@ -1,4 +1,4 @@
-"""This process as a node of the cluster: the functions that pl/prolog_mr/core/link.pl calls.
+"""This process as a node of the cluster: the functions that pl/prolog_mr/cluster/link.pl calls.
 
 Those that start processes return None, or the reason why they could not.
 """

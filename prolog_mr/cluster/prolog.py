@@ -1,4 +1,4 @@
-"""What the controller asks of this process's Prolog side, pl/prolog_mr/core/link.pl."""
+"""What the controller asks of this process's Prolog side, pl/prolog_mr/cluster/link.pl."""
 
 import itertools
 from typing import Any

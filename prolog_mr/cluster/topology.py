@@ -1,6 +1,6 @@
 """The calling thread's NUMA memory policy, which Prolog has no call to set.
 
-pl/prolog_mr/placement.pl finds the sockets and decides; it comes here only on a multi-socket host.
+team/placement.pl finds the sockets and decides; it comes here only on a multi-socket host.
 """
 
 import ctypes

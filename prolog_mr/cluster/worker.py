@@ -31,7 +31,7 @@ def main(door: str, caller: list[Any], count: int, relay_only: bool, lone_rank: 
     first = lone_rank or (0 if relay_only else 1)
     rank = first + (world.rank if world else 0)
     if rank:
-        bridge.load("core/link")
+        bridge.load("cluster/link")
     members = dict(enumerate(world.gather(Member.here()) if world else [Member.here()], first))
     members.pop(0, None)
     roster = [Member(*caller), *(members.get(other, Member.here()) for other in range(1, count))]

@@ -1,4 +1,4 @@
-"""Datasets as the terms that the Prolog planner reads. Its half is pipeline/python.pl."""
+"""Datasets as the terms that the Prolog planner reads. Its half is entry/pipelines.pl."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ _unused: list[int] = []
 
 
 def call(name: str, *inputs: Any) -> Any:
-    """Call a predicate of pipeline/python.pl."""
-    bridge.load("pipeline/python")
+    """Call a predicate of entry/pipelines.pl."""
+    bridge.load("entry/pipelines")
     with suppress(IndexError):
         while True:
             bridge.call(_MODULE, "drop_", _unused.pop())

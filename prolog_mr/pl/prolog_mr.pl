@@ -35,12 +35,12 @@
             pipeline_uncache/0,
             item_types/1                            % :Declaration
           ]).
-:- use_module(prolog_mr/core/communicator).
-:- use_module(prolog_mr/core/map, [map/5]).
-:- use_module(prolog_mr/core/messages, []).
-:- use_module(prolog_mr/core/process, [this_rank/1]).
-:- use_module(prolog_mr/core/reducers, [declare_partial/1]).
-:- use_module(prolog_mr/core/calls).
+:- use_module('prolog_mr/cluster/communicator').
+:- use_module('prolog_mr/job/map', [map/5]).
+:- use_module('prolog_mr/base/messages', []).
+:- use_module('prolog_mr/base/process', [this_rank/1]).
+:- use_module('prolog_mr/job/reducers', [declare_partial/1]).
+:- use_module('prolog_mr/job/calls').
 :- autoload('prolog_mr/shuffle/keyed', [by_key/5]).
 
 :- meta_predicate

@@ -1,5 +1,5 @@
-:- use_module(library(prolog_mr/core/chunks)).
-:- use_module(library(prolog_mr/core/ledger)).
+:- use_module(library(prolog_mr/team/chunks)).
+:- use_module(library(prolog_mr/job/ledger)).
 
 random_ranges(Ranges) :-
     findall(From-To, ( between(1, 5, _), random_between(0, 60, From), random_between(1, 9, W), To is From + W ), All),

@@ -1,7 +1,7 @@
 def test_atoms_survive_a_collection_that_starts_while_they_are_read(swipl):
     """The string leaves bytes on the stack that look like the header of a very long string."""
     program = r"""
-        :- use_module(library(prolog_mr/core/wire)).
+        :- use_module(library(prolog_mr/base/wire)).
         packed(I, Bytes) :-
             findall(Word, ( between(1, 3000, J), format(atom(Word), 'a~d_~d', [I, J]) ), Words),
             pack(f(Words, x, y), Bytes).

@@ -1,5 +1,5 @@
-:- use_module(library(prolog_mr/core/update)).
-:- use_module(library(prolog_mr/core/install)).
+:- use_module(library(prolog_mr/program/update)).
+:- use_module(library(prolog_mr/program/install)).
 
 :- dynamic row/1, copy:row/1.
 

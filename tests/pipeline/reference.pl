@@ -2,7 +2,7 @@
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(pairs)).
-:- use_module(library(prolog_mr/pipeline/chain), []).
+:- use_module(library(prolog_mr/pipeline/run/chain), []).
 
 :- meta_predicate sequential(+, :, -).
 

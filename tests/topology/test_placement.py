@@ -24,7 +24,7 @@ def describe(root, allowed, nodes, files=()):
     return root
 
 
-def answer(root, goal, library="prolog_mr/placement"):
+def answer(root, goal, library="prolog_mr/team/placement"):
     """What `goal` binds X to on the host described in `root`."""
     command = [
         "swipl",

@@ -2,8 +2,8 @@
           [ accelerate_aleph/0
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module(aleph/dialect, [loaded_aleph/1]).
-:- use_module(aleph/hooks, [install_hooks/1]).
+:- use_module('aleph/dialect', [loaded_aleph/1]).
+:- use_module('aleph/hooks', [install_hooks/1]).
 
 /** <module> Speed up the Aleph that is already loaded
 

@@ -7,19 +7,19 @@
             cross_validate/4,           % +Problem, +Folds, -Report, +Options
             predict/4                   % +Problem, +Theory, +Examples, -Booleans
           ]).
-:- reexport(ilp/problem,
+:- reexport('ilp/problem/problem',
             [load_problem/2, load_problem/3, unload_problem/1, problem_example/4, problem_size/3]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2]).
-:- use_module(ilp/coverage/bitset, [range_bitset/3]).
-:- use_module(ilp/problem, [problem_engine/3, problem_module/2]).
-:- use_module(ilp/theory, []).
-:- autoload('ilp/assessment', [assess/4, predictions/4]).
+:- use_module('ilp/coverage/bitset', [range_bitset/3]).
+:- use_module('ilp/problem/problem', [problem_engine/3, problem_module/2]).
+:- use_module('ilp/problem/theory', []).
+:- autoload('ilp/learn/assessment', [assess/4, predictions/4]).
 :- autoload('ilp/coverage/score', [score_clauses/4]).
-:- autoload('ilp/covering', [job_options/2, learn_task/3, rule_clause/2]).
-:- autoload('ilp/folds', [validate/4]).
-:- autoload('ilp/task', [whole_task/3]).
+:- autoload('ilp/learn/covering', [job_options/2, learn_task/3, rule_clause/2]).
+:- autoload('ilp/learn/folds', [validate/4]).
+:- autoload('ilp/learn/task', [whole_task/3]).
 
 /** <module> Inductive logic programming on Aleph's problem files
 

@@ -5,8 +5,8 @@
 :- use_module(library(broadcast), [listen/3, unlisten/1]).
 :- use_module(library(error), [existence_error/2]).
 :- use_module(library(lists), [member/2]).
-:- autoload('../ilp/settings', [known_setting/1]).
-:- use_module('../ilp/source', [main_file/2]).
+:- autoload('../ilp/problem/settings', [known_setting/1]).
+:- use_module('../ilp/problem/source', [main_file/2]).
 :- use_module(dialect, [aleph_call/2, aleph_data/2, loaded_aleph/1]).
 :- use_module(hooks, [install_hooks/1]).
 

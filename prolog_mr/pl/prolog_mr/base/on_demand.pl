@@ -1,4 +1,4 @@
-:- module(prolog_mr_own_code, []).
+:- module(prolog_mr_on_demand, []).
 :- use_module(library(lists), [member/2]).
 :- use_module(process, [this_rank/1]).
 :- use_module(ownership, [library_directory/1]).

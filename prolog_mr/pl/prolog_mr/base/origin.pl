@@ -70,7 +70,7 @@ take_backtrace(Backtrace) :-
 prolog:prolog_exception_hook(_, _, Frame, Catcher, _) :-
     integer(Catcher),
     prolog_frame_attribute(Catcher, predicate_indicator, Predicate),
-    Predicate = prolog_mr_shift:_,
+    Predicate = prolog_mr_slices:_,
     frames(Frame, 10, Backtrace),
     nb_setval(prolog_mr_backtrace, Backtrace),
     fail.

@@ -18,7 +18,7 @@
 
 library_directory(Directory) :-
     module_property(prolog_mr_ownership, file(File)),
-    atom_concat(Directory, '/prolog_mr/core/ownership.pl', File).
+    atom_concat(Directory, '/prolog_mr/base/ownership.pl', File).
 
 %!  user_module(?Module:atom) is nondet.
 %

@@ -4,10 +4,10 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(data_files, [forget_remote_files/0]).
-:- use_module(journal, [journal_remove/2]).
+:- use_module(setup_log, [journal_remove/2]).
 :- use_module(link, [node/2]).
-:- use_module(process).
-:- use_module(python, [import_package/0]).
+:- use_module('../base/process').
+:- use_module('../python/callables', [import_package/0]).
 :- use_module(shipping, [forget_shipped/0]).
 
 /** <module> Joining and leaving the other processes

@@ -13,13 +13,13 @@
               [domain_error/2, existence_error/2, must_be/2, permission_error/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/3]).
-:- use_module('../placement', [auto_workers/3]).
-:- use_module(process).
-:- use_module(team, [create_team/3, delete_team/1, team_sockets/2]).
+:- use_module('../team/placement', [auto_workers/3]).
+:- use_module('../base/process').
+:- use_module('../team/team', [create_team/3, delete_team/1, team_sockets/2]).
 :- autoload(library(pairs), [pairs_keys/2]).
 :- autoload(cluster, [join_cluster/2, leave_cluster/0]).
 :- autoload(data_files, [load_data_files/4]).
-:- autoload(journal, [journal_add/3, journal_remove/2]).
+:- autoload(setup_log, [journal_add/3, journal_remove/2]).
 :- autoload(link, [on_ranks/3]).
 :- autoload(recovery, [with_cluster/1]).
 

@@ -4,17 +4,17 @@
           ]).
 :- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module(changes).
-:- use_module(digest, [file_digest/2]).
+:- use_module('../program/changes').
+:- use_module('../base/digest', [file_digest/2]).
 :- use_module(loading, [load_checked/4]).
-:- use_module(process, [several_hosts/0, this_rank/1]).
-:- use_module(reach, [reachable/2]).
-:- autoload(journal, [journal_add/3]).
+:- use_module('../base/process', [several_hosts/0, this_rank/1]).
+:- use_module('../program/reach', [reachable/2]).
+:- autoload(setup_log, [journal_add/3]).
 :- autoload(link, [on_ranks/3, on_ranks_while/4]).
 :- autoload(recovery, [with_cluster/1]).
 :- autoload(scripts, [with_journals/2]).
 :- autoload(shipping, [adopt/3, changed_here/1, has_predicate/2, may_have_drifted/1, ship/4]).
-:- autoload(wire, [portable/2]).
+:- autoload('../base/wire', [portable/2]).
 
 :- meta_predicate load_data_files(:, +, +, -).
 

@@ -7,14 +7,14 @@
             node/2                      % +Call, -Result
           ]).
 :- use_module(library(apply), [exclude/3, maplist/3]).
-:- use_module(chunks, [chunk_range/2, chunks_width/2, pack_chunk/2]).
-:- use_module(environment, [install_environment/1]).
-:- use_module(origin, [throw_from/2]).
-:- use_module(process).
-:- use_module(team).
-:- use_module(own_code, []).
-:- use_module(wire).
-:- use_module(worker, [current_job/1]).
+:- use_module('../team/chunks', [chunk_range/2, chunks_width/2, pack_chunk/2]).
+:- use_module('../program/environment', [install_environment/1]).
+:- use_module('../base/origin', [throw_from/2]).
+:- use_module('../base/process').
+:- use_module('../team/team').
+:- use_module('../base/on_demand', []).
+:- use_module('../base/wire').
+:- use_module('../team/worker', [current_job/1]).
 :- use_module(library(janus), [py_call/2, py_call/3]).
 
 :- meta_predicate

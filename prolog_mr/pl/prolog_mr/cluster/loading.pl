@@ -2,10 +2,10 @@
           [ load_checked/4              % +File, +Protected, -Source, -Digests
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../placement', [interleaved/1]).
-:- use_module(digest, [file_digest/2]).
-:- use_module(process, [this_rank/1]).
-:- use_module(ownership, [installed_file/1]).
+:- use_module('../team/placement', [interleaved/1]).
+:- use_module('../base/digest', [file_digest/2]).
+:- use_module('../base/process', [this_rank/1]).
+:- use_module('../base/ownership', [installed_file/1]).
 
 /** <module> Loading a file whole or not at all
 */

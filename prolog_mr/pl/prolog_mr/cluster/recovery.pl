@@ -4,10 +4,10 @@
             surviving/1,                % :Goal
             with_cluster/1              % :Goal
           ]).
-:- use_module(process).
+:- use_module('../base/process').
 :- autoload(library(debug), [debug/3]).
 :- autoload(library(thread), [concurrent_forall/3]).
-:- autoload(journal, [replay_journal/1]).
+:- autoload(setup_log, [replay_journal/1]).
 :- autoload(link, [node/2, on_ranks/3]).
 :- autoload(shipping, [restore_from_journal/1]).
 

@@ -5,16 +5,16 @@
 :- use_module(library(apply), [exclude/3, maplist/3, maplist/4]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module(changes).
-:- use_module(environment).
-:- use_module(journal, [journal_add/3]).
+:- use_module('../program/changes').
+:- use_module('../program/environment').
+:- use_module(setup_log, [journal_add/3]).
 :- use_module(link, [on_ranks_while/4]).
-:- use_module(origin, [throw_from/2]).
-:- use_module(process).
-:- use_module(reach, [reachable/2]).
+:- use_module('../base/origin', [throw_from/2]).
+:- use_module('../base/process').
+:- use_module('../program/reach', [reachable/2]).
 :- use_module(recovery, [surviving/1]).
 :- use_module(shipping).
-:- use_module(wire, [portable/2]).
+:- use_module('../base/wire', [portable/2]).
 
 :- meta_predicate run_script(+, 0).
 

@@ -1,12 +1,12 @@
-:- module(prolog_mr_journal,
+:- module(prolog_mr_setup_log,
           [ journal_add/3,              % +Rank, +Label, :Goal
             journal_remove/2,           % ?Rank, ?Label
             replay_journal/1            % +Rank
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(link, [on_ranks/3]).
-:- use_module(process, [restartable/0]).
-:- use_module(wire, [pack/2, unpack/2]).
+:- use_module('../base/process', [restartable/0]).
+:- use_module('../base/wire', [pack/2, unpack/2]).
 
 :- meta_predicate journal_add(+, +, 1).
 

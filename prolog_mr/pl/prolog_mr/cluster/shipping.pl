@@ -12,14 +12,14 @@
               [convlist/3, exclude/3, include/3, maplist/2, maplist/3, partition/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
-:- use_module(changes, [user_versions/1]).
-:- use_module(install, [install_image/1]).
-:- use_module(journal, [journal_add/3]).
+:- use_module('../program/changes', [user_versions/1]).
+:- use_module('../program/install', [install_image/1]).
+:- use_module(setup_log, [journal_add/3]).
 :- use_module(link, [on_ranks/3]).
-:- use_module(process, [this_rank/1]).
-:- use_module(program, [use_parts/2]).
-:- use_module(reach).
-:- use_module(update, [part_update/5, part_version/2, predicate_ends/2]).
+:- use_module('../base/process', [this_rank/1]).
+:- use_module('../program/image', [use_parts/2]).
+:- use_module('../program/reach').
+:- use_module('../program/update', [part_update/5, part_version/2, predicate_ends/2]).
 
 /** <module> The program follows the job
 

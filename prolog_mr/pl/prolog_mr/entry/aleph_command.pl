@@ -2,10 +2,10 @@
           [ run_aleph/5                 % +Where, +Stem, +Settings, +Verbose, -Result
           ]).
 :- use_module(library(prolog_wrap), [wrap_predicate/4]).
-:- use_module('../core/progress', [progress/4, with_progress/3]).
-:- use_module(dialect, [aleph_call/2, aleph_data/2, aleph_goal/3]).
-:- use_module(intervals, [cover_count/2]).
-:- use_module(loader, [load_aleph_problem/4]).
+:- use_module('../base/progress', [progress/4, with_progress/3]).
+:- use_module('../aleph/dialect', [aleph_call/2, aleph_data/2, aleph_goal/3]).
+:- use_module('../aleph/intervals', [cover_count/2]).
+:- use_module('../aleph/loader', [load_aleph_problem/4]).
 
 :- public show_progress/1.
 

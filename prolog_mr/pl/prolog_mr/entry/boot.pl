@@ -13,8 +13,8 @@ boot :-
         absolute_file_name('../..', Library, [relative_to(Boot), file_type(directory)]),
         asserta(user:file_search_path(library, Library))
     ),
-    forall(( File = python ; File = python_api ),
-           (   atomic_list_concat([Library, prolog_mr, core, File], /, Path),
+    forall(( File = 'python/callables' ; File = 'entry/jobs' ),
+           (   atomic_list_concat([Library, prolog_mr, File], /, Path),
                use_module(Path, [])
            )),
     use_module(user:library(prolog_mr)).

@@ -2,12 +2,12 @@
           [ coverage_report/4           % +Stem, +Settings, +File, -Report
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/2, maplist/3, maplist/4]).
-:- use_module('../problem',
+:- use_module('../ilp/problem/problem',
               [load_problem/3, problem_engine/3, problem_module/2, problem_size/3, text_setting/2]).
-:- use_module('../theory', [with_candidate/3, with_theory/3]).
-:- use_module(plain, [clause_literals/3]).
-:- use_module(program, [pure_goal/2]).
-:- use_module(score, [score_clauses/4]).
+:- use_module('../ilp/problem/theory', [with_candidate/3, with_theory/3]).
+:- use_module('../ilp/coverage/plain', [clause_literals/3]).
+:- use_module('../ilp/coverage/program', [pure_goal/2]).
+:- use_module('../ilp/coverage/score', [score_clauses/4]).
 
 /** <module> The command `prolog-mr coverage`
 */

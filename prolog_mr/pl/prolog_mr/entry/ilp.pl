@@ -2,8 +2,8 @@
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../ilp').
-:- use_module(coverage/plain, [clause_literals/3]).
-:- use_module(problem, [problem_module/2, text_setting/2]).
+:- use_module('../ilp/coverage/plain', [clause_literals/3]).
+:- use_module('../ilp/problem/problem', [problem_module/2, text_setting/2]).
 
 /** <module> The Prolog half of prolog_mr.ilp
 

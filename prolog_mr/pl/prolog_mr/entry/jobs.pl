@@ -1,8 +1,8 @@
 :- module(prolog_mr_python_api, []).
 :- use_module('../../prolog_mr').
-:- use_module(map, [map/5, prepare_map/5, run_map/2]).
-:- use_module(process, [process_count/1]).
-:- use_module(team, [in_place/0]).
+:- use_module('../job/map', [map/5, prepare_map/5, run_map/2]).
+:- use_module('../base/process', [process_count/1]).
+:- use_module('../team/team', [in_place/0]).
 
 /** <module> The public predicates in the shape that prolog_mr.bridge calls
 

@@ -1,13 +1,13 @@
 :- module(prolog_mr_pipeline_python, []).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [last/2]).
-:- use_module(describe, [describe_plan/3]).
-:- use_module(list_data, [drop_list/1, keep_list/2]).
-:- use_module(optimise, [optimise/5]).
-:- use_module(pipeline).
+:- use_module('../pipeline/plan/describe', [describe_plan/3]).
+:- use_module('../pipeline/plan/list_data', [drop_list/1, keep_list/2]).
+:- use_module('../pipeline/plan/optimise', [optimise/5]).
+:- use_module('../pipeline/pipeline').
 :- autoload('../../prolog_mr', [create_communicator/3]).
-:- autoload(saved, [saved_graph/3]).
-:- autoload(stream, [close_stream/1, open_stream/2, stream_items/2]).
+:- autoload('../pipeline/history/saved', [saved_graph/3]).
+:- autoload('../pipeline/run/stream', [close_stream/1, open_stream/2, stream_items/2]).
 
 /** <module> The pipeline predicates in the shape that prolog_mr.dataflow.planner calls
 

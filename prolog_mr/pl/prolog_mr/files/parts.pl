@@ -8,8 +8,8 @@
 :- autoload(library(lists), [member/2]).
 :- autoload(csv, [csv_spans/4, csv_block/3]).
 :- autoload(records, [terms_block/2, jsonl_block/2]).
-:- autoload('../core/digest', [remembered_digest/2]).
-:- use_module('../core/process', [several_hosts/0]).
+:- autoload('../base/digest', [remembered_digest/2]).
+:- use_module('../base/process', [several_hosts/0]).
 :- use_module(paths, [expand_paths/2]).
 :- use_module(text, [text_file/2, file_spans/3, span_lines/3]).
 

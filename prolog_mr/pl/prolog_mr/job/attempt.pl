@@ -3,15 +3,15 @@
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
-:- use_module(chunks).
-:- use_module(communicator, [tally/4]).
+:- use_module('../team/chunks').
+:- use_module('../cluster/communicator', [tally/4]).
 :- use_module(ledger, [commit/4, ledger_width/2]).
-:- use_module(process).
-:- use_module(progress, [progress/4]).
-:- use_module(shift, [end_shift/1, run_chunk/2, start_shift/3]).
-:- use_module(team).
-:- autoload(link, [begin_job/6, end_job/1]).
-:- autoload(wire, [unpack/2]).
+:- use_module('../base/process').
+:- use_module('../base/progress', [progress/4]).
+:- use_module('../team/slices', [end_shift/1, run_chunk/2, start_shift/3]).
+:- use_module('../team/team').
+:- autoload('../cluster/link', [begin_job/6, end_job/1]).
+:- autoload('../base/wire', [unpack/2]).
 
 /** <module> One attempt at some of a job's chunks
 

@@ -7,13 +7,13 @@
           ]).
 :- use_module(library(error), [existence_error/2]).
 :- use_module(library(pairs), [pairs_keys/2]).
-:- use_module(environment, [capture_environment/2, install_environment/1]).
+:- use_module('../program/environment', [capture_environment/2, install_environment/1]).
 :- use_module(map, [prepare_map/5, run_map/2]).
-:- use_module(origin, [error_origin/2, throw_from/2]).
-:- use_module(progress, [progress_only_while/1]).
-:- use_module(reach, [reachable/2]).
-:- use_module(turn, [cancel/1, cancellable/2, option_teams/2]).
-:- autoload(scripts, [run_script/2]).
+:- use_module('../base/origin', [error_origin/2, throw_from/2]).
+:- use_module('../base/progress', [progress_only_while/1]).
+:- use_module('../program/reach', [reachable/2]).
+:- use_module(reservation, [cancel/1, cancellable/2, option_teams/2]).
+:- autoload('../cluster/scripts', [run_script/2]).
 
 /** <module> Calls that return at once
 

@@ -6,7 +6,7 @@
 :- use_module(library(filesex), [directory_file_path/3, make_directory_path/1]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(sha), [hash_atom/2, sha_hash/3]).
-:- use_module(wire, [pack/2, unpack/2]).
+:- use_module('../base/wire', [pack/2, unpack/2]).
 
 :- meta_predicate with_checkpoint(+, +, -, -, 0).
 

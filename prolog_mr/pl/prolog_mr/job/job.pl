@@ -5,29 +5,29 @@
             on_ranks/3,                 % +Ranks, :Goal, -Answers
             post/2                      % +Rank, :Goal
           ]).
-:- reexport(isolation, [isolated/3]).
-:- reexport(kernel, [closure_call/4]).
-:- reexport(process, [this_rank/1]).
-:- reexport(turn, [with_communicator/3, comm_teams/2]).
+:- reexport('../program/isolation', [isolated/3]).
+:- reexport('../team/kernel', [closure_call/4]).
+:- reexport('../base/process', [this_rank/1]).
+:- reexport(reservation, [with_communicator/3, comm_teams/2]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(attempt, [attempt/5]).
-:- use_module(chunks).
+:- use_module('../team/chunks').
 :- use_module(data, [data_chunks/4]).
-:- use_module(environment, [capture_environment/2, travelling_environment/3]).
+:- use_module('../program/environment', [capture_environment/2, travelling_environment/3]).
 :- use_module(ledger).
-:- use_module(origin, [throw_from/2]).
-:- use_module(progress, [with_progress/3]).
-:- use_module(reach).
-:- use_module(recovery, [epoch/1, surviving/1]).
-:- use_module(turn).
+:- use_module('../base/origin', [throw_from/2]).
+:- use_module('../base/progress', [with_progress/3]).
+:- use_module('../program/reach').
+:- use_module('../cluster/recovery', [epoch/1, surviving/1]).
+:- use_module(reservation).
 :- autoload(library(lists), [reverse/2]).
 :- autoload(library(solution_sequences), [call_nth/2]).
-:- autoload(caution, [after_loss/6, cautious_attempt/7, no_caution/1]).
-:- autoload(changes, [changed_since/2, user_versions/1]).
-:- autoload(shipping, [adopt/3, may_have_drifted/1, ship/4]).
+:- autoload(suspects, [after_loss/6, cautious_attempt/7, no_caution/1]).
+:- autoload('../program/changes', [changed_since/2, user_versions/1]).
+:- autoload('../cluster/shipping', [adopt/3, may_have_drifted/1, ship/4]).
 
 :- meta_predicate
     run_job(+, :, :, +, -),

@@ -6,12 +6,12 @@
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module(chunks, [chunks_width/2]).
+:- use_module('../team/chunks', [chunks_width/2]).
 :- use_module(job).
-:- use_module(quick).
-:- use_module(reach, [reach_has/2]).
+:- use_module(tiny_jobs).
+:- use_module('../program/reach', [reach_has/2]).
 :- use_module(reducers).
-:- use_module(turn, [comm_in_place/1, option_teams/2]).
+:- use_module(reservation, [comm_in_place/1, option_teams/2]).
 :- autoload(resume, [resuming/7]).
 
 :- meta_predicate map(2, +, :, +, -).

@@ -7,7 +7,7 @@
           ]).
 :- use_module(library(error), [existence_error/2, must_be/2, type_error/2]).
 :- use_module(library(option), [option/2]).
-:- use_module(origin, [forget_origin/0]).
+:- use_module('../base/origin', [forget_origin/0]).
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate declare_partial(:).

@@ -1,4 +1,4 @@
-:- module(prolog_mr_turn,
+:- module(prolog_mr_reservation,
           [ with_communicator/3,        % +Options, -Comm, :Goal
             option_teams/2,             % +Options, -Teams
             comm_teams/2,               % +Comm, -Teams
@@ -13,11 +13,11 @@
           ]).
 :- use_module(library(error), [existence_error/2, must_be/2]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module(communicator, [communicator/3, existing/3]).
-:- use_module(process, [next_id/1, this_rank/1]).
-:- use_module(recovery, [epoch/1, recover/2]).
-:- use_module(signals, [signal/2]).
-:- use_module(team, [in_place/0]).
+:- use_module('../cluster/communicator', [communicator/3, existing/3]).
+:- use_module('../base/process', [next_id/1, this_rank/1]).
+:- use_module('../cluster/recovery', [epoch/1, recover/2]).
+:- use_module('../base/signals', [signal/2]).
+:- use_module('../team/team', [in_place/0]).
 :- autoload(library(time), [call_with_time_limit/2]).
 
 :- meta_predicate
@@ -28,7 +28,7 @@
 
 Comm is the mutable term comm(Name, Teams, Epoch, Jobs, Cautions). Jobs counts
 the jobs of this turn. Cautions holds, by that number, what each has learnt
-from lost processes (see caution.pl); it outlasts a new start of the turn.
+from lost processes (see suspects.pl); it outlasts a new start of the turn.
 */
 
 :- dynamic holder/3.                    % Name, Thread, Token

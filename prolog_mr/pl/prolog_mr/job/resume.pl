@@ -6,8 +6,8 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(checkpoint).
-:- use_module(digest, [file_digest/2]).
-:- use_module(program, [program_hash/2]).
+:- use_module('../base/digest', [file_digest/2]).
+:- use_module('../program/image', [program_hash/2]).
 :- autoload('../files/parts', [source_files/2]).
 
 :- meta_predicate resuming(+, +, +, +, +, -, 0).

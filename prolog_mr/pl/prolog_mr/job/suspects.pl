@@ -1,4 +1,4 @@
-:- module(prolog_mr_caution,
+:- module(prolog_mr_suspects,
           [ no_caution/1,               % -Caution
             cautious_attempt/7,         % +Caution, +Chunks, +Missing, +Settings0, -Selected,
                                         %   -Settings, -Alone
@@ -6,7 +6,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3]).
-:- use_module(chunks, [chunks_within/3]).
+:- use_module('../team/chunks', [chunks_within/3]).
 :- use_module(ledger).
 
 /** <module> Finding an item that kills its process

@@ -1,9 +1,9 @@
-:- module(prolog_mr_quick,
+:- module(prolog_mr_tiny_jobs,
           [ quick_values/4,             % +Map, +Data, +Options, -Values
             note_duration/4             % +Map, +Reach, +Items, +Seconds
           ]).
-:- use_module(communicator, [communicator/3, tally/4]).
-:- use_module(reach, [reach_current/1, reach_has/2]).
+:- use_module('../cluster/communicator', [communicator/3, tally/4]).
+:- use_module('../program/reach', [reach_current/1, reach_has/2]).
 :- autoload(library(lists), [numlist/3]).
 :- set_prolog_flag(optimise, true).
 

@@ -13,21 +13,21 @@
             prepared/5,                 % :Data, :Steps, +Ending, +Options, -Prepared
             explanation/5               % :Data, :Steps, +Options, -Plan, -Report
           ]).
-:- reexport(types, [item_types/1]).
+:- reexport('plan/types', [item_types/1]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module(cache, [empty_caches/0]).
-:- use_module(check, [check_graph/1]).
-:- use_module(describe, [describe_plan/3]).
-:- use_module(history, [run_report/4, store_call/3]).
-:- use_module(list_data, [forget_last_list/0]).
-:- use_module(plan, [fragment_plan/2, steps_plan/5]).
-:- use_module(reuse, [forget_keys/0]).
-:- use_module(runner, [prepare/3, run_prepared/4]).
-:- autoload(replay, [replay/3]).
-:- autoload(saved, [save_graph/3, saved_version/2]).
-:- autoload(stream, [close_stream/1, open_stream/2, stream_items/2]).
+:- use_module('run/cache', [empty_caches/0]).
+:- use_module('plan/check', [check_graph/1]).
+:- use_module('plan/describe', [describe_plan/3]).
+:- use_module('history/history', [run_report/4, store_call/3]).
+:- use_module('plan/list_data', [forget_last_list/0]).
+:- use_module('plan/plan', [fragment_plan/2, steps_plan/5]).
+:- use_module('plan/reuse', [forget_keys/0]).
+:- use_module('run/runner', [prepare/3, run_prepared/4]).
+:- autoload('history/replay', [replay/3]).
+:- autoload('history/saved', [save_graph/3, saved_version/2]).
+:- autoload('run/stream', [close_stream/1, open_stream/2, stream_items/2]).
 
 :- meta_predicate
     pipeline(:, :, -),

@@ -3,7 +3,7 @@
             changed_since/2             % +Versions, -Changes
           ]).
 :- use_module(reach, [predicate_version/2]).
-:- use_module(ownership, [own_predicate/2, user_module/1]).
+:- use_module('../base/ownership', [own_predicate/2, user_module/1]).
 
 /** <module> Which of the user's predicates a goal has changed
 */

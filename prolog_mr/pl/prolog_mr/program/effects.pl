@@ -1,4 +1,4 @@
-:- module(prolog_mr_builtins,
+:- module(prolog_mr_effects,
           [ pure_goal/2,                % +Definer, +Goal
             varying/1,                  % @Expression
             safe/2,                     % ?Name, ?Arity

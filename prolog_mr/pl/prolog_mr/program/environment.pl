@@ -6,8 +6,8 @@
 :- use_module(library(apply), [include/3, maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(reach, [reach_has/2, reach_version/2]).
-:- use_module(ownership, [system_key/1]).
-:- autoload(wire, [can_travel/1]).
+:- use_module('../base/ownership', [system_key/1]).
+:- autoload('../base/wire', [can_travel/1]).
 
 /** <module> What the calling thread has and a worker lacks
 

@@ -1,4 +1,4 @@
-:- module(prolog_mr_program,
+:- module(prolog_mr_image,
           [ program_image/2,            % +Needs, -Image
             program_hash/2,             % +Needs, -Hash
             use_parts/2,                % +Uses, -Parts
@@ -10,7 +10,7 @@
 :- use_module(library(lists), [member/2]).
 :- reexport(install, [install_image/1]).
 :- use_module(reach).
-:- use_module(ownership, [library_directory/1, user_clause/2, user_module/1]).
+:- use_module('../base/ownership', [library_directory/1, user_clause/2, user_module/1]).
 
 /** <module> The user's program as a term
 

@@ -3,11 +3,11 @@
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module(ownership, [library_directory/1, system_key/1, user_clause/2]).
+:- use_module('../base/ownership', [library_directory/1, system_key/1, user_clause/2]).
 
 /** <module> Installing an image of the user's program
 
-See program.pl for what an image holds. Installed predicates are dynamic, so
+See image.pl for what an image holds. Installed predicates are dynamic, so
 that they can be replaced, and their tables are private to each worker.
 */
 

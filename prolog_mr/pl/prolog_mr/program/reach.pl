@@ -9,7 +9,7 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(ownership, [own_predicate/2, user_module/1]).
+:- use_module('../base/ownership', [own_predicate/2, user_module/1]).
 :- use_module(uses).
 
 /** <module> The part of the user's program that a job can reach

@@ -5,14 +5,14 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- autoload(library(solution_sequences), [limit/2, offset/2]).
-:- use_module(program).
+:- use_module(image).
 :- use_module(reach, [predicate_version/2]).
-:- use_module(ownership, [system_key/1]).
-:- use_module(wire, [can_travel/1]).
+:- use_module('../base/ownership', [system_key/1]).
+:- use_module('../base/wire', [can_travel/1]).
 
 /** <module> The least that brings one part of the program up to date
 
-Besides the parts of program.pl there are `directory`, shared(flags) and
+Besides the parts of image.pl there are `directory`, shared(flags) and
 shared(records). Besides its images there are abolish(Predicate), and
 extend(Predicate, Before, After) for clauses added at either end.
 */

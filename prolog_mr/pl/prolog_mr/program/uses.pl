@@ -4,8 +4,8 @@
             predicate_uses/2            % +Predicate, -Uses
           ]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(builtins, [pure_goal/2]).
-:- use_module(ownership, [user_clause/2, user_module/1]).
+:- use_module(effects, [pure_goal/2]).
+:- use_module('../base/ownership', [user_clause/2, user_module/1]).
 
 /** <module> What a goal uses directly
 

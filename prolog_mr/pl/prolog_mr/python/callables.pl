@@ -3,12 +3,12 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(origin, [error_origin/2]).
-:- use_module(shift, [after_shift/1]).
-:- use_module(signals, [outside_autoload/1]).
-:- use_module(ownership, [library_directory/1]).
+:- use_module('../base/origin', [error_origin/2]).
+:- use_module('../team/slices', [after_shift/1]).
+:- use_module('../base/signals', [outside_autoload/1]).
+:- use_module('../base/ownership', [library_directory/1]).
 :- use_module(values, [from_python/2, to_python/2]).
-:- use_module(worker, [current_job/1]).
+:- use_module('../team/worker', [current_job/1]).
 :- autoload(library(janus), [py_add_lib_dir/2, py_call/2]).
 
 /** <module> Calls from Python, and Python callables as goals

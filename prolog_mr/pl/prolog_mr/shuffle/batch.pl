@@ -2,7 +2,7 @@
           [ send_entries/2              % +Shuffle, +Entries
           ]).
 :- use_module(library(error), [must_be/2]).
-:- use_module('../core/job', [post/2]).
+:- use_module('../job/job', [post/2]).
 :- use_module(keys, [portable_keys/2]).
 :- use_module(reducer, []).
 :- use_module(runs, [entries_blocks/2]).

@@ -9,7 +9,7 @@
             drop_buffers/1              % +Id
           ]).
 :- use_module(library(error), [must_be/2, type_error/2]).
-:- use_module('../core/worker', [current_job/1]).
+:- use_module('../team/worker', [current_job/1]).
 :- use_module(batch, [send_entries/2]).
 :- use_module(combiner, [combiner_mode/2, chain_payload/4]).
 :- use_module(gauge, [first_fuel/2, gauge_held/2, more_fuel/6]).

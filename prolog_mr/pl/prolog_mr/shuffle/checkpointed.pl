@@ -3,9 +3,9 @@
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2]).
-:- use_module('../core/job', [closure_call/4, comm_teams/2, isolated/3, prepare_job/5, run_plan/4]).
-:- use_module('../core/resume', [resuming/7]).
-:- use_module('../core/wire', [pack/2, unpack/2]).
+:- use_module('../job/job', [closure_call/4, comm_teams/2, isolated/3, prepare_job/5, run_plan/4]).
+:- use_module('../job/resume', [resuming/7]).
+:- use_module('../base/wire', [pack/2, unpack/2]).
 
 :- meta_predicate with_saved_pairs(+, +, +, +, +, -, -, 0).
 

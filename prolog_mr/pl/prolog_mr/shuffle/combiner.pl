@@ -7,8 +7,8 @@
             finish_groups/3             % +Combiner, +Groups, -Finished
           ]).
 :- use_module(library(lists), [append/2, append/3, sum_list/2]).
-:- use_module('../core/job', [isolated/3]).
-:- use_module('../core/reducers', [reduce/3, reducer_kind/3]).
+:- use_module('../job/job', [isolated/3]).
+:- use_module('../job/reducers', [reduce/3, reducer_kind/3]).
 
 :- meta_predicate
     with_combiner(2, +, -, -, 0),

@@ -3,7 +3,7 @@
             gauge_held/2,               % +Gauge, ?Count
             more_fuel/6                 % +Gauge0, +Entries, +Pair, +Limits, -Gauge, -Fuel
           ]).
-:- use_module('../core/wire', [pack/2]).
+:- use_module('../base/wire', [pack/2]).
 
 :- set_prolog_flag(optimise, true).
 

@@ -5,9 +5,9 @@
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, member/2, nth0/3]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
-:- use_module('../core/job', [closure_call/4, isolated/3, run_job/5, with_communicator/3]).
-:- use_module('../core/origin', [error_origin/2]).
-:- use_module('../core/reducers', [closure_indicator/3, reduce/3, reducer_kind/3]).
+:- use_module('../job/job', [closure_call/4, isolated/3, run_job/5, with_communicator/3]).
+:- use_module('../base/origin', [error_origin/2]).
+:- use_module('../job/reducers', [closure_indicator/3, reduce/3, reducer_kind/3]).
 :- use_module(combiner, [with_combiner/5]).
 :- use_module(shuffle).
 :- autoload(checkpointed, [with_saved_pairs/8]).

@@ -3,7 +3,7 @@
             merged_groups/3             % +Runs, :Load, -Groups
           ]).
 :- use_module(library(lists), [append/2, append/3]).
-:- use_module('../core/wire', [pack/2, unpack/2]).
+:- use_module('../base/wire', [pack/2, unpack/2]).
 
 :- meta_predicate merged_groups(+, 2, -).
 

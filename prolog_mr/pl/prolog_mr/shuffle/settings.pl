@@ -14,7 +14,7 @@
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [member/2, nth0/3]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module('../core/job', [this_rank/1]).
+:- use_module('../job/job', [this_rank/1]).
 
 /** <module> A shuffle's options, checked once and turned into one term
 

@@ -9,7 +9,7 @@
               shuffle_add/3, shuffle_flush/1
             ]).
 :- reexport(settings, [shuffle_reducers/2]).
-:- use_module('../core/job', [comm_teams/2, on_ranks/3]).
+:- use_module('../job/job', [comm_teams/2, on_ranks/3]).
 :- use_module(buffer, [drop_buffers/1]).
 :- use_module(reducer, [open_reducers/1, close_reducers/1]).
 :- use_module(settings, [new_shuffle/3, shuffle_id/2, shuffle_hosts/2, shuffle_reducer_rank/3]).

@@ -16,7 +16,7 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- autoload(library(pairs), [group_pairs_by_key/2]).
 :- autoload(facts, [facts_at/3]).
-:- autoload(wire, [pack/2, unpack/2]).
+:- autoload('../base/wire', [pack/2, unpack/2]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Chunks: stretches of a job's input

@@ -1,4 +1,4 @@
-:- module(prolog_mr_shift,
+:- module(prolog_mr_slices,
           [ start_shift/3,              % +Job, +Order, -Shift
             run_chunk/2,                % +Chunk, !Shift
             end_shift/1,                % !Shift
@@ -8,7 +8,7 @@
 :- use_module(library(lists), [nth0/3]).
 :- use_module(chunks).
 :- use_module(kernel, [task_kernel/3, wanted/3]).
-:- use_module(origin, [take_backtrace/1]).
+:- use_module('../base/origin', [take_backtrace/1]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> A shift: one thread's work on one job

@@ -14,10 +14,10 @@
             in_place/0
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../placement', [place_worker/4]).
+:- use_module(placement, [place_worker/4]).
 :- use_module(kernel, [wanted/3]).
-:- use_module(shift, [running/4]).
-:- use_module(signals, [signal/2]).
+:- use_module(slices, [running/4]).
+:- use_module('../base/signals', [signal/2]).
 :- use_module(worker).
 
 /** <module> A team: the workers of one communicator in one process

@@ -6,9 +6,9 @@
             order/2,                    % ?Job, ?Reference
             busy/2                      % ?Job, ?Thread
           ]).
-:- use_module(environment, [install_environment/1]).
+:- use_module('../program/environment', [install_environment/1]).
 :- use_module(kernel, [wanted/3]).
-:- use_module(shift, [end_shift/1, run_chunk/2, start_shift/3]).
+:- use_module(slices, [end_shift/1, run_chunk/2, start_shift/3]).
 
 :- meta_predicate work(+, 1).
 
@@ -20,7 +20,7 @@ and job(Job, join), which only wakes it so that it asks for work.
 
 %!  order(?Job, ?Reference) is nondet.
 %
-%   Job is open in this process. Reference records what to do (see shift.pl).
+%   Job is open in this process. Reference records what to do (see slices.pl).
 
 %!  busy(?Job, ?Thread) is nondet.
 %

@@ -4,7 +4,7 @@
             number_guard/2              % +Goal, -Variable
           ]).
 :- autoload(library(lists), [member/2]).
-:- use_module('../../core/builtins', [arithmetic/2, risky/2, safe/2, varying/1]).
+:- use_module('../../program/effects', [arithmetic/2, risky/2, safe/2, varying/1]).
 
 /** <module> What built-in predicates can do
 

@@ -13,7 +13,7 @@
 :- use_module(scoring, [measure_for_head/3, promising_cover/4, seed_value/2, value/5]).
 :- use_module(task, [task_hooks/2, task_measure/2, task_module/2, task_neg/2, task_pos/2,
                      task_setting/3]).
-:- use_module(vocabulary, [publish_hypothesis/3]).
+:- use_module('../problem/vocabulary', [publish_hypothesis/3]).
 :- autoload(library(lists), [append/3]).
 
 :- set_prolog_flag(optimise, true).

@@ -6,14 +6,14 @@
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [append/3, clumped/2, member/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
-:- use_module(coverage/bitset, [list_bitset/2]).
-:- use_module(coverage/engine, [clause_cover/7]).
-:- use_module(coverage/plain, [clause_literals/3, proving/3]).
+:- use_module('../coverage/bitset', [list_bitset/2]).
+:- use_module('../coverage/engine', [clause_cover/7]).
+:- use_module('../coverage/plain', [clause_literals/3, proving/3]).
 :- use_module(covering, [admitted_clauses/3]).
 :- use_module(saturation, [bounded_solution/2]).
 :- use_module(task, [ task_engine/2, task_module/2, task_neg/2, task_pos/2, task_pure/2,
                       task_types/2 ]).
-:- use_module(theory, [target_background/2, with_theory/3]).
+:- use_module('../problem/theory', [target_background/2, with_theory/3]).
 
 /** <module> How well a learned theory does
 */

@@ -6,14 +6,14 @@
           ]).
 :- use_module(library(apply), [convlist/3, foldl/4]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module('../core/progress', [progress/4, with_progress/3]).
+:- use_module('../../base/progress', [progress/4, with_progress/3]).
 :- use_module(scoring, [seed_value/2]).
 :- use_module(search, [search_seed/5]).
 :- use_module(task, [ task_measure/2, task_module/2, task_pos/2, task_pure/2, task_setting/3,
                       task_types/2 ]).
-:- use_module(theory, [add_to_theory/2, with_theory/3]).
-:- autoload('../../prolog_mr', [communicator_property/2]).
-:- autoload('../core/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
+:- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
+:- autoload('../../../prolog_mr', [communicator_property/2]).
+:- autoload('../../job/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
 :- autoload(identity, [task_identity/2]).
 :- autoload(speculation, [search_ahead/6]).
 

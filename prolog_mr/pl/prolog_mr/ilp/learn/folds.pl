@@ -6,14 +6,14 @@
 :- use_module(library(lists), [append/2, append/3]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
-:- use_module('../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module(assessment, [assess/4]).
-:- use_module(coverage/bitset, [list_bitset/2, range_bitset/3]).
-:- use_module(coverage/engine, [engine_needs/2, refresh_engine/1]).
+:- use_module('../coverage/bitset', [list_bitset/2, range_bitset/3]).
+:- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
 :- use_module(covering, [job_options/2, learn_task/3]).
-:- use_module(problem, [add_examples/3, drop_examples/2, problem_size/3]).
+:- use_module('../problem/problem', [add_examples/3, drop_examples/2, problem_size/3]).
 :- use_module(task, [new_task/4, task_engine/2, task_pure/2]).
-:- autoload('../core/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
+:- autoload('../../job/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
 :- autoload(identity, [task_identity/2]).
 
 /** <module> Cross-validation

@@ -2,10 +2,10 @@
           [ task_identity/2             % +Task, -Identity
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module(coverage/bitset, [bitset_member/2]).
-:- use_module(settings, [default_setting/2]).
+:- use_module('../coverage/bitset', [bitset_member/2]).
+:- use_module('../problem/settings', [default_setting/2]).
 :- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_types/2]).
-:- use_module(vocabulary, [current_setting/3, declaration/2]).
+:- use_module('../problem/vocabulary', [current_setting/3, declaration/2]).
 
 /** <module> What a checkpoint of the learner depends on
 */

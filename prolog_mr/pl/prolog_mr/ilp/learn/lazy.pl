@@ -7,8 +7,8 @@
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
-:- use_module(coverage/bitset, [bitset_member/2]).
-:- use_module(coverage/plain, [proving/3]).
+:- use_module('../coverage/bitset', [bitset_member/2]).
+:- use_module('../coverage/plain', [proving/3]).
 :- use_module(modes, [template_mode/5]).
 :- use_module(saturation, [bounded_solution/2]).
 :- use_module(task, [task_depth/2, task_module/2, task_types/2]).

@@ -2,7 +2,7 @@
           [ problem_language/2,         % +Problem, -Language
             template_mode/5             % +Template, -Call, -Literal, -Inputs, -Outputs
           ]).
-:- use_module(problem, [problem_declaration/2, problem_module/2]).
+:- use_module('../problem/problem', [problem_declaration/2, problem_module/2]).
 :- autoload(library(apply), [convlist/3, foldl/6, include/3]).
 :- autoload(library(occurs), [sub_term/2]).
 

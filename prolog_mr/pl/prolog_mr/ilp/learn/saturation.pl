@@ -5,7 +5,7 @@
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- autoload(library(solution_sequences), [limit/2]).
-:- use_module(coverage/shield, [shielded/1]).
+:- use_module('../coverage/shield', [shielded/1]).
 :- autoload(redundancy, [drop_redundant/3]).
 
 :- set_prolog_flag(optimise, true).

@@ -5,7 +5,7 @@
 :- use_module(acceptance,
               [ clause_value/7, first_best/2, improved/7, most_negatives/5, new_criteria/5,
                 pruned/3, revise_open/4, search_key/5 ]).
-:- use_module(coverage/engine, [clause_cover/7, refined_cover/7]).
+:- use_module('../coverage/engine', [clause_cover/7, refined_cover/7]).
 :- use_module(refinement,
               [ add_literal/4, atoms_clause/3, bottom_lattice/3, clause_atoms/3, dependents/3,
                 relevant_atoms/3 ]).
@@ -14,8 +14,8 @@
               [ task_engine/2, task_hooks/2, task_language/2, task_method/2,
                 task_module/2, task_neg/2, task_pos/2, task_pure/2, task_setting/3,
                 task_types/2 ]).
-:- use_module(theory, [with_other_examples/2]).
-:- use_module(vocabulary, [publish/2, publish_hypothesis/3]).
+:- use_module('../problem/theory', [with_other_examples/2]).
+:- use_module('../problem/vocabulary', [publish/2, publish_hypothesis/3]).
 :- autoload(warming, [warm_up/2]).
 :- autoload(lazy, [lazy_dependents/4, lazy_siblings/4]).
 :- autoload(library(apply), [foldl/4]).

@@ -3,9 +3,9 @@
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [append/2]).
-:- use_module('../../prolog_mr', [map_reduce_maplist/4]).
-:- use_module(coverage/bitset, [bitset_list/2, bitset_prefix/3]).
-:- use_module(coverage/engine, [engine_needs/2, refresh_engine/1]).
+:- use_module('../../../prolog_mr', [map_reduce_maplist/4]).
+:- use_module('../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
+:- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
 :- use_module(search, [search_seed/5]).
 :- use_module(task, [task_engine/2]).
 

@@ -16,18 +16,18 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module(coverage/bitset, [range_bitset/3]).
-:- use_module(coverage/compile, [shallow/3]).
-:- use_module(coverage/examples, [ground_examples/2]).
-:- use_module(coverage/memo, [engine_memo/2]).
-:- use_module(coverage/program, [determinate/5, literal_kind/4, pure_goal/2]).
-:- use_module(coverage/engine, [lone_goal/3, refresh_engine/1]).
+:- use_module('../coverage/bitset', [range_bitset/3]).
+:- use_module('../coverage/compile', [shallow/3]).
+:- use_module('../coverage/examples', [ground_examples/2]).
+:- use_module('../coverage/memo', [engine_memo/2]).
+:- use_module('../coverage/program', [determinate/5, literal_kind/4, pure_goal/2]).
+:- use_module('../coverage/engine', [lone_goal/3, refresh_engine/1]).
 :- use_module(modes, [problem_language/2]).
-:- use_module(problem, [problem_engine/3, problem_module/2, problem_setting/3,
+:- use_module('../problem/problem', [problem_engine/3, problem_module/2, problem_setting/3,
                         problem_size/3]).
 :- use_module(scoring, [new_measure/4]).
-:- use_module(settings, [judge_setting/3]).
-:- use_module(vocabulary, [current_setting/3]).
+:- use_module('../problem/settings', [judge_setting/3]).
+:- use_module('../problem/vocabulary', [current_setting/3]).
 
 /** <module> Everything that stays the same while one theory is learned
 

@@ -2,7 +2,7 @@
           [ warm_up/2                   % +Task, +Calls
           ]).
 :- use_module(library(option), [option/3]).
-:- use_module('../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module(saturation, [mode_solution/2]).
 :- use_module(task, [task_engine/2]).
 

@@ -13,7 +13,7 @@
             add_examples/3,             % +Problem, +Type, +Files
             drop_examples/2             % +Problem, +Type
           ]).
-:- use_module(coverage/engine, [free_engine/1, new_engine/4]).
+:- use_module('../coverage/engine', [free_engine/1, new_engine/4]).
 :- use_module(example_files, [add_example/5, read_examples/5]).
 :- use_module(reader, [read_program/3]).
 :- use_module(settings, [judge_setting/3, known_setting/1]).

@@ -6,7 +6,7 @@
             target_background/2,        % +Module, -Clauses
             with_other_examples/2       % +Others, :Goal
           ]).
-:- use_module(coverage/plain, [clause_literals/3]).
+:- use_module('../coverage/plain', [clause_literals/3]).
 :- use_module(vocabulary, [publish_hypothesis/3]).
 :- autoload(library(lists), [member/2]).
 

@@ -10,11 +10,11 @@
 :- use_module(library(lists), [append/2, list_to_set/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(library(pairs), [pairs_keys_values/3, pairs_values/2]).
-:- use_module('../core/team', [in_place/0]).
+:- use_module('../../team/team', [in_place/0]).
 :- use_module(code, [graph_text/2, program_text/3]).
-:- use_module(describe, [describe_plan/3]).
+:- use_module('../plan/describe', [describe_plan/3]).
 :- use_module(hashes, [term_digest/2]).
-:- autoload('../core/python', [import_package/0]).
+:- autoload('../../python/callables', [import_package/0]).
 :- autoload(library(janus), [py_call/2, py_call/3]).
 
 /** <module> Recording runs

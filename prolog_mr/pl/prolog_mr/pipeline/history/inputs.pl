@@ -8,7 +8,7 @@
 :- use_module(hashes, [term_digest/2]).
 :- use_module(history, [python_call/3]).
 :- use_module(versions, [predicate_hash/2, predicate_name/2]).
-:- autoload('../files/parts', [source_files/2]).
+:- autoload('../../files/parts', [source_files/2]).
 
 /** <module> The hashes of what a plan reads
 */

@@ -6,9 +6,9 @@
 :- use_module(hashes, [term_digest/2]).
 :- use_module(history, [store_call/3]).
 :- use_module(inputs, [node_inputs/2]).
-:- use_module(runner, [prepare/3, run_prepared/4]).
+:- use_module('../run/runner', [prepare/3, run_prepared/4]).
 :- use_module(saved, [stored_graph/3]).
-:- use_module(stream, [stream_digest/2]).
+:- use_module('../run/stream', [stream_digest/2]).
 
 /** <module> Running a recorded run again, with its recorded code
 */

@@ -7,7 +7,7 @@
 :- use_module(library(error), [existence_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(code, [graph_text/2, program_text/3, revive_graph/4]).
-:- use_module(describe, [describe_plan/3]).
+:- use_module('../plan/describe', [describe_plan/3]).
 :- use_module(history, [store_call/3]).
 :- use_module(inputs, [node_inputs/2]).
 :- use_module(versions, [graph_program/3]).

@@ -7,11 +7,11 @@
           ]).
 :- use_module(library(apply), [exclude/3, include/3, maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../core/environment', [capture_environment/2]).
-:- use_module('../core/program', [part_image/2, use_parts/2]).
-:- use_module('../core/reach',
+:- use_module('../../program/environment', [capture_environment/2]).
+:- use_module('../../program/image', [part_image/2, use_parts/2]).
+:- use_module('../../program/reach',
               [predicate_version/2, reach_has/2, reach_uses/2, reach_version/2, reachable/2]).
-:- use_module(graph, [op_goal/3]).
+:- use_module('../plan/graph', [op_goal/3]).
 :- use_module(hashes, [term_digest/2]).
 
 /** <module> Telling whether a graph's code has changed

@@ -9,7 +9,7 @@
 :- use_module(graph, [node_consumers/2, node_index/2, op_kind/2, reachable_nodes/2]).
 :- use_module(reorder, [move_filters/2]).
 :- use_module(reuse, [place_caches/5]).
-:- autoload('../shuffle/combiner', [reduce_combiner/4]).
+:- autoload('../../shuffle/combiner', [reduce_combiner/4]).
 
 /** <module> The optimiser: passes over a graph
 

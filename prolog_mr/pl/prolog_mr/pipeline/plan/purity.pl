@@ -4,8 +4,8 @@
             without_generators/2,       % +Closure, +Extra
             ignores/3                   % +Closure, +Argument, +Part
           ]).
-:- use_module('../core/reach', [reach_has/2, reach_uses/2, reachable/2]).
-:- use_module('../core/uses', [predicate_uses/2]).
+:- use_module('../../program/reach', [reach_has/2, reach_uses/2, reachable/2]).
+:- use_module('../../program/uses', [predicate_uses/2]).
 :- autoload(library(lists), [member/2]).
 :- autoload(library(ugraphs), [top_sort/2, vertices_edges_to_ugraph/3]).
 :- autoload(library(occurs), [occurrences_of_var/3, sub_term/2]).

@@ -6,9 +6,9 @@
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(assoc), [assoc_to_values/2, empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [member/2, reverse/2]).
-:- use_module(cache, [is_cached/1]).
+:- use_module('../run/cache', [is_cached/1]).
 :- use_module(graph, [node_consumers/2, op_goal/3, op_kind/2]).
-:- use_module(versions, [closure_state/3]).
+:- use_module('../history/versions', [closure_state/3]).
 :- autoload(purity, [pure_closure/2]).
 
 /** <module> Deciding which results to cache

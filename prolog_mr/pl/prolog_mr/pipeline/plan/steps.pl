@@ -5,7 +5,7 @@
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3]).
 :- use_module(library(option), [option/2, option/3]).
-:- use_module('../core/reducers', [reducer_kind/3]).
+:- use_module('../../job/reducers', [reducer_kind/3]).
 :- use_module(graph, [op_goal/3]).
 :- use_module(types, [declared_types/3]).
 

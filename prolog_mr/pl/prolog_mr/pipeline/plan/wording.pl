@@ -4,7 +4,7 @@
             step_failed/2               % +At, +Item
           ]).
 :- use_module(graph, [op_goal/3]).
-:- autoload('../core/reducers', [closure_indicator/3]).
+:- autoload('../../job/reducers', [closure_indicator/3]).
 
 /** <module> How operations are named, and the wording of a pipeline's errors
 */

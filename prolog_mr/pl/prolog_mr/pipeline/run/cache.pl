@@ -7,7 +7,7 @@
           ]).
 :- use_module(library(apply), [maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2]).
-:- use_module('../core/job', [comm_teams/2]).
+:- use_module('../../job/job', [comm_teams/2]).
 :- use_module(run).
 :- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload(resident, [blocks_bytes/2, close_store/1, store_is_whole/1]).

@@ -3,8 +3,8 @@
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module('../core/kernel', [closure_call/4]).
-:- use_module(wording, [step_error/2, step_failed/2]).
+:- use_module('../../team/kernel', [closure_call/4]).
+:- use_module('../plan/wording', [step_error/2, step_failed/2]).
 
 :- set_prolog_flag(optimise, true).
 

@@ -5,7 +5,7 @@
             close_cursor/2              % +Run, +Cursor
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../core/origin', [throw_from/2]).
+:- use_module('../../base/origin', [throw_from/2]).
 :- use_module(resident, [fetch_part/2, store_is_whole/1]).
 :- use_module(run).
 :- use_module(window, [data_before/3, data_window/4]).

@@ -4,11 +4,11 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/2, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module(hashes, [digest_add/3, digest_end/2, digest_start/1]).
+:- use_module('../history/hashes', [digest_add/3, digest_end/2, digest_start/1]).
 :- use_module(run).
-:- use_module(wording, [step_failed/2]).
-:- autoload('../files/output', [with_output_directory/4, write_part/3]).
-:- autoload('../shuffle/combiner', [with_combiner/5]).
+:- use_module('../plan/wording', [step_failed/2]).
+:- autoload('../../files/output', [with_output_directory/4, write_part/3]).
+:- autoload('../../shuffle/combiner', [with_combiner/5]).
 :- autoload(cursor, [cursor_items/3, open_cursor/5]).
 
 /** <module> The operations that give a pipeline its result

@@ -7,7 +7,7 @@
 :- use_module(library(apply), [foldl/4, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module('../shuffle/shuffle',
+:- use_module('../../shuffle/shuffle',
               [shuffle_close/1, shuffle_open/3, shuffle_parts/2]).
 :- use_module(resident, [blocks_bytes/2, blocks_parts/4]).
 :- use_module(run).

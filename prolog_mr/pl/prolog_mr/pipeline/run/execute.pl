@@ -5,13 +5,13 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(assoc), [get_assoc/3]).
 :- use_module(library(lists), [append/2, last/2, member/2]).
-:- use_module('../core/origin', [throw_from/2]).
+:- use_module('../../base/origin', [throw_from/2]).
 :- use_module(cache, [cached/3, fill_cache/5, lend/5]).
-:- use_module(graph, [node_consumers/2, node_index/2, op_kind/2]).
-:- use_module(list_data, [held_items/2]).
+:- use_module('../plan/graph', [node_consumers/2, node_index/2, op_kind/2]).
+:- use_module('../plan/list_data', [held_items/2]).
 :- use_module(run).
 :- use_module(ending, [ending/6]).
-:- autoload('../files/parts', [file_parts/3]).
+:- autoload('../../files/parts', [file_parts/3]).
 :- autoload(exchange, [in_order/3]).
 :- autoload(wide, [wide/5]).
 

@@ -9,9 +9,9 @@
           ]).
 :- use_module(library(apply), [foldl/4, maplist/2]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module('../core/job', [on_ranks/3, this_rank/1]).
-:- use_module('../core/wire', [pack/2, unpack/2]).
-:- use_module('../shuffle/store',
+:- use_module('../../job/job', [on_ranks/3, this_rank/1]).
+:- use_module('../../base/wire', [pack/2, unpack/2]).
+:- use_module('../../shuffle/store',
               [store_close/1, store_drop/2, store_get/3, store_open/2, store_put/3]).
 
 :- set_prolog_flag(optimise, true).

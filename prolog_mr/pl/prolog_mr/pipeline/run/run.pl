@@ -19,9 +19,9 @@
 :- use_module(library(lists), [append/2, append/3, member/2, sum_list/2]).
 :- use_module(library(option), [option/3, select_option/4]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_keys_values/3, pairs_values/2]).
-:- use_module('../core/job', [comm_teams/2, isolated/3, run_job/5]).
-:- use_module('../core/origin', [error_origin/2]).
-:- use_module(graph, [op_goal/3, op_with_goal/3]).
+:- use_module('../../job/job', [comm_teams/2, isolated/3, run_job/5]).
+:- use_module('../../base/origin', [error_origin/2]).
+:- use_module('../plan/graph', [op_goal/3, op_with_goal/3]).
 :- use_module(stage, []).
 :- use_module(trace, [job_stage/7]).
 :- autoload(resident, [blocks_parts/4, close_store/1, open_store/4]).

@@ -6,16 +6,16 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2]).
-:- use_module('../core/job', [with_communicator/3]).
-:- use_module('../core/turn', [option_teams/2]).
-:- use_module(check, [check_graph/1]).
+:- use_module('../../job/job', [with_communicator/3]).
+:- use_module('../../job/reservation', [option_teams/2]).
+:- use_module('../plan/check', [check_graph/1]).
 :- use_module(execute, [execute/4]).
-:- use_module(history, [record_run/3, recording/1]).
-:- use_module(inputs, [graph_inputs/2, table_input/2]).
-:- use_module(optimise, [optimise/5, uses_caches/2]).
-:- use_module(reuse, [remember_keys/1]).
+:- use_module('../history/history', [record_run/3, recording/1]).
+:- use_module('../history/inputs', [graph_inputs/2, table_input/2]).
+:- use_module('../plan/optimise', [optimise/5, uses_caches/2]).
+:- use_module('../plan/reuse', [remember_keys/1]).
 :- use_module(run, [new_run_id/1, release_all/1, take_stages/2]).
-:- use_module(versions, [graph_program/3]).
+:- use_module('../history/versions', [graph_program/3]).
 
 /** <module> From a plan to its result
 

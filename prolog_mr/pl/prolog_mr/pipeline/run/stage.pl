@@ -5,8 +5,8 @@
 :- use_module(library(lists), [append/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(chain, [chain_goal//6]).
-:- autoload('../core/reducers', [reduce/3]).
-:- autoload('../shuffle/buffer', [emit_goal/5, shuffle_add/3, shuffle_buffer/3, shuffle_flush/1]).
+:- autoload('../../job/reducers', [reduce/3]).
+:- autoload('../../shuffle/buffer', [emit_goal/5, shuffle_add/3, shuffle_buffer/3, shuffle_flush/1]).
 :- autoload(resident, [keep_block/3]).
 
 :- set_prolog_flag(optimise, true).

@@ -3,8 +3,8 @@
           ]).
 :- use_module(library(apply), [convlist/3, foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(graph, [op_kind/2]).
-:- use_module(wording, [op_label/2]).
+:- use_module('../plan/graph', [op_kind/2]).
+:- use_module('../plan/wording', [op_label/2]).
 
 :- set_prolog_flag(optimise, true).
 

@@ -4,7 +4,7 @@
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, append/3, member/2, subtract/3]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module('../shuffle/combiner', [with_combiner/5]).
+:- use_module('../../shuffle/combiner', [with_combiner/5]).
 :- use_module(broadcast, [probed/4, small_side/5]).
 :- use_module(cursor, [close_cursor/2, cursor_items/3, open_cursor/5]).
 :- use_module(exchange, [in_order/3, order_wraps/3, shuffled/5, sorted/4]).
