@@ -43,7 +43,7 @@ inferences(Goal, Count) :-
 
 bodies(Clause, Bodies) :-
     engine(Engine),
-    arg(1, Engine, Key),
+    engine_key(Engine, Key),
     engine_memo(Key, Memo),
     clause_literals(Clause, Head, Literals),
     split_clause(Engine, Memo, Head, Literals, all, Parts),

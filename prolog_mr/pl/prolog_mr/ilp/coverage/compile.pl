@@ -7,6 +7,7 @@
 :- use_module(answers, [verdict/3]).
 :- use_module(bitset, []).
 :- use_module(examples, [example_goal/5]).
+:- use_module(fields, [engine_depth/2, engine_key/2, engine_module/2]).
 :- use_module(memo, [engine_memo/2, memo_add/4, new_part/4]).
 :- use_module(program, [literal_kind/4, safe_kind/1, control_construct/1]).
 :- use_module(shield, []).
@@ -54,7 +55,8 @@ shallow([Literal|Literals], Engine, Memo) :-
     shallow(Literals, Engine, Memo).
 
 within_bound(facts, _).
-within_bound(rule(_, Height, _), engine(_, _, _, Depth, _)) :-
+within_bound(rule(_, Height, _), Engine) :-
+    engine_depth(Engine, Depth),
     Height < Depth.
 
 compile(Engine, Memo, Place, Part, Id) :-
@@ -90,7 +92,7 @@ body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0-Weight0, Tr
 %   bound, as in saturation. Fails unless Literal is worth remembering.
 
 lone_goal(Engine, Literal, Goal) :-
-    arg(1, Engine, Key),
+    engine_key(Engine, Key),
     engine_memo(Key, Memo),
     literal_kind(Engine, Memo, Literal, Kind),
     Kind = rule(_, _, _),
@@ -98,7 +100,9 @@ lone_goal(Engine, Literal, Goal) :-
     literal_goal(heavy, Kind, Engine, alone, Literal, Goal).
 
 literal_goal(Weight, Kind, Engine, Place, Literal, Goal) :-
-    Engine = engine(Key, Module, _, Depth, _),
+    engine_key(Engine, Key),
+    engine_module(Engine, Module),
+    engine_depth(Engine, Depth),
     bound(Place, Depth, Literal, Bounded, Limit),
     Call = Module:Bounded,
     (   Weight == heavy

@@ -9,6 +9,7 @@
             pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
           ]).
 :- reexport(compile, [lone_goal/3]).
+:- reexport(fields, except([make_engine/2])).
 :- use_module(library(apply), [maplist/3]).
 :- autoload(library(debug), [debug/3]).
 :- use_module(library(error), [must_be/2]).
@@ -16,6 +17,7 @@
 :- use_module(changes, [notice_changes/1, unwatch/1]).
 :- use_module(compile, [compiled_part/5, shallow/3]).
 :- use_module(examples, [all_examples/4, ground_examples/2]).
+:- use_module(fields, [make_engine/2]).
 :- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, part_state/4]).
 :- use_module(plain, [plain_cover/7]).
 :- use_module(prover, [part_cover/7]).
@@ -35,9 +37,7 @@ fewer proofs, wherever it can tell from the program that this changes nothing:
   3. Examples that look the same to a part share one proof (examples.pl).
   4. Many costly proofs are spread over the workers (spread.pl).
 
-Sets of examples are bitsets (bitset.pl). An engine is the ground term
-engine(Key, Module, Examples, Depth, Parallel). It may be used by many threads at
-once and sent to other processes, each of which builds up its own memo under Key.
+Sets of examples are bitsets (bitset.pl). An engine's fields are in fields.pl.
 */
 
 %!  new_engine(+Module, +Examples, +Options, -Engine) is det.
@@ -50,22 +50,25 @@ once and sent to other processes, each of which builds up its own memo under Key
 %     - parallel(+JobOptions)
 %       Spread costly proofs over the workers, with these map_reduce/5 options.
 
-new_engine(Module, Examples, Options, engine(Key, Module, Examples, Depth, Parallel)) :-
+new_engine(Module, Examples, Options, Engine) :-
     option(depth(Depth), Options, 10),
     must_be(nonneg, Depth),
     (   option(parallel(JobOptions), Options)
-    ->  Parallel = parallel(JobOptions)
-    ;   Parallel = sequential
+    ->  Workers = parallel(JobOptions)
+    ;   Workers = sequential
     ),
     current_prolog_flag(pid, Process),
     flag(prolog_mr_engines, Count, Count + 1),
-    Key is Count << 23 + Process.
+    Key is Count << 23 + Process,
+    make_engine([key(Key), module(Module), examples(Examples), depth(Depth), workers(Workers)],
+                Engine).
 
 %!  free_engine(+Engine) is det.
 %
 %   Release what Engine holds in this process. It stays usable.
 
-free_engine(engine(Key, _, _, _, _)) :-
+free_engine(Engine) :-
+    engine_key(Engine, Key),
     unwatch(Key),
     drop_memo(Key).
 
@@ -74,7 +77,8 @@ free_engine(engine(Key, _, _, _, _)) :-
 %   Take note of background files that were loaded again. The engine sees an
 %   assert or a retract by itself.
 
-refresh_engine(engine(Key, _, _, _, _)) :-
+refresh_engine(Engine) :-
+    engine_key(Engine, Key),
     notice_changes(Key).
 
 %!  engine_needs(+Engine, -Needs:list) is det.
@@ -82,13 +86,15 @@ refresh_engine(engine(Key, _, _, _, _)) :-
 %   Needs is the value of the job option needs/1 that sends the background
 %   module and the examples to other processes.
 
-engine_needs(engine(_, Module, Home:Name, _, _), [module(Module), Home:Example]) :-
+engine_needs(Engine, [module(Module), Home:Example]) :-
+    engine_module(Engine, Module),
+    engine_examples(Engine, Home:Name),
     functor(Example, Name, 3).
 
 %!  example_set(+Engine, +Type, -All:nonneg) is det.
 
 example_set(Engine, Type, All) :-
-    arg(1, Engine, Key),
+    engine_key(Engine, Key),
     engine_memo(Key, Memo),
     all_examples(Engine, Memo, Type, All).
 
@@ -111,7 +117,7 @@ clause_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
 %   cover all the Candidates.
 
 refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
-    Engine = engine(Key, _, _, _, _),
+    engine_key(Engine, Key),
     (   current_memo(Key, Memo),
         trie_lookup(Memo, last(Head, Literals), Part),
         integer(Part),
@@ -150,7 +156,7 @@ outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
           give_up(error(Formal, Context), Outcome)).
 
 planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
-    Engine = engine(Key, _, _, _, _),
+    engine_key(Engine, Key),
     engine_memo(Key, Memo),
     (   trie_lookup(Memo, Clause, Plan)
     ->  true
@@ -170,7 +176,7 @@ planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
 
 plan(Engine, Memo, Clause, Plan) :-
     Clause =.. [Wanted, Head, Literals],
-    (   arg(4, Engine, Depth),
+    (   engine_depth(Engine, Depth),
         Depth > 2,
         callable(Head),
         ground_examples(Engine, Memo),

@@ -10,6 +10,7 @@
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2]).
 :- use_module(bitset, [list_bitset/2, range_bitset/3]).
 :- use_module(changes, [watch/2]).
+:- use_module(fields, [engine_examples/2, engine_key/2]).
 :- use_module(memo, [memoised/4, memo_count/4, new_table/3, table_set/3]).
 
 /** <module> The examples of an engine, and groups of them
@@ -24,10 +25,13 @@ _leader_. Thirty thousand pairs of two hundred drugs then take two hundred proof
 %
 %   Goal is true if Atom is example N of Type.
 
-example_goal(engine(_, _, Module:Name, _, _), N, Type, Atom, Module:Goal) :-
+example_goal(Engine, N, Type, Atom, Module:Goal) :-
+    engine_examples(Engine, Module:Name),
     Goal =.. [Name, N, Type, Atom].
 
-watch_examples(engine(Key, _, Module:Name, _, _)) :-
+watch_examples(Engine) :-
+    engine_key(Engine, Key),
+    engine_examples(Engine, Module:Name),
     watch(Key, Module:Name/3).
 
 watched_example(Engine, N, Type, Atom) :-

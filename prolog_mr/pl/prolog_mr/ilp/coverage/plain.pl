@@ -5,6 +5,7 @@
           ]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(bitset, [bitset_list/2, list_bitset/2]).
+:- use_module(fields, [engine_depth/2, engine_examples/2, engine_module/2]).
 :- use_module(shield, [shielded/1]).
 
 :- meta_predicate
@@ -38,7 +39,10 @@ covered([N|Ns], Engine, Type, Clause, Count0, Max, Found) :-
     ),
     covered(Ns, Engine, Type, Clause, Count, Max, Rest).
 
-proves(engine(_, Module, Examples, Depth, _), Type, (Head :- Body), N) :-
+proves(Engine, Type, (Head :- Body), N) :-
+    engine_module(Engine, Module),
+    engine_examples(Engine, Examples),
+    engine_depth(Engine, Depth),
     call(Examples, N, Type, Example),
     proving((Head :- Body), Example,
             \+ \+ ( Example = Head,

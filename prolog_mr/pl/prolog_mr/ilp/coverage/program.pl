@@ -9,6 +9,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(builtins, [builtin_effect/3, builtin_goals/4, number_guard/2]).
 :- use_module(changes, [watch/2, restless/2]).
+:- use_module(fields, [engine_depth/2, engine_key/2, engine_module/2]).
 :- use_module(memo, [engine_memo/2, memoised/4]).
 
 /** <module> What the background's predicates can do
@@ -28,7 +29,7 @@ answers as they are. The _kind_ of a literal is one of:
 %   Goal's answers depend only on its arguments and on the background's clauses.
 
 pure_goal(Engine, Goal) :-
-    arg(1, Engine, Key),
+    engine_key(Engine, Key),
     engine_memo(Key, Memo),
     literal_kind(Engine, Memo, Goal, Kind),
     Kind \== impure.
@@ -55,7 +56,7 @@ safe_kind(facts).
 safe_kind(rule(safe, _, _)).
 
 predicate_kind(Engine, Memo, Name, Arity, Kind) :-
-    Engine = engine(_, Module, _, _, _),
+    engine_module(Engine, Module),
     functor(Goal, Name, Arity),
     (   (   control_construct(Goal)
         ;   predicate_property(Module:Goal, built_in)
@@ -85,7 +86,9 @@ goal_kind(_, _, Goal, impure) :-
     cuts_clause(Goal),
     !.
 goal_kind(Engine, Memo, Goal, Kind) :-
-    Engine = engine(Key, Module, _, Depth, _),
+    engine_key(Engine, Key),
+    engine_module(Engine, Module),
+    engine_depth(Engine, Depth),
     findall(Step, goal_step(Goal, Module, 0, [], Step), Steps),
     reach(Steps, Key, Memo, [], Reached),
     findall(Step, reached_step(Memo, Reached, Step), Deeper),
@@ -260,7 +263,8 @@ determinate(Engine, Memo, Name, Arity, Inputs) :-
              scan_facts(Engine, Name, Arity, Inputs, Answer)),
     Answer == true.
 
-scan_facts(engine(_, Module, _, _, _), Name, Arity, Inputs, Answer) :-
+scan_facts(Engine, Name, Arity, Inputs, Answer) :-
+    engine_module(Engine, Module),
     functor(Fact, Name, Arity),
     Fact =.. [_|Arguments],
     inputs(Arguments, Inputs, Given),

@@ -7,6 +7,7 @@
 :- autoload('../../../prolog_mr', [map_reduce_maplist/4]).
 :- use_module(engine,
               [clause_cover/7, engine_needs/2, example_set/3, pure_cover/7, refresh_engine/1]).
+:- use_module(fields, [engine_workers/2, set_workers_of_engine/3]).
 :- use_module(plain, [clause_literals/3]).
 
 :- meta_predicate
@@ -34,7 +35,7 @@ score_clauses(Engine, Clauses, Covers, Qualified) :-
     select_option(around(Around), Options0, Options, prolog_mr_coverage_score:directly),
     engine_needs(Engine, Needs),
     worker_engine(Engine, Clauses, Options, Worker),
-    (   arg(5, Worker, parallel(_))
+    (   engine_workers(Worker, parallel(_))
     ->  maplist(pure_covers(Worker), Clauses, Outcomes)
     ;   map_reduce_maplist(pure_covers(Worker), Clauses, Outcomes, [needs(Needs)|Options])
     ),
@@ -45,12 +46,11 @@ must_be_clause(Clause) :-
     must_be(callable, Head).
 
 % A few clauses cannot keep the workers busy, so their examples are spread instead.
-worker_engine(engine(Key, Module, Examples, Depth, _), Clauses, Options,
-              engine(Key, Module, Examples, Depth, Parallel)) :-
+worker_engine(Engine0, Clauses, Options, Engine) :-
     length(Clauses, Count),
     (   Count < 8
-    ->  Parallel = parallel(Options)
-    ;   Parallel = sequential
+    ->  set_workers_of_engine(parallel(Options), Engine0, Engine)
+    ;   set_workers_of_engine(sequential, Engine0, Engine)
     ).
 
 pure_covers(Engine, Clause, Outcome) :-

@@ -5,6 +5,7 @@
 :- use_module(bitset, [list_bitset/2]).
 :- use_module(changes, [notice_changes/1]).
 :- use_module(compile, [compiled_part/5]).
+:- use_module(fields, [engine_key/2]).
 :- use_module(memo, [engine_memo/2, live_part/2, part_member/4]).
 :- set_prolog_flag(optimise, true).
 
@@ -17,7 +18,7 @@
 %   compiled_part/5 took it, and Result is Tried-Covered.
 
 prove_slice(Engine, Place-Source, Type, Max, Set, Tried-Covered) :-
-    arg(1, Engine, Key),
+    engine_key(Engine, Key),
     notice_changes(Key),
     engine_memo(Key, Memo),
     compiled_part(Engine, Memo, Place, Source, Part),

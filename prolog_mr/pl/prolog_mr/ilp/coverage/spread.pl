@@ -7,6 +7,7 @@
 :- autoload('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module(bitset, [bitset_prefix/3]).
 :- use_module(examples, [example_goal/5]).
+:- use_module(fields, [engine_module/2, engine_workers/2]).
 :- use_module(memo, [live_part/2]).
 :- use_module(slices, [prove_set/6, prove_slice/6]).
 :- set_prolog_flag(optimise, true).
@@ -27,7 +28,7 @@ never decides what is covered.
 %   Try Part on Set, at least as far as prove_set/6 would.
 
 prove_examples(Engine, Part, Type, Set, Max, Tried, Covered) :-
-    (   arg(5, Engine, parallel(_)),
+    (   engine_workers(Engine, parallel(_)),
         Size is popcount(Set),
         Size >= 4,
         live_part(Part, info(_, _, Weight, _)),
@@ -84,7 +85,7 @@ prove_alone(Part, Type, Set, Max, [Tried-Covered]) :-
 
 pays(Engine, Seconds, Workers) :-
     Seconds > 0.0005,
-    Engine = engine(_, _, _, _, parallel(Options)),
+    engine_workers(Engine, parallel(Options)),
     flag(prolog_mr_spreadable, Before, Before + Seconds),
     Total is Before + Seconds,
     (   module_property(prolog_mr, file(_))
@@ -103,7 +104,8 @@ pays(Engine, Seconds, Workers) :-
     ).
 
 prove_wave(Engine, Workers, Part, Type, Wave, Max, Results) :-
-    Engine = engine(_, Module, _, _, parallel(Options)),
+    engine_module(Engine, Module),
+    engine_workers(Engine, parallel(Options)),
     live_part(Part, info(_, _, Weight, Source)),
     Source = _-part(_, _, Literals),
     example_goal(Engine, _, _, _, Examples),

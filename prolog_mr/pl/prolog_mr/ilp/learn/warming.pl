@@ -3,6 +3,7 @@
           ]).
 :- use_module(library(option), [option/3]).
 :- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- use_module('../coverage/engine', [engine_workers/2]).
 :- use_module(saturation, [mode_solution/2]).
 :- use_module(task, [task_engine/2]).
 
@@ -18,7 +19,8 @@
 %   left for saturation to meet in its turn.
 
 warm_up(Task, Calls) :-
-    task_engine(Task, engine(_, _, _, _, parallel(Options))),
+    task_engine(Task, Engine),
+    engine_workers(Engine, parallel(Options)),
     option(communicator(Name), Options, default),
     (   communicator_property(Name, teams([0-Workers])),
         Workers > 1
