@@ -16,13 +16,15 @@ main([Aleph, Stem|Settings]) :-
                               term_to_atom(Name=Value, Text)
                             ),
                             call(set(Name, Value))),
-                     call(induce)
+                     call(induce),
+                     tmp_file_stream(text, File, Empty),
+                     close(Empty),
+                     ignore(write_rules(File))          % It fails if there are none.
                    )),
     (   atomic_list_concat([_, Tail], '[total clauses constructed] [', Trace)
     ->  split_string(Tail, "]", "", [Built|_])
     ;   Built = 0
     ),
     writeln(Built),
-    findall(N-Clause, call('$aleph_global'(theory, theory(N, _, Clause, _, _))), Numbered),
-    keysort(Numbered, Theory),
-    forall(member(_-Clause, Theory), portray_clause(Clause)).
+    read_file_to_terms(File, Theory, []),
+    forall(member(Clause, Theory), portray_clause(Clause)).

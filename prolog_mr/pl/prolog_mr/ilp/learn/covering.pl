@@ -4,7 +4,7 @@
             rule_clause/2,              % +Rule, -Clause
             job_options/2               % +Options, -JobOptions
           ]).
-:- use_module(library(apply), [convlist/3, foldl/4]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../../base/progress', [progress/4, with_progress/3]).
 :- use_module(scoring, [seed_value/2]).
@@ -20,7 +20,8 @@
 /** <module> The covering loop
 
 Take the first positive example left as the seed. If the search finds a rule,
-remove the positives that it covers. If not, the seed joins the theory as a fact.
+remove the positives that it covers. If not, the seed joins the theory as a fact,
+unless `minpos` or `minscore` rules out a clause that covers one example.
 
 The state is state(Pos, Streak): the positives left, and how many of the latest
 searches in a row gave no rule. What has been committed is kept outside the
@@ -43,7 +44,7 @@ learn_task(Task, Options, learned(Rules, Built, Status)) :-
                   ),
                   Error,
                   stopped(Error, Run, Status)),
-            findall(Rule, committed(Run, Rule, _), Rules),
+            findall(Rule, ( committed(Run, Rule, _), Rule \== nothing ), Rules),
             findall(Count, committed(Run, _, Count), Counts),
             foldl(plus, Counts, 0, Built)
         ),
@@ -150,35 +151,35 @@ commit(loop(Run, Task, _, _, _), Result-Built, state(Pos0, Streak0), state(Pos, 
         Pos is Pos0 /\ \Covered,
         Streak = 0
     ;   Seed is lsb(Pos0),
-        task_types(Task, Type-_),
-        once(Module:example(Seed, Type, Example)),
-        Rule = fact(Example),
+        seed_rule(Task, Seed, Rule),
         Pos is Pos0 /\ (Pos0 - 1),
         Streak is Streak0 + 1
     ),
     assertz(committed(Run, Rule, Built)),
     (   task_pure(Task, false),
-        admitted(Task, Rule, Admitted)
-    ->  add_to_theory(Module, Admitted)
+        rule_clause(Rule, Added)
+    ->  add_to_theory(Module, Added)
     ;   true
     ).
 
-%!  admitted_clauses(+Task, +Rules, -Clauses) is det.
-%
-%   Clauses leave out the facts that `minpos` or `minscore` rules out. Those are
-%   listed in the theory, but Aleph neither calls them nor scores with them.
-
-admitted_clauses(Task, Rules, Clauses) :-
-    convlist(admitted(Task), Rules, Clauses).
-
-admitted(_, rule(Clause), Clause).
-admitted(Task, fact(Example), Example) :-
+seed_rule(Task, Seed, Rule) :-
     task_setting(Task, minpos, MinPos),
-    MinPos =< 1,
     task_setting(Task, minscore, MinScore),
     task_measure(Task, Measure),
     seed_value(Measure, Value),
-    Value >= MinScore.
+    (   MinPos =< 1,
+        Value >= MinScore
+    ->  task_module(Task, Module),
+        task_types(Task, Type-_),
+        once(Module:example(Seed, Type, Example)),
+        Rule = fact(Example)
+    ;   Rule = nothing
+    ).
+
+%!  admitted_clauses(+Task, +Rules, -Clauses) is det.
+
+admitted_clauses(_, Rules, Clauses) :-
+    maplist(rule_clause, Rules, Clauses).
 
 %!  rule_clause(+Rule, -Clause) is det.
 
