@@ -3,10 +3,12 @@
             write_part/3                % +Staging, +Index, :Reader
           ]).
 :- autoload(library(apply), [include/3, maplist/3]).
-:- autoload(library(error), [must_be/2]).
+:- autoload(library(error), [must_be/2, type_error/2]).
 :- autoload(library(filesex),
             [delete_directory_and_contents/1, directory_file_path/3, make_directory_path/1]).
 :- autoload(library(lists), [member/2, subtract/3]).
+:- use_module('../base/wire', [can_travel/1]).
+:- use_module(paths, [output_path/2]).
 
 :- meta_predicate
     with_output_directory(+, -, 0, -),
@@ -25,9 +27,7 @@ caller removes that directory whatever happens, even to the worker processes.
 %   Goal fails or throws, Directory stays as it was.
 
 with_output_directory(Directory, Staging, Goal, Files) :-
-    must_be(text, Directory),
-    atom_string(Name, Directory),
-    absolute_file_name(Name, Target),
+    output_path(Directory, Target),
     setup_call_cleanup(
         make_staging(Target, Staging, Existed),
         ( once(Goal), sig_atomic(publish(Staging, Target, Files)) ),
@@ -80,11 +80,25 @@ write_part(Staging, Index, Reader) :-
     format(atom(File), '~w/part-~|~`0t~d~5+.pl', [Staging, Index]),
     setup_call_cleanup(
         open(File, write, Out, [encoding(utf8)]),
-        ( forall(call(Reader, Items), write_items(Items, Out)), flush_output(Out) ),
+        ( forall(call(Reader, Items), write_block(Items, Out)), flush_output(Out) ),
         close(Out, [force(true)])).
 
+write_block(Items, Out) :-
+    (   \+ readable(Items),
+        member(Item, Items),
+        \+ readable(Item)
+    ->  type_error(term_without_handles_or_constraints, Item)
+    ;   write_items(Items, Out)
+    ).
+
+readable(Term) :-
+    term_attvars(Term, []),
+    can_travel(Term).
+
+% With nl(true), write_term/3 hides that a term was too deep to write, and succeeds.
 write_items([], _).
 write_items([Item|Items], Out) :-
-    write_term(Out, Item,
-               [quoted(true), module(system), cycles(true), fullstop(true), nl(true)]),
+    write_term(Out, Item, [quoted(true), module(system), cycles(true)]),
+    write_term(Out, '.', [partial(true)]),
+    nl(Out),
     write_items(Items, Out).

@@ -1,5 +1,6 @@
 :- module(prolog_mr_paths,
           [ expand_paths/2,             % +Files, -Paths
+            output_path/2,              % +Name, -Path
             glob_literal/2              % +Name, -Glob
           ]).
 :- autoload(library(apply), [include/3, maplist/3]).
@@ -30,6 +31,21 @@ expand_paths(Spec, Paths) =>
     ;   maplist(absolute_file_name, Found, Absolute),
         sort(Absolute, Paths)
     ).
+
+%!  output_path(+Name:text, -Path:atom) is det.
+%
+%   Path is absolute. Apart from a leading `~/`, nothing in Name is expanded, as a pattern could
+%   match something else of the user's.
+
+output_path(Name, Path) :-
+    must_be(text, Name),
+    text_to_string(Name, Text),
+    (   string_concat("~/", Below, Text)
+    ->  expand_file_name(~, [Home]),
+        atomic_list_concat([Home, Below], /, Literal)
+    ;   Literal = Text
+    ),
+    absolute_file_name(Literal, Path).
 
 %!  glob_literal(+Name:atom, -Glob:atom) is det.
 %

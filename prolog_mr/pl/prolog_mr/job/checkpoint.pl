@@ -3,7 +3,7 @@
             checkpoint_append/2         % +Journal, +Term
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(filesex), [directory_file_path/3, make_directory_path/1]).
+:- use_module(library(filesex), [chmod/2, directory_file_path/3, make_directory_path/1]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(sha), [hash_atom/2, sha_hash/3]).
 :- use_module('../base/wire', [pack/2, unpack/2]).
@@ -59,13 +59,20 @@ hashed(Name-Term, Name-Hash) :-
 claim(File, Directory, Out, In) :-
     with_mutex(prolog_mr_checkpoint,
                (   \+ in_use(File),
-                   catch(open(File, update, Out, [type(binary), lock(write), wait(false)]),
-                         error(permission_error(lock, _, _), _),
-                         fail)
+                   catch(open_private(File, Out), error(permission_error(lock, _, _), _), fail)
                ->  assertz(in_use(File))
                ;   throw(error(checkpoint(Directory, in_use), _))
                )),
     open(File, read, In, [type(binary)]).
+
+% A new file starts without any permission, so nobody else can open it meanwhile.
+open_private(File, Out) :-
+    (   exists_file(File)
+    ->  chmod(File, 0o600)
+    ;   true
+    ),
+    open(File, update, Out, [type(binary), create([]), lock(write), wait(false)]),
+    chmod(File, 0o600).
 
 release(File, Out, In) :-
     close(In),

@@ -38,12 +38,13 @@ shuffle's threshold.
 
 :- dynamic holder/2.                    % Id, Thread: has Job-Buffer in the global variable Id
 
+% term_hash/4 would save the division, but crashes on a string with a character above U+00FF.
 goal_expansion(key_slot(Key, Size, Slot),
-               (   (   atomic(Key)
-                   ->  term_hash(Key, 1, Size, Hash)
-                   ;   compound_hash(Key, Size, Hash)
-                   ),
-                   Slot is Hash + 1
+               (   term_hash(Key, Hash),
+                   (   nonvar(Hash)
+                   ->  Slot is Hash mod Size + 1
+                   ;   key_not_ground(Key)
+                   )
                )).
 
 %!  shuffle_buffer(+Shuffle, +Position, -Buffer) is det.
@@ -175,8 +176,8 @@ emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
     ->  Goal = (   atomic(Key),
                    Applies,
                    Buffer = buffer(_, Table, Size, _, _, _, _, _, _),
-                   term_hash(Key, 1, Size, Hash),
-                   Slot is Hash + 1,
+                   term_hash(Key, Hash),
+                   Slot is Hash mod Size + 1,
                    arg(Slot, Table, First),
                    nonvar(First),
                    First = entry(Key, Old, _, _)
@@ -190,13 +191,9 @@ emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
 increment(sum, Value, integer(Value), Value).
 increment(count, _, true, 1).
 
-compound_hash(Key, Size, Hash) :-
-    term_hash(Key, Whole),
-    (   nonvar(Whole)
-    ->  Hash is Whole mod Size
-    ;   format(atom(Message), 'the key ~W is not ground', [Key, [quoted(true), max_depth(8)]]),
-        throw(error(instantiation_error, context(_, Message)))
-    ).
+key_not_ground(Key) :-
+    format(atom(Message), 'the key ~W is not ground', [Key, [quoted(true), max_depth(8)]]),
+    throw(error(instantiation_error, context(_, Message))).
 
 %   other_entry(+Candidate, +Argument, +Owner, +Key, +Buffer, -Entry)
 %

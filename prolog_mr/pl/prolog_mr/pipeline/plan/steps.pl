@@ -8,6 +8,7 @@
 :- use_module('../../job/reducers', [reducer_kind/3]).
 :- use_module(graph, [op_goal/3]).
 :- use_module(types, [declared_types/3]).
+:- autoload('../../files/paths', [output_path/2]).
 
 /** <module> From the steps that users write to the operations of a graph
 */
@@ -83,8 +84,7 @@ op(reduce(G), M, Options, reduce(Goal, Partial), []) :-
     closure(M, G, Goal),
     partial(Goal, Options, Partial).
 op(save(Dir), _, _, save(Absolute), []) :-
-    must_be(text, Dir),
-    absolute_file_name(Dir, Absolute, [expand(false)]).
+    output_path(Dir, Absolute).
 
 %   The copy keeps the variables of one step's lambda apart from another's.
 closure(Module0, Goal0, Module:Goal) :-
