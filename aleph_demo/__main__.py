@@ -59,7 +59,7 @@ def learn_chess(stem: Path, count: int = 30_000) -> None:
     rules = [rule for rule in theory.rules if rule.pos >= count // 500]
     for clause, pos, neg in rules:
         print(f"    {pos:>5} pos {neg:>3} neg   {' '.join(clause.split())}")
-    print(f"\n  {len(theory.rules) - len(rules)} positive examples fit no rule.")
+    print(f"\n  {theory.uncovered} positive examples fit no rule.")
     print(f"  Accuracy on {sum(theory.test):,} unseen positions: {theory.test.accuracy:.1%}")
     print(f"  {one:.2f} s on one worker, {every:.2f} s on all: {one / every:.1f}x as fast.")
 

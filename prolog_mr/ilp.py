@@ -46,6 +46,7 @@ class Theory:
     rules: list[Cover]
     train: Confusion
     test: Confusion | None
+    uncovered: int
     clauses_built: int
     problem: "Problem" = field(compare=False)
 
@@ -159,9 +160,11 @@ class Problem:
         reports = _call("validated", self.handle, folds, options)
         return CrossValidation([self._theory(*report) for report in reports])
 
-    def _theory(self, rows: list[Any], train: list[int], test: list[int], built: int) -> Theory:
+    def _theory(
+        self, rows: list[Any], train: list[int], test: list[int], uncovered: int, built: int
+    ) -> Theory:
         tested = Confusion(*test) if test else None
-        return Theory(_covers(rows), Confusion(*train), tested, built, self)
+        return Theory(_covers(rows), Confusion(*train), tested, uncovered, built, self)
 
 
 def _covers(rows: list[Any]) -> list[Cover]:

@@ -29,6 +29,10 @@ def add_problem_options(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write the result to FILE")
 
 
+def uncovered(count: int, positives: int) -> str:
+    return f"No rule covers {count} of the {positives} positive examples."
+
+
 def configure(parser: ArgumentParser) -> None:
     add_problem_options(parser)
     parser.add_argument(
@@ -48,7 +52,7 @@ def run(args: Namespace) -> int:
     start(args)
     bridge.load("entry/aleph_command")
     where = args.aleph or os.environ.get("ALEPH", "")
-    status, theory = bridge.call(
+    status, theory, left, positives = bridge.call(
         "prolog_mr_aleph_command",
         "run_aleph",
         where,
@@ -56,6 +60,8 @@ def run(args: Namespace) -> int:
         args.set,
         str(args.verbose).lower(),
     )
+    if left:
+        print(uncovered(left, positives), file=sys.stderr)
     if status == "interrupted":
         print("Interrupted. The clauses found so far follow.", file=sys.stderr)
         print(theory, end="")

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from prolog_mr.cli.aleph import INTERRUPTED, add_problem_options
+from prolog_mr.cli.aleph import INTERRUPTED, add_problem_options, uncovered
 from prolog_mr.cli.common import add_compute_options, positive, start, write_output
 
 if TYPE_CHECKING:
@@ -99,6 +99,7 @@ def theory_data(theory: "Theory") -> dict[str, object]:
         "theory": [rule._asdict() for rule in theory.rules],
         "train": confusion_data(theory.train),
         "test": theory.test and confusion_data(theory.test),
+        "uncovered": theory.uncovered,
         "clauses_built": theory.clauses_built,
     }
 
@@ -115,7 +116,9 @@ def listing(theory: "Theory") -> str:
 
 def results(theory: "Theory") -> str:
     tested = "" if theory.test is None else "%\n" + matrix("Test", theory.test)
-    return matrix("Training", theory.train) + tested
+    positives = theory.train.tp + theory.train.fn
+    left = f"% {uncovered(theory.uncovered, positives)}\n" if theory.uncovered else ""
+    return left + matrix("Training", theory.train) + tested
 
 
 def matrix(name: str, confusion: "Confusion") -> str:
@@ -131,12 +134,12 @@ def matrix(name: str, confusion: "Confusion") -> str:
 def fold_table(validation: "CrossValidation") -> str:
     import statistics
 
-    lines = ["% fold  clauses  training      test\n"]
+    lines = ["% fold  clauses  uncovered  training      test\n"]
     accuracies = []
     for number, fold in enumerate(validation.folds, 1):
         accuracies.append(fold.test.accuracy if fold.test else 0.0)
         shares = f"{fold.train.accuracy:>10.1%}{accuracies[-1]:>10.1%}"
-        lines.append(f"% {number:>4}{len(fold.rules):>9}{shares}\n")
+        lines.append(f"% {number:>4}{len(fold.rules):>9}{fold.uncovered:>11}{shares}\n")
     mean, spread = statistics.mean(accuracies), statistics.stdev(accuracies)
     lines.append(f"% Mean test accuracy {mean:.1%}, standard deviation {spread:.1%}\n%\n")
     return "".join(lines) + matrix("Test", validation.test)

@@ -52,8 +52,11 @@ def test_refuses_an_edited_prover(cli, pack, boxes, tmp_path):
 
 def test_writes_the_theory_and_nothing_else(cli, aleph, boxes, tmp_path):
     done = cli("aleph", "boxes.b", "-o", "theory.pl", cwd=tmp_path)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert RULE in (tmp_path / "theory.pl").read_text()
+    assert (done.returncode, done.stdout) == (0, "")
+    theory = (tmp_path / "theory.pl").read_text()
+    assert RULE in theory and "good(b" not in theory
+    assert f"% {done.stderr}" in cli("learn", boxes).stdout
+    assert done.stderr.startswith("No rule covers")
 
 
 def test_files_as_people_save_them(cli, aleph, boxes):
@@ -73,7 +76,8 @@ def test_negatives_may_be_missing_but_not_positives(cli, aleph, boxes):
 
 
 def test_settings_override_the_problem(cli, aleph, boxes):
-    done = cli("aleph", boxes, "--set", "clauselength=2", "--set", "nois=1", "--verbose")
+    settings = ["--set", "clauselength=2", "--set", "minpos=1", "--set", "nois=1"]
+    done = cli("aleph", boxes, *settings, "--verbose")
     assert "good(b" in done.stdout and ":-" not in done.stdout
     assert "no setting called nois" in done.stderr and "Training set performance" in done.stderr
     assert "noise" in failure(cli("aleph", boxes, "--set", "noise=many"))

@@ -28,6 +28,13 @@ def test_each_rule_comes_with_its_cover(cli, family, daughter_rule):
     assert done.stdout.startswith(f"% pos 3, neg 0\n{daughter_rule}\n\n% Training accuracy 100.0%")
 
 
+def test_reports_count_the_positives_that_no_rule_covers(cli, family, daughter_rule):
+    command = ["learn", family(pos=WITH_STRANGER), "--set", "minpos=2"]
+    shown = f"% pos 2, neg 0\n{daughter_rule}\n\n% No rule covers 1 of the 3 positive examples.\n"
+    assert cli(*command).stdout.startswith(shown)
+    assert json.loads(cli(*command, "--json").stdout)["uncovered"] == 1
+
+
 def test_json_settings_and_test_files(cli, family, tmp_path):
     (tmp_path / "unseen.f").write_text("daughter(eve, tom).\ndaughter(ian, ann).\n")
     options = ["--set", "clauselength=2", "--set", "noise=1", "--set", "test_pos=./unseen.f"]

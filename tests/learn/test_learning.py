@@ -96,11 +96,16 @@ def test_an_error_in_the_background_names_the_example(family, victim, where):
         learn_with(stem, 2)
 
 
-def test_facts_below_minpos_are_listed_but_not_scored(family):
-    with Problem(family(), clauselength=2, minpos=2) as problem:
+@pytest.mark.parametrize(
+    ("settings", "facts"), [({}, 1), ({"minpos": 2}, 0), ({"minscore": 2}, 0)], ids=str
+)
+def test_a_seed_that_is_ruled_out_is_neither_listed_nor_predicted(family, settings, facts):
+    positives = ["daughter('明子', ann)", "daughter(mary, ann)", "daughter(eve, tom)"]
+    with Problem(family(pos=".\n".join([*positives, ""])), **settings) as problem:
         theory = problem.learn()
-    assert [rule[1:] for rule in theory.rules] == [(1, 0)] * 3
-    assert theory.train == (0, 0, 3, 3)
+        assert theory.predict(positives) == [facts == 1, True, True]
+    assert (len(theory.rules), theory.uncovered) == (1 + facts, 1)
+    assert theory.train == (2 + facts, 0, 1 - facts, 3)
 
 
 def test_folds_are_stratified_and_seeded(noisy_chess):

@@ -13,6 +13,7 @@
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2]).
 :- use_module('ilp/coverage/bitset', [range_bitset/3]).
+:- use_module('ilp/coverage/engine', [engine_depth/2]).
 :- use_module('ilp/problem/problem', [problem_engine/3, problem_module/2]).
 :- use_module('ilp/problem/theory', []).
 :- autoload('ilp/learn/assessment', [assess/4, predictions/4]).
@@ -122,5 +123,7 @@ cross_validate(Problem, Folds, Report, Options) :-
 predict(Problem, Theory, Examples, Booleans) :-
     must_be(list(callable), Theory),
     must_be(list(callable), Examples),
-    problem_engine(Problem, [], engine(_, Module, _, Depth, _)),
+    problem_engine(Problem, [], Engine),
+    problem_module(Problem, Module),
+    engine_depth(Engine, Depth),
     predictions(Module, Theory, Examples-Depth, Booleans).

@@ -1,35 +1,71 @@
 :- module(prolog_mr_aleph_command,
           [ run_aleph/5                 % +Where, +Stem, +Settings, +Verbose, -Result
           ]).
+:- use_module(library(apply), [exclude/3, foldl/4, maplist/2]).
+:- autoload(library(readutil), [read_file_to_terms/3]).
 :- use_module(library(prolog_wrap), [wrap_predicate/4]).
 :- use_module('../base/progress', [progress/4, with_progress/3]).
 :- use_module('../aleph/dialect', [aleph_call/2, aleph_data/2, aleph_goal/3]).
 :- use_module('../aleph/intervals', [cover_count/2]).
 :- use_module('../aleph/loader', [load_aleph_problem/4]).
+:- use_module('../ilp/coverage/engine', [clause_cover/7, example_set/3, new_engine/4]).
+:- use_module('../ilp/coverage/plain', [clause_literals/3]).
 
 :- public show_progress/1.
 
 /** <module> The command `prolog-mr aleph`
 */
 
-%!  run_aleph(+Where, +Stem, +Settings:list, +Verbose:boolean, -Result:pair) is det.
+%!  run_aleph(+Where, +Stem, +Settings:list, +Verbose:boolean, -Result:list) is det.
 %
 %   Load the Aleph at Where and the problem Stem (see load_aleph_problem/4), and
-%   run `induce`. Result is Status-Text: Text is the theory, and Status is
-%   `finished`, or `interrupted` if it holds only the clauses found so far. What
-%   Aleph prints goes to standard error if Verbose, and else nowhere.
+%   run `induce`. Result is [Status, Text, Uncovered, Positives]. Text is the
+%   theory, and Status is `finished`, or `interrupted` if it holds only the
+%   clauses found so far. No rule covers Uncovered of the Positives. What Aleph
+%   prints goes to standard error if Verbose, and else nowhere.
 
-run_aleph(Where, Stem, Settings, Verbose, Status-Text) :-
+run_aleph(Where, Stem, Settings, Verbose, [Status, Text, Uncovered, Positives]) :-
     working_directory(Here, Here),
     call_cleanup(
         (   with_output(Verbose, load_aleph_problem(Where, Stem, Settings, Aleph)),
             induce(Aleph, Verbose, Status)
         ),
         working_directory(_, Here)),
+    with_output(false, written_rules(Aleph, Clauses)),
+    with_output_to(string(Text), maplist(portray_clause, Clauses)),
+    uncovered(Aleph, Clauses, Uncovered, Positives).
+
+% The theory is what write_rules/1 says that it is.
+written_rules(Aleph, Clauses) :-
+    general_head(Aleph, pp_dclause(_), Printer),
+    ignore(unwrap_predicate(Printer, prolog_mr)),
+    aleph_call(Aleph, set(portray_literals, false)),
+    setup_call_cleanup(
+        ( tmp_file_stream(text, File, Stream), close(Stream) ),
+        (   ignore(aleph_call(Aleph, write_rules(File))),
+            read_file_to_terms(File, Clauses, [])
+        ),
+        delete_file(File)).
+
+uncovered(Aleph, Clauses, Uncovered, Positives) :-
     aleph_data(Aleph, Module),
-    with_output_to(string(Text),
-                   forall(Module:'$aleph_global'(theory, theory(_, _, Clause, _, _)),
-                          portray_clause(Clause))).
+    aleph_call(Aleph, setting(depth, Given)),
+    Depth is floor(min(Given, 1 000 000 000)),
+    new_engine(Module, Module:example, [depth(Depth)], Engine),
+    example_set(Engine, pos, All),
+    exclude(seed_fact, Clauses, Rules),
+    foldl(left_by_rule(Engine), Rules, All, Left),
+    Uncovered is popcount(Left),
+    Positives is popcount(All).
+
+seed_fact(Clause) :-
+    ground(Clause),
+    Clause \= (_ :- _).
+
+left_by_rule(Engine, Rule, Left0, Left) :-
+    clause_literals(Rule, Head, Literals),
+    clause_cover(Engine, pos, Head, Literals, Left0, inf, Covered),
+    Left is Left0 /\ \Covered.
 
 induce(Aleph, Verbose, Status) :-
     aleph_data(Aleph, Module),

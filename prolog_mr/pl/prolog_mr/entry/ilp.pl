@@ -53,8 +53,9 @@ predicted(Problem, Theory, Given, Booleans) :-
     terms(Problem, Given, Examples),
     predict(Problem, Clauses, Examples, Booleans).
 
-converted(Problem, report{rules: Rules, train: Train, test: Test, clauses_built: Built},
-          [Rows, TrainCounts, TestCounts, Built]) :-
+converted(Problem, Report, [Rows, TrainCounts, TestCounts, Uncovered, Built]) :-
+    report{rules: Rules, train: Train, test: Test, uncovered: Uncovered,
+           clauses_built: Built} :< Report,
     maplist(rule_row(Problem), Rules, Rows),
     maplist(counts, [Train, Test], [TrainCounts, TestCounts]).
 

@@ -2,14 +2,14 @@
           [ assess/4,                   % +Task, +Learned, +Test, -Report
             predictions/4               % +Module, +Clauses, +Examples-Depth, -Booleans
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3, maplist/4, partition/4]).
+:- use_module(library(apply), [foldl/4, foldl/5, maplist/3, maplist/4, partition/4]).
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [append/3, clumped/2, member/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module('../coverage/bitset', [list_bitset/2]).
 :- use_module('../coverage/engine', [clause_cover/7]).
 :- use_module('../coverage/plain', [clause_literals/3, proving/3]).
-:- use_module(covering, [admitted_clauses/3]).
+:- use_module(covering, [rule_clause/2]).
 :- use_module(saturation, [bounded_solution/2]).
 :- use_module(task, [ task_engine/2, task_module/2, task_neg/2, task_pos/2, task_pure/2,
                       task_types/2 ]).
@@ -24,16 +24,19 @@
 %
 %     - rules: rule{clause, pos, neg} for each clause, with its training cover
 %     - train, test: confusion{tp, fp, fn, tn}, or `none`
+%     - uncovered: the number of training positives that no rule covers. A seed
+%       that the theory only lists as a fact is one of them.
 %     - clauses_built: the number of clauses that the searches built
 
 assess(Task, learned(Rules, Built, _), Test,
-       report{rules: Rows, train: Train, test: Tested, clauses_built: Built}) :-
+       report{rules: Rows, train: Train, test: Tested, uncovered: Uncovered,
+              clauses_built: Built}) :-
     task_types(Task, Types),
     task_pos(Task, Pos),
     task_neg(Task, Neg),
     Training = examples(Types, Pos, Neg),
-    admitted_clauses(Task, Rules, Clauses),
-    Goal = ( rule_rows(Task, Training, Rules, Rows),
+    maplist(rule_clause, Rules, Clauses),
+    Goal = ( rule_rows(Task, Training, Rules, Rows, Uncovered),
              confusion(Training, Task, Clauses, Train),
              confusion(Test, Task, Clauses, Tested)
            ),
@@ -43,23 +46,25 @@ assess(Task, learned(Rules, Built, _), Test,
         with_theory(Module, Clauses, Goal)
     ).
 
-rule_rows(Task, examples(PosType-NegType, Pos, Neg), Rules, Rows) :-
+rule_rows(Task, examples(PosType-NegType, Pos, Neg), Rules, Rows, Uncovered) :-
     findall(Fact, member(fact(Fact), Rules), Facts),
     maplist(fact_counts(Task, Facts), [PosType, NegType], [Pos, Neg], [PosCounts, NegCounts]),
-    maplist(rule_row(Task, side(PosType, Pos, PosCounts), side(NegType, Neg, NegCounts)),
-            Rules, Rows).
+    foldl(rule_row(Task, side(PosType, Pos, PosCounts), side(NegType, Neg, NegCounts)),
+          Rules, Rows, Pos, Left),
+    Uncovered is popcount(Left).
 
-rule_row(Task, Positive, Negative, Rule, rule{clause: Clause, pos: P, neg: N}) :-
-    arg(1, Rule, Clause),
-    covered_count(Rule, Task, Positive, P),
-    covered_count(Rule, Task, Negative, N).
+rule_row(Task, Positive, Negative, Rule, rule{clause: Clause, pos: P, neg: N}, Left0, Left) :-
+    rule_clause(Rule, Clause),
+    covered_count(Rule, Task, Positive, P, Generalised),
+    covered_count(Rule, Task, Negative, N, _),
+    Left is Left0 /\ \Generalised.
 
-covered_count(fact(Fact), _, side(_, _, Counts), Count) :-
+covered_count(fact(Fact), _, side(_, _, Counts), Count, 0) :-
     (   get_assoc(Fact, Counts, Found)
     ->  Count = Found
     ;   Count = 0
     ).
-covered_count(rule(Clause), Task, side(Type, Candidates, _), Count) :-
+covered_count(rule(Clause), Task, side(Type, Candidates, _), Count, Covered) :-
     clause_literals(Clause, Head, Literals),
     task_engine(Task, Engine),
     clause_cover(Engine, Type, Head, Literals, Candidates, inf, Covered),

@@ -13,7 +13,7 @@
             add_examples/3,             % +Problem, +Type, +Files
             drop_examples/2             % +Problem, +Type
           ]).
-:- use_module('../coverage/engine', [free_engine/1, new_engine/4]).
+:- use_module('../coverage/engine', [free_engine/1, new_engine/4, set_workers_of_engine/3]).
 :- use_module(example_files, [add_example/5, read_examples/5]).
 :- use_module(reader, [read_program/3]).
 :- use_module(settings, [judge_setting/3, known_setting/1]).
@@ -250,13 +250,13 @@ problem_stem(Problem, Stem) :-
 %   Engine proves clauses on the examples of Problem. All engines of a problem
 %   share one memo. Options is [] or [parallel(JobOptions)].
 
-problem_engine(Problem, Options, engine(Key, Module, Examples, Depth, Parallel)) :-
+problem_engine(Problem, Options, Engine) :-
     problem_stem(Problem, _),
     problem_module(Problem, Module),
-    Module:'$engine'(engine(Key, Module, Examples, Depth, Sequential)),
-    (   Options = [Parallel]
-    ->  true
-    ;   Parallel = Sequential
+    Module:'$engine'(Sequential),
+    (   Options = [Workers]
+    ->  set_workers_of_engine(Workers, Sequential, Engine)
+    ;   Engine = Sequential
     ).
 
 %!  problem_setting(+Problem, +Name, -Value) is semidet.

@@ -5,7 +5,6 @@
               [must_be_example/2, open_text/2, place/2, program_syntax/1, throw_at/2, warn_at/2]).
 :- autoload(library(apply), [foldl/4]).
 :- autoload(library(lists), [member/2, reverse/2]).
-:- autoload(library(occurs), [sub_term/2]).
 
 :- meta_predicate in_module(+, 0).
 :- set_prolog_flag(optimise, true).
@@ -16,6 +15,9 @@ The result is what consulting would give, but a fact costs one read and one
 assert, nothing is said about style, and the same file can be read into any
 number of modules. Whatever would leave the problem half read is an error that
 names the file and line.
+
+Every predicate stays dynamic. On SWI-Prolog 10, compile_predicates/1 loses the
+first-argument index, and unloading the problem then frees an index twice.
 */
 
 %!  read_program(+File, +Module, -Sections:list(pair)) is det.
@@ -26,9 +28,7 @@ names the file and line.
 read_program(File, Module, Sections) :-
     setup_call_cleanup(
         trie_new(Known),
-        ( in_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
-          freeze_static(Module, Known)
-        ),
+        in_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
         trie_destroy(Known)),
     reverse(Reversed, Sections).
 
@@ -40,8 +40,7 @@ in_module(Module, Goal) :-
                        '$set_source_module'(Caller)).
 
 %   A load is load(Module, Known). The trie Known holds file(File) for each
-%   file read, defines(File, Name, Arity), and static(Name/Arity) for the
-%   predicates that were not declared dynamic.
+%   file read, and defines(File, Name, Arity).
 %
 %   A source is source(Load, Stream, File, Owner). Owner differs from File in
 %   an included file. The state of a source is state(Section, Conditions,
@@ -205,23 +204,9 @@ claim(Head, Source) :-
         functor(Any, Name, Arity),
         retractall(Module:Any),
         trie_insert(Known, defines(Owner, Name, Arity))
-    ;   (   '$c_current_predicate'(_, Module:Head),
-            '$get_predicate_attribute'(Module:Head, (dynamic), 1)
-        ->  true
-        ;   dynamic(Module:Name/Arity),
-            trie_insert(Known, static(Name/Arity))
-        ),
+    ;   dynamic(Module:Name/Arity),
         trie_insert(Known, defines(Owner, Name, Arity))
     ).
-
-freeze_static(Module, Known) :-
-    findall(Module:Name/Arity,
-            ( trie_gen(Known, static(Name/Arity)),
-              functor(Head, Name, Arity),
-              predicate_property(Module:Head, dynamic)
-            ),
-            Indicators),
-    compile_predicates(Indicators).
 
                  /*******************************
                  *          DIRECTIVES          *
@@ -252,7 +237,7 @@ directive(encoding(Encoding), source(_, Stream, _, _), State0, State) =>
 directive(Goal, _, State0, State), needless(Goal) =>
     State = State0.
 directive(Goal0, Source, State0, State) =>
-    Source = source(load(Module, Known), _, _, _),
+    Source = source(load(Module, _), _, _, _),
     (   Goal0 =.. [use_module, Spec|Imports],
         \+ is_list(Spec)
     ->  (   Spec = library(_)
@@ -262,10 +247,6 @@ directive(Goal0, Source, State0, State) =>
         )
     ;   Goal = Goal0
     ),
-    forall(( Goal = dynamic(Indicators),
-             sub_term(Name/Arity, Indicators)
-           ),
-           ignore(trie_delete(Known, static(Name/Arity), _))),
     place(Source, Place),
     run_directive(Module:Goal, Place),
     State = State0.
