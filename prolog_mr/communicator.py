@@ -135,7 +135,7 @@ class Jobs:
         """The start of a lazy pipeline."""
         from prolog_mr.dataflow import Dataset
 
-        return Dataset(self, data)
+        return Dataset(self.name, data)
 
     def send_script(self, goal: str | Term) -> None:
         """Run a Prolog goal once in each process that has a team."""

@@ -3,7 +3,8 @@
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
+
+from prolog_mr.output import replace_file
 
 
 def positive(text: str) -> int:
@@ -35,18 +36,5 @@ def write_output(path: str | os.PathLike[str] | None, text: str) -> None:
     """Write to standard output, or replace the file at `path` in one step."""
     if path is None:
         sys.stdout.write(text)
-        return
-    target = Path(path)
-    if target.exists() and not target.is_file():  # A device or a pipe.
-        target.write_text(text, encoding="utf-8")
-        return
-    target = target.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    else:
+        replace_file(path, text)

@@ -5,11 +5,12 @@ The planner is in Prolog, in pl/prolog_mr/pipeline. Importing this package does 
 
 from __future__ import annotations
 
-from .dataset import Dataset, Saved, Steps, saved
+from .dataset import Dataset, Steps
 from .explanation import Explanation
 from .records import Run
 from .store import Store
 from .verdict import Verdict
+from .written import Saved, saved
 
 __all__ = [
     "Dataset",

@@ -6,48 +6,16 @@ import copy
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 from prolog_mr.values import as_dict
 
+from .written import Items, Saved, Step, Written
+
 if TYPE_CHECKING:
     from prolog_mr.bridge import Goal
-    from prolog_mr.communicator import Jobs
 
     from .explanation import Explanation
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A step as it was written. It has a goal, other data or plain arguments."""
-
-    name: str
-    goal: Goal | None = None
-    data: Any = None
-    arguments: tuple[Any, ...] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Saved:
-    """A stored pipeline: data if it was saved from a Dataset, and else a step for `then`."""
-
-    name: str
-    version: int | None = None
-
-
-def saved(name: str, version: int | None = None) -> Saved:
-    """The stored pipeline of that name, by default in its latest version."""
-    return Saved(name, version)
-
-
-class Items:
-    """Data in memory. It is converted once, and the planner keeps it while this object lives."""
-
-    def __init__(self, items: Any) -> None:
-        self.items = items.copy() if type(items).__module__ == "numpy" else list(items)
-        self.keys: dict[bool, int] = {}
 
 
 def _lasting(data: Any) -> Any:
@@ -57,13 +25,11 @@ def _lasting(data: Any) -> Any:
     return Items(data)
 
 
-class Chain:
+class Chain(Written):
     """Steps that grow by copying, so that a dataset never changes.
 
     A step with a goal accepts the declared types `takes` and `gives`, as Prolog text.
     """
-
-    steps: tuple[Step, ...] = ()
 
     def _add(self, *steps: Step) -> Self:
         longer = copy.copy(self)
@@ -188,7 +154,9 @@ class Steps(Chain):
 class Dataset(Chain):
     """Data and steps. Nothing runs until an ending, which accepts a pipeline's options."""
 
-    def __init__(self, communicator: Jobs, data: Any) -> None:
+    def __init__(self, communicator: str, data: Any) -> None:
+        if data is None:
+            raise TypeError("data is a list or another iterable of items, not None")
         self.communicator = communicator
         self.data = _lasting(data)
 
@@ -238,11 +206,11 @@ class Dataset(Chain):
         """The plan before and after optimisation, with this run or the latest recorded one."""
         from . import planner
 
-        given = planner.run_options(self.communicator.name, options)
+        given = planner.run_options(self.communicator, options)
         return planner.explain("explain", planner.definitions(self), given, run)
 
     def _call(self, name: str, options: Mapping[str, Any]) -> Any:
         from . import planner
 
-        given = planner.run_options(self.communicator.name, options)
+        given = planner.run_options(self.communicator, options)
         return planner.call(name, planner.definitions(self), given)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
+
+from prolog_mr.output import replace_file
 
 from . import page
 from .records import Plan, Run
@@ -42,6 +43,4 @@ class Explanation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page to a file."""
-        from ..cli.common import write_output
-
-        write_output(Path(path), self.html())
+        replace_file(path, self.html())

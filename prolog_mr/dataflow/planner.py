@@ -15,8 +15,8 @@ from prolog_mr import bridge
 from prolog_mr.values import Term, Variable
 
 from . import recorder
-from .dataset import Chain, Dataset, Items, Saved, Step, Steps
 from .explanation import Explanation
+from .written import Items, Saved, Step, Written
 
 _MODULE = "prolog_mr_pipeline_python"
 _OPTIONS = {
@@ -49,7 +49,7 @@ def run_options(communicator: str, options: Mapping[str, Any]) -> list[Term]:
     return bridge.options(communicator=communicator, **options)
 
 
-def definitions(chain: Chain, *, by_value: bool = False) -> list[tuple[Variable, Any]]:
+def definitions(chain: Written, *, by_value: bool = False) -> list[tuple[Variable, Any]]:
     """Each dataset and source that `chain` reads, once, as `(variable, term)`; itself last.
 
     With `by_value`, functions from the user's own modules are pickled whole, not by name.
@@ -76,7 +76,7 @@ class _Writer:
         self._steps: dict[Step, Any] = {}
 
     def variable(self, data: Any, for_python: bool) -> Variable:
-        key = id(data), for_python and not isinstance(data, Chain)
+        key = id(data), for_python and not isinstance(data, Written)
         if key not in self._variables:
             term = self._data(data, for_python)
             self._variables[key] = Variable(f"dataset {len(self.definitions)}")
@@ -85,11 +85,11 @@ class _Writer:
 
     def _data(self, data: Any, for_python: bool) -> Any:
         match data:
-            case Dataset():
+            case Written() if data.data is not None:
                 first_goal = next((s.goal for s in data.steps if s.goal is not None), None)
                 source = self.variable(data.data, for_python=callable(first_goal))
                 return Term("pipeline", (source, self._argument(data)))
-            case Steps() | Saved():
+            case Written() | Saved():
                 return self._argument(data)
             case Items():
                 return Term("$kept", (_key(data, for_python),))
@@ -99,7 +99,7 @@ class _Writer:
         match value:
             case Saved(name, version):
                 return Term("saved", (name,) if version is None else (name, version))
-            case Chain():
+            case Written():
                 for step in value.steps:
                     if step not in self._steps:
                         self._steps[step] = self._step(step)
@@ -107,7 +107,7 @@ class _Writer:
         return value
 
     def _step(self, step: Step) -> Any:
-        if isinstance(step.data, Steps):
+        if isinstance(step.data, Written) and step.data.data is None:
             raise TypeError(f"{step.name} needs data, and Steps have none")
         arguments = list(map(self._argument, step.arguments))
         options = dict(step.options)
