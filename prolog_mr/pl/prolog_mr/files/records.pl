@@ -1,8 +1,10 @@
 :- module(prolog_mr_records,
           [ terms_block/2,              % +File, -Terms
-            jsonl_block/2               % +Span, -Values
+            jsonl_block/2,              % +Span, -Values
+            jsonl_block/3               % +Form, +Span, -Values
           ]).
-:- autoload(library(http/json), [json_read_dict/3]).
+:- autoload(library(http/json), [json_read/3, json_read_dict/3]).
+:- autoload(library(apply), [maplist/3, maplist/4]).
 :- use_module(text, [span_lines/3, open_bytes/2, blank/1, malformed/3]).
 
 :- set_prolog_flag(optimise, true).
@@ -51,35 +53,61 @@ read_terms(In, Limit, Terms) :-
         )
     ).
 
-%!  jsonl_block(+Span, -Values:list) is nondet.
+%!  jsonl_block(+Form, +Span, -Values:list) is nondet.
 %
-%   Values are those of the next lines of Span that are not blank, as json_read_dict/2 gives them.
+%   Values are those of the next lines of Span that are not blank. With Form `prolog` they are as
+%   json_read_dict/2 gives them. With `python` the constants are `@(true)`, `@(false)` and
+%   `@(none)`, and with `sealed` dicts also keep the order of their keys, as in python/values.pl.
 
 jsonl_block(Span, Values) :-
+    jsonl_block(prolog, Span, Values).
+
+jsonl_block(Form, Span, Values) :-
     span_lines(Span, Place, Lines),
-    json_values(Lines, Place, 0, Values),
+    json_values(Lines, Form, Place, 0, Values),
     Values \== [].
 
-json_values([], _, _, []).
-json_values([Line|Lines], Place, Index, Values) :-
+json_values([], _, _, _, []).
+json_values([Line|Lines], Form, Place, Index, Values) :-
     (   blank(Line)
     ->  Values = More
-    ;   catch(line_json(Line, Value), error(Formal, Context),
+    ;   catch(line_json(Form, Line, Value), error(Formal, Context),
               json_error(Formal, Context, Place, Index)),
         Values = [Value|More]
     ),
     Next is Index + 1,
-    json_values(Lines, Place, Next, More).
+    json_values(Lines, Form, Place, Next, More).
 
-line_json(Line, Value) :-
+line_json(Form, Line, Value) :-
     setup_call_cleanup(
         open_string(Line, In),
-        ( json_read_dict(In, Value, []), read_string(In, _, Rest) ),
+        ( read_json(Form, In, Value), read_string(In, _, Rest) ),
         close(In)),
     (   blank(Rest)
     ->  true
     ;   throw(error(syntax_error(json(text_after_the_value)), _))
     ).
+
+read_json(prolog, In, Value) =>
+    json_read_dict(In, Value, []).
+read_json(Form, In, Value) =>
+    json_read(In, Term, [string(string), null(@(none))]),
+    json_value(Form, Term, Value).
+
+json_value(Form, json(Members), Value) =>
+    maplist(json_member(Form), Members, Keys, Pairs),
+    dict_pairs(Dict, py, Pairs),
+    (   Form == sealed
+    ->  Value = '$python'(keys(Keys), Dict)
+    ;   Value = Dict
+    ).
+json_value(Form, [Term|Terms], Values) =>
+    maplist(json_value(Form), [Term|Terms], Values).
+json_value(_, Term, Value) =>
+    Value = Term.
+
+json_member(Form, Key=Term, Key, Key-Value) :-
+    json_value(Form, Term, Value).
 
 json_error(syntax_error(json(Why)), _, Place, Index) =>
     malformed(Place, Index, json(Why)).
