@@ -7,7 +7,8 @@ export PATH := $(abspath $(PREFIX))/bin:$(PATH)
 
 env: $(PREFIX)/.installed
 
-$(PREFIX)/.created: scripts/conda_prefix.py
+$(PREFIX)/.created: scripts/conda_prefix.py .python-version
+	test ! -e $@ || rm -rf $(PREFIX)
 	tools=$$(mktemp -d) && trap 'rm -rf "$$tools"' EXIT \
 	  && $(PYTHON) -m venv "$$tools" \
 	  && "$$tools/bin/pip" install --quiet py-rattler \

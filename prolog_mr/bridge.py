@@ -1,6 +1,7 @@
 """The way into Prolog: the one module that imports Janus."""
 
 import atexit
+import itertools
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,9 +11,9 @@ from typing import Any, NoReturn
 
 from prolog_mr.errors import InstallationError, PrologError
 from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
-from prolog_mr.values import Source, Term, faithful, wrap
+lazy from prolog_mr.values import Source, Term, faithful, wrap
 
-Goal = str | Term | Callable[..., Any]
+type Goal = str | Term | Callable[..., Any]
 
 _ADVICE = (
     "prolog_mr needs SWI-Prolog 9.2 or later, and janus-swi built against it. "
@@ -25,6 +26,8 @@ except (ImportError, RuntimeError) as cause:
     raise InstallationError(f"{_ADVICE} ({cause})") from cause
 
 _main_thread = threading.main_thread()
+_keys = itertools.count()
+handed: dict[int, list[Any]] = {}  # Goals that base/python.pl is about to fetch.
 
 
 @contextmanager
@@ -40,6 +43,21 @@ def engine() -> Iterator[None]:
 def apply(module: str, name: str, *inputs: Any) -> Any:
     """Call `module:name(inputs..., Output)` as Janus does. The thread must have an engine."""
     return janus.apply_once(module, name, *inputs)
+
+
+def tell(module: str, name: str, *inputs: Any) -> None:
+    """Have the caller's Prolog run `module:name(inputs...)`, in order, with texts as strings.
+
+    In a companion that is `swipl`, and this does not wait. The thread must have an engine.
+    """
+    handed[key := next(_keys)] = [module, name, *inputs]
+    janus.apply_once("prolog_mr_python_calls", "tell", key)
+
+
+def ask(module: str, name: str, *inputs: Any) -> Any:
+    """As `tell`, for `module:name(inputs..., Output)`, and give Output."""
+    handed[key := next(_keys)] = [module, name, *inputs]
+    return janus.apply_once("prolog_mr_python_calls", "ask", key)
 
 
 def call(module: str, name: str, *inputs: Any) -> Any:
@@ -75,13 +93,24 @@ def _raise(term: Any, message: str, item: Any, rank: Any) -> NoReturn:
     raise error
 
 
+def prolog_version() -> int:
+    version: int = janus.apply_once("system", "current_prolog_flag", "version")
+    return version
+
+
+def consult_own(name: str) -> None:
+    """Load pl/prolog_mr/NAME, into a Prolog that knows Python to be its host."""
+    if prolog_version() < OLDEST_PROLOG:
+        raise InstallationError(_ADVICE)
+    janus.cmd("system", "set_flag", "$prolog_mr_python_is_host", "true")
+    janus.cmd("user", "use_module", str(LIBRARY / "prolog_mr" / name), [])
+
+
 @cache
 def start() -> None:
     """Load the library. The thread must have an engine."""
-    if janus.query_once("current_prolog_flag(version, Version)")["Version"] < OLDEST_PROLOG:
-        raise InstallationError(_ADVICE)
-    boot = LIBRARY / "prolog_mr" / "entry" / "boot"
-    janus.query_once("use_module(Boot, []), prolog_mr_boot:boot", {"Boot": str(boot)})
+    consult_own("entry/boot")
+    janus.cmd("prolog_mr_boot", "boot")
     atexit.register(_stop)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
-# This build of SWI-Prolog links its Janus to Python 3.13, so the two versions move together.
-PACKAGES = ["swi-prolog ==9.2.9", "python 3.13.*", "pip"]
+PYTHON = (Path(__file__).resolve().parents[1] / ".python-version").read_text().strip()
+PACKAGES = ["swi-prolog >=9.2", f"python {PYTHON}.*", "pip"]
 
 
 async def build(prefix: Path, mpi: str = "mpich") -> None:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
+from prolog_mr.installation import LIBRARY, OLDEST_PROLOG, dotted
 
 PATIENCE = 60  # Seconds for one check.
 PACK = "name(prolog_mr).\ntitle('A link to the Prolog library of the Python package').\n"
@@ -34,8 +34,9 @@ LIBRARY_GOAL = """
     absolute_file_name(library(prolog_mr), File, [file_type(prolog), access(read)]), writeln(File)
 """
 PYTHON_GOAL = """
-    use_module(library(janus)), py_call(prolog_mr:'__name__', _),
-    py_call(platform:python_version(), Version), writeln(Version)
+    use_module(library(prolog_mr/base/python)),
+    catch(python_call(sys:executable, Python), Error, (print_message(error, Error), halt(1))),
+    writeln(Python)
 """
 LAYOUT_GOAL = """
     getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/team/placement', File),
@@ -94,7 +95,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--link",
         action="store_true",
-        help="make swipl find library(prolog_mr), and check only that",
+        help="make swipl find library(prolog_mr) and this Python, and check only that",
     )
     parser.add_argument(
         "--user",
@@ -120,7 +121,7 @@ def _examine(args: Namespace) -> Iterator[Finding]:
     yield prolog
     if swipl and home:
         link = _link_path(home, for_user=args.user)
-        if args.link and _check_library(swipl, link).status != "ok":
+        if args.link and (link.is_symlink() or _check_library(swipl, link).status != "ok"):
             _make_link(link)
         library = _check_library(swipl, link)
         if args.link and library.status != "ok":
@@ -177,10 +178,6 @@ def _python(code: str) -> list[str]:
     return _output(sys.executable, "-c", code)
 
 
-def _dotted(version: int) -> str:
-    return f"{version // 10000}.{version // 100 % 100}.{version % 100}"
-
-
 def _check_prolog(swipl: str | None, name: str) -> tuple[Finding, Path | None]:
     """The finding, and the home directory of a swipl that will do."""
     subject = "SWI-Prolog"
@@ -191,7 +188,7 @@ def _check_prolog(swipl: str | None, name: str) -> tuple[Finding, Path | None]:
         version = int(number)
     except (CheckFailed, ValueError) as error:
         return Finding("problem", subject, f"{swipl} does not work: {error}", INSTALL_PROLOG), None
-    detail = f"{_dotted(version)} at {swipl}"
+    detail = f"{dotted(version)} at {swipl}"
     if version < OLDEST_PROLOG:
         return Finding("problem", subject, f"{detail} is too old", INSTALL_PROLOG), None
     return Finding("ok", subject, detail), Path(home)
@@ -211,6 +208,7 @@ def _make_link(link: Path) -> None:
         link.unlink()
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(LIBRARY)
+    link.with_suffix(".python").write_text(f"{sys.executable}\n", encoding="utf-8")
     if link.name == "prolog":
         link.with_name("pack.pl").write_text(PACK, encoding="utf-8")
 
@@ -249,7 +247,7 @@ def _check_janus() -> Finding:
         version = int(_python(JANUS_CODE)[-1])
     except CheckFailed as error:
         return Finding("problem", subject, f"Janus does not load: {error}", remedy)
-    detail = f"Janus embeds SWI-Prolog {_dotted(version)}"
+    detail = f"Janus embeds SWI-Prolog {dotted(version)}"
     if version < OLDEST_PROLOG:
         return Finding("problem", subject, f"{detail}, which is too old", remedy)
     return Finding("ok", subject, detail)
@@ -258,14 +256,10 @@ def _check_janus() -> Finding:
 def _check_python_from(swipl: str) -> Finding:
     subject = "Python from Prolog"
     try:
-        return Finding("ok", subject, f"Janus embeds Python {_prolog(swipl, PYTHON_GOAL)[-1]}")
+        return Finding("ok", subject, f"swipl starts {_prolog(swipl, PYTHON_GOAL)[-1]}")
     except CheckFailed as error:
-        remedy = (
-            "Only jobs that swipl spreads over several processes need this. Use a swipl built with"
-            " Janus,\nand install prolog_mr for the Python that it embeds"
-            " (`swipl -g py_version -t halt` shows which)."
-        )
-        return Finding("warning", subject, f"swipl cannot import prolog_mr: {error}", remedy)
+        remedy = "swipl needs this for several processes, and for the history of pipelines."
+        return Finding("warning", subject, str(error).removeprefix("ERROR: "), remedy)
 
 
 def _check_mpi() -> Finding:

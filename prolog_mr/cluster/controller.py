@@ -232,8 +232,8 @@ class Controller:
                 case Deliver():
                     prolog.deliver(job, action.sender, action.payload)
                 case Finish():
-                    prolog.finished(job)
                     self._end(job, cancelled=False)
+                    prolog.finished(job)
                 case Give():
                     prolog.give(job, action.parcel)
                 case Run():

@@ -19,7 +19,7 @@ class Frame(NamedTuple):
     data: bytes | bytearray  # With the header, so that a relay passes it on as it is.
 
     @classmethod
-    def of(cls, sender: int, receiver: int, messages: list[Any]) -> "Frame":
+    def of(cls, sender: int, receiver: int, messages: list[Any]) -> Frame:
         body = pickle.dumps(messages, pickle.HIGHEST_PROTOCOL)
         header = _HEADER.pack(sender, receiver, len(body), zlib.crc32(body))
         return cls(sender, receiver, header + body)

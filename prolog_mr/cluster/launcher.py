@@ -6,7 +6,6 @@ import shlex
 import shutil
 import socket
 import sys
-import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -35,13 +34,6 @@ def is_local(host: str) -> bool:
     if not _HOST_NAME.fullmatch(host):
         raise LaunchError(f"{host!r} is not a host name")
     return host in ("localhost", "127.0.0.1", socket.gethostname())
-
-
-def python() -> str:
-    """When swipl started first, `sys.executable` is swipl."""
-    if Path(sys.executable).name.startswith("python"):
-        return sys.executable
-    return str(Path(sysconfig.get_config_var("BINDIR"), "python" + sysconfig.get_python_version()))
 
 
 def on_this_machine(count: int, program: Sequence[str]) -> Command | None:
@@ -74,7 +66,7 @@ def _environment() -> dict[str, str]:
 
 def _find(name: str) -> str | None:
     """An MPI that is installed beside this Python hides any other."""
-    beside = str(Path(python()).parent)
+    beside = str(Path(sys.executable).parent)
     return shutil.which(name, path=beside if shutil.which("mpiexec", path=beside) else None)
 
 

@@ -12,13 +12,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from prolog_mr import bridge
-from prolog_mr.cluster import launcher, prolog
+from prolog_mr.cluster import launcher
 from prolog_mr.cluster.controller import Controller
 from prolog_mr.cluster.launcher import LaunchError
 from prolog_mr.cluster.roster import Member, take_place
 from prolog_mr.cluster.transport import Line, Transport
-
-take = prolog.take
 
 
 @dataclass
@@ -31,7 +29,11 @@ class _Node:
 
 
 _node = _Node()
-controller: Controller  # Prolog calls its methods directly.
+
+# Prolog calls its methods directly. A companion that takes the place of a dead one begins with
+# this controller, which reports the loss to every job and call.
+controller = Controller(0, Transport(0, {}, None))
+controller.loss = "the Python process beside swipl died"
 
 
 def attach(new: Controller) -> None:
@@ -62,9 +64,15 @@ def _reachable() -> list[str]:
     return reachable(_node.hosts)
 
 
-def restart() -> str | None:
+def hosts() -> list[str]:
+    """The host of each process that we started."""
+    return _node.hosts
+
+
+def restart(hosts: list[str]) -> str | None:
     """Start the worker processes again. The ranks of a host that is down move to the others."""
     stop()
+    _node.hosts = hosts
     alive = _reachable()
     spare = itertools.cycle(alive or ["localhost"])
     _node.hosts = [host if host in alive else next(spare) for host in _node.hosts]

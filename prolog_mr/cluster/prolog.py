@@ -1,77 +1,63 @@
-"""What the controller asks of this process's Prolog side, pl/prolog_mr/cluster/link.pl."""
+"""What the controller asks of this rank's Prolog side, pl/prolog_mr/cluster/link.pl."""
 
-import itertools
-from typing import Any
+from functools import partial
 
 from prolog_mr import bridge
 from prolog_mr.protocol.messages import Parcel
 
-_payloads: dict[int, str] = {}
-_keys = itertools.count()
-
-take = _payloads.pop
-
-
-def _hand(payload: str) -> int:
-    key = next(_keys)
-    _payloads[key] = payload
-    return key
-
-
-def _link(name: str, *inputs: Any) -> Any:
-    return bridge.apply("prolog_mr_link", name, *inputs)
+_tell = partial(bridge.tell, "prolog_mr_link")
 
 
 def join(rank: int, count: int, index: int, masks: list[list[int]], restartable: bool) -> None:
-    _link("join", rank, count, index, masks, restartable)
+    _tell("join", rank, count, index, masks, restartable)
 
 
 def beat(signal: str) -> None:
-    _link("beat", signal)
+    _tell("beat", signal)
 
 
 def flush() -> None:
-    _link("flush")
+    _tell("flush")
 
 
 def start_job(job: int, order: str, share: Parcel) -> None:
-    _link("start_job", job, _hand(order), _hand(share.payload))
+    _tell("start_job", job, order, share.payload)
 
 
 def give(job: int, parcel: Parcel) -> None:
-    _link("give_parcel", job, _hand(parcel.payload))
+    _tell("give_parcel", job, parcel.payload)
 
 
 def take_half(job: int, thief: int) -> tuple[Parcel, str] | None:
-    if (taken := _link("take_parcel", job, thief)) is None:
+    if (taken := bridge.ask("prolog_mr_link", "take_parcel", job, thief)) is None:
         return None
     width, payload, note = taken
     return Parcel(width, payload), note
 
 
 def run_post(job: int, sender: int, payload: str) -> None:
-    _link("receive_post", job, sender, len(payload), _hand(payload))
+    _tell("receive_post", job, sender, payload)
 
 
 def look_up(job: int) -> None:
-    _link("look_up", job)
+    _tell("look_up", job)
 
 
 def finish_job(job: int, cancelled: bool) -> None:
-    _link("finish_job", job, cancelled)
+    _tell("finish_job", job, cancelled)
 
 
 def serve_call(call: int, caller: int, payload: str) -> None:
-    _link("serve_call", call, caller, _hand(payload))
+    _tell("serve_call", call, caller, payload)
 
 
 def deliver(inbox: int, sender: int, payload: str) -> None:
-    _link("deliver", inbox, sender, _hand(payload))
+    _tell("deliver", inbox, sender, payload)
 
 
 def finished(job: int) -> None:
-    _link("finished", job)
+    _tell("finished", job)
 
 
 def lost(inbox: int, cause: str) -> None:
-    _link("lost", inbox, cause)
+    _tell("lost", inbox, cause)

@@ -14,7 +14,7 @@ class Member(NamedTuple):
     cpus: list[int]
 
     @classmethod
-    def here(cls) -> "Member":
+    def here(cls) -> Member:
         return cls(socket.gethostname(), os.getpid(), sorted(os.sched_getaffinity(0)))
 
 

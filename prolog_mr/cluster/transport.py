@@ -70,13 +70,13 @@ class Transport:
     """
 
     def __init__(
-        self, rank: int | None, lines: dict[int, Line], world: "World | None", first: int = 0
+        self, rank: int | None, lines: dict[int, Line], world: World | None, first: int = 0
     ) -> None:
         self.rank = rank
         self._lines = lines
         self._world = world
         self._first = first
-        self._default = lines[min(lines)] if world is None else None
+        self._default = lines[min(lines)] if lines and world is None else None
         self._thread = threading.get_ident()
         self._wakeup = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
         self._last_traffic = time.monotonic()

@@ -59,7 +59,7 @@ def main(door: str, caller: list[Any], count: int, relay_only: bool, lone_rank: 
     os._exit(0)  # Whatever the workers are doing.
 
 
-def _join_world() -> "World":
+def _join_world() -> World:
     from prolog_mr.cluster.mpi import World
 
     return World()
@@ -84,7 +84,7 @@ def _relay(transport: Transport, others: list[int]) -> None:
                     transport.send(Frame.of(0, other, []))
 
 
-def _check_home(world: "World | None") -> None:
+def _check_home(world: World | None) -> None:
     """Behind a cut link nobody can end this process, so it must do that itself."""
     if world is not None and time.monotonic() - world.heard > _ORPHAN_SECONDS:
         raise BrokenLinkError("the caller cannot be reached")

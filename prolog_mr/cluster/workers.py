@@ -8,6 +8,7 @@ import select
 import socket
 import struct
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -77,7 +78,7 @@ class Workers:
         def program(rank: int | None = None) -> list[str]:
             settings = [door, Member.here(), len(hosts) + 1, self._distant, rank]
             argument = json.dumps(settings).encode().hex()  # No shell on the way can change that.
-            return [launcher.python(), "-P", "-m", "prolog_mr.cluster.worker", argument]
+            return [sys.executable, "-P", "-m", "prolog_mr.cluster.worker", argument]
 
         if self._distant:
             return [launcher.on_hosts(["localhost", *hosts], program())]

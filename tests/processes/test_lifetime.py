@@ -138,10 +138,12 @@ raise SystemExit(3)"""
     assert (done.stdout, done.returncode) == ("2 81\n", 3)
 
 
-def test_one_process_starts_neither_python_nor_mpi(swipl):
+def test_one_process_starts_neither_python_nor_mpi(tmp_path):
     program = """main :- init_interface, map_reduce(succ, sum_list, [1], _),
-        ( current_module(janus) -> write(janus) ; write(alone) )."""
-    assert swipl(program) == "alone"
+        say(up), read(_)."""
+    with Session(tmp_path, program) as session:
+        session.expect("up")
+        assert session.family() == []
 
 
 def test_processes_work_without_any_mpi(tmp_path):

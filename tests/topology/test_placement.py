@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from prolog_mr.cluster import topology
+from tests.conftest import run
 
 TWO_SOCKETS = {0: "0-3,8-11", 1: "4-7,12-15"}
 
@@ -124,9 +126,10 @@ def test_a_team_spreads_over_the_sockets_of_its_share(tmp_path, host, sockets):
     assert answer(describe(tmp_path, "0-15", TWO_SOCKETS), goal) == sockets
 
 
-def test_one_socket_starts_no_python(tmp_path):
-    goal = "place_worker(0,1,0-1,_), interleaved(true), findall(M, (M=janus, current_module(M)), X)"
-    assert answer(describe(tmp_path, "0-3", {0: "0-3"}), goal) == "[]"
+def test_placement_starts_no_python(tmp_path):
+    goal = """place_worker(0,1,0-1,_), interleaved(true),
+        findall(M, (member(M, [janus, prolog_mr_companion]), current_module(M)), X)"""
+    assert answer(describe(tmp_path, "0-15", TWO_SOCKETS), goal) == "[]"
 
 
 @pytest.fixture
@@ -159,9 +162,13 @@ def test_shared_data_is_interleaved_and_then_the_policy_is_restored(split_host):
     assert topology.keep_local()
     assert memory_policy() == "default"
 
-    goal = (
-        "assertz((policy(P) :- read_file_to_string('/proc/thread-self/numa_maps', Maps, []),"
-        "                      split_string(Maps, ' :', '', [_, P|_]))),"
-        "interleaved(policy(During)), policy(After), X = During-After"
-    )
-    assert answer(split_host[0], goal) == '"interleave"-"default"'
+    program = """
+from prolog_mr import bridge
+bridge.load("team/placement")
+goal = '''assertz((policy(_P) :- read_file_to_string('/proc/thread-self/numa_maps', _Maps, []),
+                               split_string(_Maps, ' :', '', [_, _P|_]))),
+    prolog_mr_placement:interleaved(user:policy(During)), policy(After)'''
+found = bridge.janus.query_once(goal)
+print(found["During"], found["After"])"""
+    environment = {**os.environ, "PROLOG_MR_FSROOT": str(split_host[0])}
+    assert run([sys.executable, "-c", program], env=environment).stdout == "interleave default\n"

@@ -26,7 +26,7 @@ precompile :-
 % The flag does not reach SWI-Prolog's own files. These are the ones that we and Janus always load.
 start_up_library(Library) :-
     member(Library, [ aggregate, apply, apply_macros, assoc, debug, error, heaps, lists, occurs,
-                      option, pairs, predicate_options, terms, yall
+                      option, pairs, predicate_options, process, terms, unix, yall
                     ]).
 
 %!  load_everything is det.

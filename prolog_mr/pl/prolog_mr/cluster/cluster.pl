@@ -5,16 +5,15 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(data_files, [forget_remote_files/0]).
 :- use_module(setup_log, [journal_remove/2]).
-:- use_module(link, [node/2]).
+:- use_module(link, [node/2, note_hosts/0]).
 :- use_module('../base/process').
-:- use_module('../python/callables', [import_package/0]).
 :- use_module(shipping, [forget_shipped/0]).
 
 /** <module> Joining and leaving the other processes
 */
 
-% The controller's thread has a Prolog engine, and halt/1 would wait for it in vain.
-:- at_halt(( process_count(1) -> true ; stop_processes )).
+% A hook that is added at run time comes before that of the companion, which this one needs.
+:- initialization(at_halt(( process_count(1) -> true ; stop_processes ))).
 
 %!  join_cluster(+Processes, +Hosts:list(text)) is det.
 %
@@ -22,7 +21,6 @@
 %   There the other ranks serve until rank 0 leaves, and never return.
 
 join_cluster(Processes, Hosts) :-
-    import_package,
     findall(Name, ( member(Host, Hosts), text_to_string(Host, Name) ), Names),
     (   Processes == launched
     ->  node(join(), Outcome)
@@ -33,7 +31,7 @@ join_cluster(Processes, Hosts) :-
     (   string(Outcome)
     ->  throw(error(cannot_start_processes(Outcome), _))
     ;   this_rank(0)
-    ->  true
+    ->  note_hosts
     ;   node(serve(), _),
         halt(0)
     ).

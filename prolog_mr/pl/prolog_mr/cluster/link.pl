@@ -4,6 +4,7 @@
             post/2,                     % +Rank, :Goal
             begin_job/6,                % +Team, +Teams, +Spec, +Shares, +Inbox, -Job
             end_job/1,                  % +Job
+            note_hosts/0,
             node/2                      % +Call, -Result
           ]).
 :- use_module(library(apply), [exclude/3, maplist/3]).
@@ -11,11 +12,11 @@
 :- use_module('../program/environment', [install_environment/1]).
 :- use_module('../base/origin', [throw_from/2]).
 :- use_module('../base/process').
+:- use_module('../base/python', [python_call/3, python_tell/1]).
 :- use_module('../team/team').
 :- use_module('../base/on_demand', []).
 :- use_module('../base/wire').
 :- use_module('../team/worker', [current_job/1]).
-:- use_module(library(janus), [py_call/2, py_call/3]).
 
 :- meta_predicate
     on_ranks(+, 1, -),
@@ -31,19 +32,44 @@ from(Rank, Message), `finished` or lost(Cause).
 */
 
 :- dynamic
+    hosts/1,                            % Hosts
     inbox/2,                            % Id, Queue
+    open_here/1,                        % Job
     receiver/2.                         % Job, Queue
 
 %!  node(+Call, -Result) is det.
 %
 %   Calls a function of prolog_mr.cluster.node.
 
-node(Call, Result) :-
-    py_call('prolog_mr.cluster.node':Call, Result, [py_string_as(string)]).
+node(restart(), Result) =>
+    once(hosts(Hosts)),
+    catch(node(restart(Hosts), Result), error(python_unavailable(died(_)), _),
+          Result = "the Python process beside swipl died").
+node(Call, Result) =>
+    python_call('prolog_mr.cluster.node':Call, Result, [py_string_as(string)]).
 
-% The controller calls back into this thread, and a signal must not strike there.
+%!  note_hosts is det.
+%
+%   Keeps where the processes were started, since a companion may die.
+
+note_hosts :-
+    node(hosts(), Hosts),
+    retractall(hosts(_)),
+    assertz(hosts(Hosts)).
+
+% The controller may call back into this thread, and a signal must not strike there.
 controller(Call) :-
-    sig_atomic(py_call('prolog_mr.cluster.node':controller:Call, _)).
+    sig_atomic(python_tell('prolog_mr.cluster.node':controller:Call)).
+
+% The death of a companion reaches every inbox, so it need not be raised here too.
+controller_done(Call) :-
+    catch(sig_atomic(node(controller:Call, _)), error(python_unavailable(_), _), true).
+
+:- multifile prolog_mr_companion:companion_died/1.
+
+prolog_mr_companion:companion_died(_) :-
+    forall(open_here(Job), finish_job(Job, @(true))),
+    forall(inbox(Id, _), lost(Id, "the Python process beside swipl died")).
 
 %!  on_ranks(+Ranks:list(nonneg), :Goal, -Answers:list) is det.
 %
@@ -138,9 +164,12 @@ parcel(Chunks, Width, Bytes) :-
     maplist(pack_chunk, Chunks, Packed),
     pack(Packed, Bytes).
 
+% A job that has finished has been ended by the controller, and has no inbox.
 end_job(Job) :-
-    retractall(inbox(Job, _)),
-    controller(end(Job)).
+    (   retract(inbox(Job, _))
+    ->  controller_done(end(Job))
+    ;   true
+    ).
 
 %!  post(+Rank:nonneg, :Goal) is det.
 %
@@ -152,7 +181,7 @@ post(Rank, Goal) :-
     ->  once(Goal)
     ;   current_job(Job),
         pack(Goal, Bytes),
-        controller(post(Job, Rank, Bytes))
+        controller_done(post(Job, Rank, Bytes))
     ).
 
 % The owner of a job that spans processes.
@@ -177,21 +206,22 @@ note(Job, Rank, Event, true) :-
 
 to_inbox(Id, Message) :-
     (   inbox(Id, Queue)
-    ->  catch(thread_send_message(Queue, Message), error(existence_error(_, _), _), true)
+    ->  to_queue(Queue, Message)
     ;   true
     ).
+
+to_queue(Queue, Message) :-
+    catch(thread_send_message(Queue, Message), error(existence_error(_, _), _), true).
 
                  /*******************************
                  *    CALLED BY THE CONTROLLER  *
                  *******************************/
 
-% Bytes are fetched by key. Passed as an argument they would become atoms, and pile up.
-
 :- public
-    deliver/4, finished/2, lost/3, serve_call/4, start_job/4, give_parcel/3, take_parcel/3,
-    receive_post/5, look_up/2, finish_job/3, join/6, beat/2, flush/1.
+    deliver/3, finished/1, lost/2, serve_call/3, start_job/3, give_parcel/2, take_parcel/3,
+    receive_post/3, look_up/1, finish_job/2, join/5, beat/1, flush/0.
 
-join(Rank, Count, Index, Masks, @(Restartable), true) :-
+join(Rank, Count, Index, Masks, @(Restartable)) :-
     set_process(Rank, Count, Index-Masks, Restartable),
     (   Rank > 0
     ->  run_in_place
@@ -199,25 +229,24 @@ join(Rank, Count, Index, Masks, @(Restartable), true) :-
     ).
 
 % A Prolog thread goes on beating while Python code keeps the interpreter to itself.
-beat(Signal, true) :-
+beat(Signal) :-
     thread_create(( repeat, format(user_error, '~w', [Signal]), sleep(1), fail ), _,
                   [detached(true)]).
 
-flush(true) :-
+flush :-
     forall(stream_property(Stream, output), catch(flush_output(Stream), error(_, _), true)).
 
-deliver(Id, Rank, Key, true) :-
-    node(take(Key), Bytes),
+deliver(Id, Rank, Bytes) :-
     to_inbox(Id, from(Rank, Bytes)).
 
-finished(Job, true) :-
-    to_inbox(Job, finished).
+finished(Job) :-
+    forall(retract(inbox(Job, Queue)), to_queue(Queue, finished)).
 
-lost(Id, Cause, true) :-
+lost(Id, Text) :-
+    atom_string(Cause, Text),
     to_inbox(Id, lost(Cause)).
 
-serve_call(Id, Caller, Key, true) :-
-    node(take(Key), Bytes),
+serve_call(Id, Caller, Bytes) :-
     thread_create(reply(Id, Caller, Bytes), _, [detached(true)]).
 
 reply(Id, Caller, Bytes) :-
@@ -239,21 +268,20 @@ send_reply(Id, Caller, Reply) :-
     flush_output(user_output),
     controller(reply(Id, Caller, Reply)).
 
-start_job(Job, OrderKey, ParcelKey, true) :-
-    node(take(OrderKey), Bytes),
+start_job(Job, Bytes, Parcel) :-
     unpack(Bytes, Team-spec(Task, Environment, Settings, Limit, Posts)),
     Owner = prolog_mr_link:tell_controller(Job),
     open_job(Team, Job, order(Task, Environment, Settings, Owner), Limit),
+    assertz(open_here(Job)),
     (   Posts == true
     ->  message_queue_create(Queue),
         thread_create(receive(Job, Environment, Queue), _, [detached(true)]),
         assertz(receiver(Job, Queue))
     ;   true
     ),
-    give_parcel(Job, ParcelKey, true).
+    give_parcel(Job, Parcel).
 
-give_parcel(Job, Key, true) :-
-    node(take(Key), Bytes),
+give_parcel(Job, Bytes) :-
     unpack(Bytes, Chunks),
     give(Job, Chunks).
 
@@ -269,8 +297,8 @@ take_parcel(Job, Thief, Parcel) :-
         Parcel = @(none)
     ).
 
-receive_post(Job, Sender, Size, Key, true) :-
-    node(take(Key), Bytes),
+receive_post(Job, Sender, Bytes) :-
+    string_length(Bytes, Size),
     forall(receiver(Job, Queue), thread_send_message(Queue, post(Sender, Size, Bytes))).
 
 % Posts have a thread of their own, so they are merged while all workers still map.
@@ -294,12 +322,13 @@ receive_all(Job, Queue) :-
 posted(Goal, true) :-
     call(Goal).
 
-look_up(Job, true) :-
+look_up(Job) :-
     keep_spare(Job),
     nudge(Job).
 
 % Stopping workers can take a while, and the controller must not wait.
-finish_job(Job, @(Cancelled), true) :-
+finish_job(Job, @(Cancelled)) :-
+    retractall(open_here(Job)),
     close_job(Job),
     forall(retract(receiver(Job, Queue)), drop_posts(Queue)),
     (   Cancelled == true,

@@ -1,35 +1,18 @@
-:- module(prolog_mr_python,
-          [ import_package/0
-          ]).
+:- module(prolog_mr_python, []).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../base/origin', [error_origin/2]).
 :- use_module('../team/slices', [after_shift/1]).
 :- use_module('../base/signals', [outside_autoload/1]).
 :- use_module('../base/ownership', [library_directory/1]).
+:- use_module('../base/python', [python_call/2, python_is_host/0]).
 :- use_module(values, [from_python/2, to_python/2]).
 :- use_module('../team/worker', [current_job/1]).
-:- autoload(library(janus), [py_add_lib_dir/2, py_call/2]).
 
 /** <module> Calls from Python, and Python callables as goals
 
 This is the other half of prolog_mr.bridge.
 */
-
-%!  import_package is det.
-%
-%   With swipl started first, Python may not know where our package is.
-
-import_package :-
-    library_directory(Directory),
-    py_call('os.path':realpath(Directory), Real),
-    file_directory_name(Real, Package),
-    file_directory_name(Package, Parent),
-    py_call('importlib.util':find_spec(prolog_mr), Found),
-    (   Found == @(none)
-    ->  py_add_lib_dir(Parent, last)
-    ;   true
-    ).
 
 :- public serve/5, load/2, python/3, python/4, python_each/4.
 
@@ -124,8 +107,9 @@ hold_thread_state :-
     Release = prolog_mr_python:release_thread_state,
     (   after_shift(Release)
     ->  true
-    ;   current_job(_)
-    ->  sig_atomic(( py_call('prolog_mr.callables':hold_thread_state(), _),
+    ;   current_job(_),
+        python_is_host
+    ->  sig_atomic(( python_call('prolog_mr.callables':hold_thread_state(), _),
                      assertz(after_shift(Release))
                    ))
     ;   true
@@ -134,14 +118,14 @@ hold_thread_state :-
 :- public release_thread_state/0.
 
 release_thread_state :-
-    py_call('prolog_mr.callables':release_thread_state(), _).
+    python_call('prolog_mr.callables':release_thread_state(), _).
 
 call_python(Call, Answer) :-
     (   nb_current(prolog_mr_interrupts, true)
     ->  setup_call_cleanup(leave_interrupts,
-                           py_call('prolog_mr.callables':Call, Answer),
+                           python_call('prolog_mr.callables':Call, Answer),
                            take_interrupts)
-    ;   py_call('prolog_mr.callables':Call, Answer)
+    ;   python_call('prolog_mr.callables':Call, Answer)
     ).
 
 :- multifile prolog:error_message//1.

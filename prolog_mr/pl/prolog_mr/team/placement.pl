@@ -7,7 +7,7 @@
             cpu_quota/1,                % -Cpus
             core_count/2                % +Cpus, -Cores
           ]).
-:- autoload(library(janus), [py_call/2]).
+:- autoload('../base/python', [python_call/2, python_is_host/0]).
 
 :- meta_predicate interleaved(0).
 
@@ -98,10 +98,11 @@ interleaved(Goal) :-
     ;   once(Goal)
     ).
 
-% Prolog has no call for set_mempolicy(2). Without Python, pages stay where they are first touched.
+% Prolog has no call for set_mempolicy(2), and only the thread itself can make it. Without Python
+% in this process, pages stay where they are first touched.
 memory_policy(Change) :-
-    exists_source(library(janus)),
-    catch(py_call('prolog_mr.cluster.topology':Change, @(true)), error(_, _), fail).
+    python_is_host,
+    python_call('prolog_mr.cluster.topology':Change, @(true)).
 
 %!  allowed_cpus(-Cpus:list(nonneg)) is det.
 %

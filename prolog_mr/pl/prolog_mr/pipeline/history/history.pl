@@ -10,12 +10,11 @@
 :- use_module(library(lists), [append/2, list_to_set/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(library(pairs), [pairs_keys_values/3, pairs_values/2]).
+:- use_module('../../base/python', [python_call/3 as call_python, start_python/0]).
 :- use_module('../../team/team', [in_place/0]).
 :- use_module(code, [graph_text/2, program_text/3]).
 :- use_module('../plan/describe', [describe_plan/3]).
 :- use_module(hashes, [term_digest/2]).
-:- autoload('../../python/callables', [import_package/0]).
-:- autoload(library(janus), [py_call/2, py_call/3]).
 
 /** <module> Recording runs
 
@@ -24,7 +23,7 @@ described in runner.pl. An Outcome is done(Result), digest(Hash), failed(Error)
 or `stopped`.
 */
 
-:- dynamic warned/0, imported/0.
+:- dynamic warned/0.
 
 %!  recording(+Options) is semidet.
 %
@@ -41,7 +40,8 @@ recording(Options) :-
     ->  downcase_atom(Setting, Lower),
         \+ memberchk(Lower, [off, false, no, '0'])
     ;   true
-    ).
+    ),
+    start_python.
 
 %!  store_call(+Function:atom, +Arguments:list, -Answer) is det.
 %
@@ -54,24 +54,19 @@ store_call(Function, Arguments, Answer) :-
     ),
     Call =.. [Function, Home|Arguments],
     catch(python_call(recorder, Call, Answer),
-          error(python_error('StoreError', Exception), _),
-          ( py_call(str(Exception), Why), throw(error(pipeline_store(Why), _)) )).
+          error(python_raised('StoreError', Text), _),
+          ( atom_string(Why, Text), throw(error(pipeline_store(Why), _)) )).
 
 %!  python_call(+Module:atom, +Call, -Answer) is det.
 %
 %   Call a function in a module of prolog_mr.dataflow.
 
 python_call(Module, Call, Answer) :-
-    (   imported
-    ->  true
-    ;   import_package,
-        assertz(imported)
-    ),
     atom_concat('prolog_mr.dataflow.', Module, Name),
     Call =.. [Function|Arguments0],
     without_tuples(Arguments0, Arguments),
     Plain =.. [Function|Arguments],
-    py_call(Name:Plain, Answer, [py_string_as(string)]).
+    call_python(Name:Plain, Answer, [py_string_as(string)]).
 
 %   Janus never frees the members of a tuple that it makes, so those go as lists.
 without_tuples(Term, Plain), atomic(Term) =>
