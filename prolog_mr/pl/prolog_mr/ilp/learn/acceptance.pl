@@ -1,52 +1,70 @@
 :- module(prolog_mr_acceptance,
-          [ new_criteria/5,             % +Task, +Head, +Outputs, +Pos-Neg, -Criteria
+          [ new_criteria/4,             % +Task, +Outputs, +Pos-Neg, -Criteria
             first_best/2,               % +Criteria, -Best
-            clause_value/7,             % +Measure, +P, +N, +Length, +Clause, +Literal, -Value
+            criteria_data/3,            % ?Field, +Criteria, -Value
+            best_data/3,                % ?Field, +Best, -Value
+            clause_value/6,             % +Measure, +P, +N, +Length, +Clause, -Value
             search_key/5,               % +Order, +Length, +Value, +Count, -Key
             most_negatives/5,           % +Criteria, +Top, +P, +Length, -Max
-            pruned/3,                   % +Criteria, +Clause, +Literal
-            improved/7,                 % +Criteria, +Clause, +Literal, +Pos, +Label, +Value, -Best
+            pruned/2,                   % +Criteria, +Clause
+            acceptable/2,               % +Criteria, +Label
+            violates_constraint/2,      % +Criteria, +Clause
+            new_best/3,                 % +Criteria, +Rule, -Best
             revise_open/4               % +Criteria, +Best0-Best, +Open0, -Open
           ]).
 :- use_module(library(heaps), [heap_size/2, heap_to_list/2, list_to_heap/2]).
-:- use_module(refinement, [atoms_clause/3, clause_atoms/3]).
-:- use_module(scoring, [measure_for_head/3, promising_cover/4, seed_value/2, value/5]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
+:- use_module('../coverage/plain', [clause_literals/3]).
+:- use_module(scoring, [measure_for_head/3, promising_cover/4, value/5]).
 :- use_module(task, [task_hooks/2, task_measure/2, task_module/2, task_neg/2, task_pos/2,
-                     task_setting/3]).
+                     task_rival/2, task_setting/3]).
 :- use_module('../problem/vocabulary', [publish_hypothesis/3]).
 :- autoload(library(lists), [append/3]).
+:- autoload('optional/limits', [outside_limits/3]).
 
 :- set_prolog_flag(optimise, true).
 
 /** <module> Which clauses a search keeps, prefers and accepts
 
-The criteria of a search, with what it needs for every clause in front, are
+A _label_ is label(P, N, Length, Value): the numbers of positive and negative
+examples that a clause covers, its length and its worth.
 
-    criteria(Measure, Order, Longest, Least, Slope, Noise, rest(...))
+The _criteria_ of a search stay the same throughout:
 
-and its best clause so far is
+  - measure, order: what clauses are worth, and which are refined first.
+  - longest, least, noise: the most literals, fewest positives and most
+    negatives that a clause may have.
+  - slope: how many more positives each literal must earn.
+  - outputs: masks the head's variables that a body must supply.
+  - most: the number of positives that the bare head covers.
 
-    best(Top, Promising, Limit, Tie, Result)
+Its _best_ so far has:
 
-A clause is dropped unless it covers Least positives, and also Promising +
-Slope*Length, which it takes to beat the value Top. Limit is the number of
-clauses that the search may build, and falls to 0 when it is over. A clause
-whose positive count and length are Tie is dropped too. Result is `none` or
-rule(Clause, Covered).
+  - value: what a clause must beat.
+  - promising: a clause is dropped unless it covers this many positives, plus
+    the slope times its length.
+  - limit: how many clauses the search may build. It falls to 0 when it is over.
+  - tie: `none`, or P-Length for a clause that is dropped too.
+  - result: `none` or rule(Clause, Covered, Label).
+
+The inner loop of search.pl reads both by position.
 */
 
-%!  new_criteria(+Task, +Head, +Outputs, +Cover:pair, -Criteria) is det.
-%
-%   Cover is that of the bare Head, and Outputs masks its output variables.
+:- record criteria(measure, order, longest, least, slope, noise, outputs, most, task).
+:- record best(value, promising, limit, tie, result).
 
-new_criteria(Task, Head, Outputs, Pos-Neg,
-             criteria(Measure, Order, Longest, Least, Slope, Noise, Rest)) :-
+%!  new_criteria(+Task, +Outputs, +Cover:pair, -Criteria) is det.
+%
+%   Cover is that of the bare head, and Outputs masks its output variables.
+
+new_criteria(Task, Outputs, Pos-Neg,
+             criteria(Measure, Order, Longest, Least, Slope, Noise, Outputs, P, Task)) :-
     P is popcount(Pos),
     N is popcount(Neg),
     task_measure(Task, General),
     (   General == user
     ->  task_module(Task, Module),
-        Measure = user(Module, Head)
+        Measure = user(Module)
     ;   measure_for_head(General, P-N, Measure)
     ),
     task_setting(Task, search, Order),
@@ -61,9 +79,7 @@ new_criteria(Task, Head, Outputs, Pos-Neg,
     ),
     task_setting(Task, noise, Allowed),
     task_neg(Task, AllNeg),
-    Noise is floor(min(Allowed, popcount(AllNeg))),
-    task_setting(Task, openlist, Width),
-    Rest = rest(Task, Head, Outputs, P, Width).
+    Noise is floor(min(Allowed, popcount(AllNeg))).
 
 %   The smallest count whose quotient by Whole is at least Fraction.
 
@@ -74,22 +90,28 @@ least_share(Fraction, Whole, Share) :-
     !.
 
 %!  first_best(+Criteria, -Best) is det.
+%!  new_best(+Criteria, +Rule, -Best) is det.
 %
-%   At first the best is the seed itself, as a clause of length two.
+%   At first a clause must beat the task's rival, and later the best Rule so far.
 
 first_best(Criteria, Best) :-
-    Criteria = criteria(_, _, _, _, _, _, rest(Task, _, _, _, _)),
-    task_measure(Task, General),
-    seed_value(General, Value),
-    best(Criteria, label(1, 0, 2), Value, none, Best).
+    criteria_task(Criteria, Task),
+    task_rival(Task, Label),
+    best(Criteria, Label, none, Best).
 
-best(Criteria, label(P, N, Length), Value, Result, best(Value, Promising, Limit, Tie, Result)) :-
-    Criteria = criteria(Measure, Order, _, _, _, _, rest(Task, _, _, Most, _)),
+new_best(Criteria, Rule, Best) :-
+    Rule = rule(_, _, Label),
+    best(Criteria, Label, Rule, Best).
+
+best(Criteria, label(P, N, Length, Value), Result, best(Value, Promising, Limit, Tie, Result)) :-
+    criteria_measure(Criteria, Measure),
+    criteria_task(Criteria, Task),
     task_setting(Task, nodes, Nodes),
-    (   ( task_setting(Task, explore, true) ; Measure = user(_, _) )
+    (   ( task_setting(Task, explore, true) ; Measure = user(_) ; Value =:= -inf )
     ->  Promising = 0,
         Limit = Nodes
-    ;   promising_cover(Measure, Value, Most, Promising),
+    ;   criteria_most(Criteria, Most),
+        promising_cover(Measure, Value, Most, Promising),
         (   Result \== none,
             task_pos(Task, All),
             P =:= popcount(All)
@@ -97,21 +119,22 @@ best(Criteria, label(P, N, Length), Value, Result, best(Value, Promising, Limit,
         ;   Limit = Nodes
         )
     ),
-    (   Order-Measure-N == bf-coverage-0
+    (   criteria_order(Criteria, bf),
+        Measure-N == coverage-0
     ->  Shorter is Length - 1,
         Tie = P-Shorter
     ;   Tie = none
     ).
 
-%!  clause_value(+Measure, +P, +N, +Length, +Clause, +Literal, -Value) is det.
+%!  clause_value(+Measure, +P, +N, +Length, +Clause, -Value) is det.
 %
-%   A clause for which the user's cost/3 fails is worth nothing.
+%   Only the user's cost/3 looks at Clause. Where that fails, the cost is infinite.
 
-clause_value(Measure, P, N, Length, Clause, Literal, Value) :-
-    (   Measure = user(Module, Head)
+clause_value(Measure, P, N, Length, Clause, Value) :-
+    (   Measure = user(Module)
     ->  findall(Cost,
-                ( hypothesis(Head, Clause, Literal, [P, N, Length], Whole),
-                  once(Module:cost(Whole, [P, N, Length], Cost))
+                ( publish_clause(Clause, [P, N, Length]),
+                  once(Module:cost(Clause, [P, N, Length], Cost))
                 ),
                 Costs),
         (   Costs = [Cost]
@@ -121,30 +144,34 @@ clause_value(Measure, P, N, Length, Clause, Literal, Value) :-
     ;   value(Measure, P, N, Length, Value)
     ).
 
-hypothesis(Head, Clause, Literal, Label, Whole) :-
-    clause_atoms(Clause, Literal, Atoms),
-    publish_hypothesis(Head, Atoms, Label),
-    atoms_clause(Head, Atoms, Whole).
+publish_clause(Clause, Label) :-
+    clause_literals(Clause, Head, Atoms),
+    publish_hypothesis(Head, Atoms, Label).
 
 %!  search_key(+Order, +Length, +Value, +Count, -Key) is det.
 %
 %   The open clause with the least Key is refined next. Keys hold floats alone,
-%   since the standard order tells 1 from 1.0, and 0.0 from -0.0.
+%   since the standard order tells 1 from 1.0, and 0.0 from -0.0. A value
+%   may be infinite, which arithmetic refuses.
 
-search_key(bf, Length, Value, Count, key(Length, Cost, Count)) :-
-    Cost is 0.0 - Value.
-search_key(df, Length, Value, Count, key(Depth, Cost, Count)) :-
-    Depth is -Length,
-    Cost is 0.0 - Value.
-search_key(heuristic, Length, Value, Count, key(Cost, Length, Count)) :-
-    Cost is 0.0 - Value.
+search_key(Order, Length, Value, Count, Key) :-
+    Cost is 0.0 - max(-1.0e308, min(1.0e308, Value)),
+    (   Order == bf
+    ->  Key = key(Length, Cost, Count)
+    ;   Order == df
+    ->  Depth is -Length,
+        Key = key(Depth, Cost, Count)
+    ;   Key = key(Cost, Length, Count)
+    ).
 
 %!  most_negatives(+Criteria, +Top, +P, +Length, -Max) is semidet.
 %
 %   With more than Max negatives, a clause with P positives cannot become the best.
 
-most_negatives(criteria(Measure, _, _, _, _, Noise, _), Top, P, Length, Max) :-
-    (   Measure == coverage
+most_negatives(criteria(Measure, _, _, _, _, Noise, _, _, _), Top, P, Length, Max) :-
+    (   Top == -1.0Inf
+    ->  Max = Noise
+    ;   Measure == coverage
     ->  Max is min(Noise, P - Top - 1)
     ;   Measure == compression
     ->  Max is min(Noise, P - Top - Length)
@@ -152,45 +179,47 @@ most_negatives(criteria(Measure, _, _, _, _, Noise, _), Top, P, Length, Max) :-
     ),
     Max >= 0.
 
-%!  pruned(+Criteria, +Clause, +Literal) is semidet.
+%!  pruned(+Criteria, +Clause) is semidet.
 %
-%   The problem's prune/1 rejects Clause with Literal added.
+%   Clause and its refinements are ruled out, by prune/1 or by a limit on their form.
 
-pruned(criteria(_, _, _, _, _, _, rest(Task, Head, _, _, _)), Clause, Literal) :-
+pruned(Criteria, Clause) :-
+    criteria_task(Criteria, Task),
     task_hooks(Task, Hooks),
-    memberchk(prune, Hooks),
-    task_module(Task, Module),
-    \+ \+ ( hypothesis(Head, Clause, Literal, _, Whole),
-            Module:prune(Whole)
-          ).
+    (   memberchk(prune, Hooks),
+        task_module(Task, Module),
+        \+ \+ ( publish_clause(Clause, _),
+                Module:prune(Clause)
+              )
+    ->  true
+    ;   memberchk(limits, Hooks),
+        clause_literals(Clause, Head, Atoms),
+        outside_limits(Task, Head, Atoms)
+    ).
 
-%!  improved(+Criteria, +Clause, +Literal, +Pos, +Label, +Value, -Best) is semidet.
+%!  acceptable(+Criteria, +Label) is semidet.
 %
-%   Clause with Literal added is acceptable, given that it is within the noise
-%   and has the best Value so far.
+%   A clause with Label meets `noise`, `minpos`, `minposfrac`, `minacc` and `minscore`.
 
-improved(Criteria, Clause, Literal, Pos, Label, Value, Best) :-
-    Criteria = criteria(_, _, _, Least, _, _, rest(Task, Head, Outputs, _, _)),
-    Label = label(P, N, _),
+acceptable(Criteria, label(P, N, _, Value)) :-
+    Criteria = criteria(_, _, _, Least, _, Noise, _, _, Task),
+    N =< Noise,
     P >= max(1, Least),
     task_setting(Task, minacc, MinAcc),
     P / (P + N) >= MinAcc,
     task_setting(Task, minscore, MinScore),
-    Value >= MinScore,
-    Clause = clause(_, _, Unknown, _, _, _),
-    Literal = l(_, _, _, Out, _, _),
-    Outputs /\ Unknown /\ \Out =:= 0,
-    \+ violates_constraint(Task, Head, Clause, Literal),
-    clause_atoms(Clause, Literal, Atoms),
-    atoms_clause(Head, Atoms, Whole),
-    best(Criteria, Label, Value, rule(Whole, Pos), Best).
+    Value >= MinScore.
 
-violates_constraint(Task, Head, Clause, Literal) :-
+%!  violates_constraint(+Criteria, +Clause) is semidet.
+
+violates_constraint(Criteria, Clause) :-
+    criteria_task(Criteria, Task),
     task_hooks(Task, Hooks),
     memberchk(constraints, Hooks),
     task_module(Task, Module),
-    hypothesis(Head, Clause, Literal, _, _),
-    Module:aleph_false.
+    \+ \+ ( publish_clause(Clause, _),
+            Module:aleph_false
+          ).
 
 %!  revise_open(+Criteria, +Bests:pair, +Open0, -Open) is det.
 %
@@ -198,7 +227,8 @@ violates_constraint(Task, Head, Clause, Literal) :-
 %   new best clause has made hopeless.
 
 revise_open(Criteria, best(Top0, _, _, _, _)-best(Top, Promising, _, _, _), Open0, Open) :-
-    Criteria = criteria(Measure, _, _, _, Slope, _, rest(_, _, _, _, Width)),
+    Criteria = criteria(Measure, _, _, _, Slope, _, _, _, Task),
+    task_setting(Task, openlist, Width),
     heap_size(Open0, Size),
     (   Size > Width
     ->  heap_to_list(Open0, All),

@@ -1,15 +1,13 @@
 :- module(prolog_mr_covering,
           [ learn_task/3,               % +Task, +Options, -Learned
-            admitted_clauses/3,         % +Task, +Rules, -Clauses
             rule_clause/2,              % +Rule, -Clause
             job_options/2               % +Options, -JobOptions
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(apply), [foldl/4]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../../base/progress', [progress/4, with_progress/3]).
-:- use_module(scoring, [seed_value/2]).
 :- use_module(search, [search_seed/5]).
-:- use_module(task, [ task_measure/2, task_module/2, task_pos/2, task_pure/2, task_setting/3,
+:- use_module(task, [ task_module/2, task_pos/2, task_pure/2, task_rival/2, task_setting/3,
                       task_types/2 ]).
 :- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
 :- autoload('../../../prolog_mr', [communicator_property/2]).
@@ -146,7 +144,7 @@ commit_all(Loop, Outcomes, State0, State) :-
 
 commit(loop(Run, Task, _, _, _), Result-Built, state(Pos0, Streak0), state(Pos, Streak)) :-
     task_module(Task, Module),
-    (   Result = rule(Clause, Covered)
+    (   Result =.. [rule, Clause, Covered|_]
     ->  Rule = rule(Clause),
         Pos is Pos0 /\ \Covered,
         Streak = 0
@@ -165,9 +163,8 @@ commit(loop(Run, Task, _, _, _), Result-Built, state(Pos0, Streak0), state(Pos, 
 seed_rule(Task, Seed, Rule) :-
     task_setting(Task, minpos, MinPos),
     task_setting(Task, minscore, MinScore),
-    task_measure(Task, Measure),
-    seed_value(Measure, Value),
-    (   MinPos =< 1,
+    task_rival(Task, label(P, _, _, Value)),
+    (   P >= max(1, MinPos),
         Value >= MinScore
     ->  task_module(Task, Module),
         task_types(Task, Type-_),
@@ -175,11 +172,6 @@ seed_rule(Task, Seed, Rule) :-
         Rule = fact(Example)
     ;   Rule = nothing
     ).
-
-%!  admitted_clauses(+Task, +Rules, -Clauses) is det.
-
-admitted_clauses(_, Rules, Clauses) :-
-    maplist(rule_clause, Rules, Clauses).
 
 %!  rule_clause(+Rule, -Clause) is det.
 

@@ -4,9 +4,12 @@
             dependents/3,               % +Lattice, +Literal, -Literals
             clause_atoms/3,             % +Clause, +Literal, -Atoms
             relevant_atoms/3,           % +Clause, +Literal, -Atoms
-            atoms_clause/3              % +Head, +Atoms, -Clause
+            atoms_clause/3,             % +Head, +Atoms, -Clause
+            body_literal_data/3,        % ?Field, +Literal, -Value
+            set_body_literal_fields/3   % +Fields, +Literal0, -Literal
           ]).
 :- use_module(library(lists), [append/3]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -15,7 +18,7 @@
 All these clauses share the bottom clause's variables, which are never bound.
 Sets of variables are bit masks. A literal is
 
-    l(Number, Atom, In, Out, Weight, Source)
+    body_literal(Number, Atom, In, Out, Weight, Source)
 
 with the masks of its inputs and outputs. Weight is what it adds to a clause's
 length, and Source is the literal as saturation made it. A clause is
@@ -33,6 +36,8 @@ length, and Source is the literal as saturation made it. A clause is
 
 A step is step(Atom, Variables, Reach), with the Reach of that literal.
 */
+
+:- record body_literal(number, atom, inputs, outputs, weight, source).
 
 %!  bottom_lattice(+Bottom, -Lattice, -Root) is det.
 %
@@ -57,7 +62,8 @@ bottom_lattice(bottom(Head, Body, Free, Count), lattice(Users, First), Root) :-
     ),
     Unknown is \In,
     Wanted is Out /\ Unknown,
-    Root = root(Atom, l(0, true, 0, 0, 1, head), clause([], [], Unknown, 0, 0, 0), Wanted).
+    Bare = clause([], [], Unknown, 0, 0, 0),
+    Root = root(Atom, body_literal(0, true, 0, 0, 1, head), Bare, Wanted).
 
 share([], _, Mask, Mask).
 share([Number-Slot|Slots], Variables, Mask0, Mask) :-
@@ -74,7 +80,7 @@ literals([Source|Sources], Number, Variables, [Literal|Literals], Uses0, Uses) :
     ->  Weight = 0
     ;   Weight = 1
     ),
-    Literal = l(Number, Atom, In, Out, Weight, Source),
+    Literal = body_literal(Number, Atom, In, Out, Weight, Source),
     uses(In, Literal, Uses0, Uses1),
     Next is Number + 1,
     literals(Sources, Next, Variables, Literals, Uses1, Uses).
@@ -123,7 +129,7 @@ pick([Position|Positions], Table, [Literal|Literals], Tail) :-
 %   Literals take an output of Literal as input, and are in the order to try
 %   them: the earlier ones output by output, then the later ones.
 
-dependents(lattice(Users, First), l(Number, _, _, _, _, Source), Literals) :-
+dependents(lattice(Users, First), body_literal(Number, _, _, _, _, Source), Literals) :-
     (   Source = literal(_, _, Outputs, _)
     ->  users(Outputs, Users, All),
         (   Outputs = [_, _|_]
@@ -136,7 +142,7 @@ dependents(lattice(Users, First), l(Number, _, _, _, _, Source), Literals) :-
 
 split_at([], _, _, Tail, Tail, []).
 split_at([Literal|Literals], Number, Taken, Earlier, Tail, Later) :-
-    Literal = l(Other, _, _, _, _, _),
+    Literal = body_literal(Other, _, _, _, _, _),
     (   Other > abs(Number)
     ->  Later = [Literal|Later1],
         split_at(Literals, Number, Taken, Earlier, Tail, Later1)
@@ -151,7 +157,7 @@ split_at([Literal|Literals], Number, Taken, Earlier, Tail, Later) :-
 %   With the Method `whole`, nothing is assumed about the background, and Reach
 %   has every output. With `parts`, all literals are pure.
 
-add_literal(Method, l(Number, Atom, In, Out, _, Source), Clause0, Clause) :-
+add_literal(Method, body_literal(Number, Atom, In, Out, _, Source), Clause0, Clause) :-
     (   Source = literal(_, _, _, traits(_, Traits))
     ->  Clause0 = clause(Steps0, Numbers, Unknown0, Outputs0, Loose0, _),
         Unknown is Unknown0 /\ \Out,
@@ -195,7 +201,7 @@ join([Step0|Steps0], Own, Reach0, Reach, [Step|Steps]) :-
 %
 %   Atoms is the body of Clause with Literal added.
 
-clause_atoms(clause(Steps, _, _, _, _, _), l(_, Atom, _, _, _, Source), Atoms) :-
+clause_atoms(clause(Steps, _, _, _, _, _), body_literal(_, Atom, _, _, _, Source), Atoms) :-
     (   Source == head
     ->  Atoms = []
     ;   all_atoms(Steps, [Atom], Atoms)
@@ -210,7 +216,7 @@ all_atoms([step(Atom, _, _)|Steps], Atoms0, Atoms) :-
 %   As clause_atoms/3, without the literals that cannot affect Literal. A
 %   conjunction stays one, since it takes a level of the depth bound.
 
-relevant_atoms(clause(Steps, _, _, _, _, _), l(_, Atom, In, Out, _, _), Atoms) :-
+relevant_atoms(clause(Steps, _, _, _, _, _), body_literal(_, Atom, In, Out, _, _), Atoms) :-
     Needed is In \/ Out,
     needed_atoms(Steps, Needed, [Atom], Found),
     (   Found = [_],

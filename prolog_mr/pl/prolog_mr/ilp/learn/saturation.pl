@@ -4,6 +4,7 @@
             bounded_solution/2          % +Goal, +Depth
           ]).
 :- use_module(library(lists), [append/3, member/2]).
+:- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload(library(solution_sequences), [limit/2]).
 :- use_module('../coverage/shield', [shielded/1]).
 :- autoload(redundancy, [drop_redundant/3]).
@@ -41,7 +42,7 @@ saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
     !,
     needs(Modes, Constants, Ranked, Guarded),
     trie_new(Seen),
-    Table = table(Seen, 0, Ranked, Guarded),
+    Table = table(Seen, 0, ground, Ranked, Guarded),
     number_places(Given, Table, Inputs, Found, FoundConstants),
     number_places(Wanted, Table, Outputs, _, []),
     number_constants(Constants, Table, FoundConstants),
@@ -60,8 +61,9 @@ saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
         Free = []
     ).
 
-%   The table is table(Seen, Count, Ranked, Guarded), updated in place so that it
-%   outlives backtracking. The trie Seen numbers the terms, and records the
+%   The table is table(Seen, Count, Terms, Ranked, Guarded), updated in place so
+%   that it outlives backtracking. Terms is `ground` until a term with a variable is
+%   numbered, and then `open`. The trie Seen numbers the terms, and records the
 %   literals made and the terms that are in a pool. If Ranked, repeated literals
 %   are kept for redundancy.pl. If Guarded, pools hold constants, and Seen also
 %   records the terms that have a variable.
@@ -84,7 +86,7 @@ needs(Modes, HeadConstants, Ranked, Guarded) :-
     ).
 
 layers(Layer, Context, Fresh, Pools0, Literals) :-
-    Context = context(Layers, WarmUp, Modes, table(Seen, _, _, _), _),
+    Context = context(Layers, WarmUp, Modes, table(Seen, _, _, _, _), _),
     (   Layer > Layers
     ->  Literals = []
     ;   next_pools(Pools0, Fresh, Pools),
@@ -147,7 +149,7 @@ of_type([Typed|Fresh], Type, New, Others) :-
 %   it supplies one of them.
 
 layer_literal(Layer, context(Layers, _, Modes, Table, HeadOutputs), Pools, Derived, Found) :-
-    Table = table(Seen, _, _, Guarded),
+    Table = table(Seen, _, _, _, Guarded),
     member(mode(Recall, Call, Atom, places(Given, Wanted, Constants), Traits), Modes),
     choose_inputs(Given, Pools, Inputs),
     (   Guarded == true
@@ -256,19 +258,30 @@ number_constants([Type-Value|Constants], Table, [Type-(Number-Value)|Found]) :-
     term_number(Table, Type, Value, Number),
     number_constants(Constants, Table, Found).
 
+%   An answer may hold variables. It is then the latest term that it unifies with.
+
 term_number(Table, Type, Value, Number) :-
-    Table = table(Seen, Count, _, _),
-    (   trie_gen(Seen, term(Type, Value), Known)
+    Table = table(Seen, Count, Terms, _, _),
+    (   Terms == ground,
+        trie_lookup(Seen, term(Type, Value), Known)
     ->  Number = Known
+    ;   \+ ( Terms == ground, ground(Value) ),
+        aggregate_all(max(Known), trie_gen(Seen, term(Type, Value), Known), Latest)
+    ->  Number = Latest,
+        once(trie_gen(Seen, term(Type, Value), Latest))
     ;   Number is Count + 1,
         nb_setarg(2, Table, Number),
-        trie_insert(Seen, term(Type, Value), Number)
+        trie_insert(Seen, term(Type, Value), Number),
+        (   ground(Value)
+        ->  true
+        ;   nb_setarg(3, Table, open)
+        )
     ).
 
 %   Derived is Literal the first time. If the table is ranked, it is
 %   repeat(Literal) when another mode or layer gives it again.
 
-derivation(table(Seen, _, Ranked, _), Layer, Literal, Derived) :-
+derivation(table(Seen, _, _, Ranked, _), Layer, Literal, Derived) :-
     Literal = literal(Atom, Inputs, Outputs, traits(Template-_, _)),
     (   Ranked == true
     ->  first_time(Seen, Inputs, Outputs, literal(Atom, Layer, Template))

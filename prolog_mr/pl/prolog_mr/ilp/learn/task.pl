@@ -11,22 +11,28 @@
             task_pure/2,                % +Task, -Boolean
             task_hooks/2,               % +Task, -Hooks
             task_measure/2,             % +Task, -Measure
+            task_search/2,              % +Task, -Search
+            task_rival/2,               % +Task, -Label
+            set_rival_of_task/3,        % +Label, +Task0, -Task
             task_depth/2,               % +Task, -Depth
-            task_setting/3              % +Task, +Name, -Value
+            task_setting/3,             % +Task, +Name, -Value
+            search_deadline/2           % +Task, -Deadline
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../coverage/bitset', [range_bitset/3]).
 :- use_module('../coverage/compile', [shallow/3]).
 :- use_module('../coverage/examples', [ground_examples/2]).
 :- use_module('../coverage/memo', [engine_memo/2]).
 :- use_module('../coverage/program', [determinate/5, literal_kind/4, pure_goal/2]).
-:- use_module('../coverage/engine', [lone_goal/3, refresh_engine/1]).
+:- use_module('../coverage/engine', [ engine_depth/2, engine_key/2, engine_module/2, lone_goal/3,
+                                      refresh_engine/1 ]).
 :- use_module(modes, [problem_language/2]).
 :- use_module('../problem/problem', [problem_engine/3, problem_module/2, problem_setting/3,
                         problem_size/3]).
-:- use_module(scoring, [new_measure/4]).
-:- use_module('../problem/settings', [judge_setting/3]).
+:- use_module(scoring, [new_measure/4, seed_value/2]).
+:- use_module('../problem/settings', [judge_setting/3, search_setting/1]).
 :- use_module('../problem/vocabulary', [current_setting/3]).
 
 /** <module> Everything that stays the same while one theory is learned
@@ -38,26 +44,40 @@ worker. Its fields:
   - pure: `true` if searches have no effects and do not depend on the theory.
   - method: `parts` if covers may be put together from parts of clauses, else
     `whole`.
-  - hooks: those of `prune`, `constraints` and `lazy` that the problem uses.
+  - hooks: those of `prune`, `constraints`, `limits` and `lazy` that it uses.
+  - search: `quick` for search.pl, or `general` for general_search.pl.
+  - rival: the label that a clause must beat, as in acceptance.pl.
+  - settings: Name-Value for those that a search reads.
 */
 
-task_module(task(Module, _, _, _, _, _, _, _, _), Module).
-task_engine(task(_, Engine, _, _, _, _, _, _, _), Engine).
-task_language(task(_, _, Language, _, _, _, _, _, _), Language).
-task_types(task(_, _, _, examples(Types, _, _), _, _, _, _, _), Types).
-task_pos(task(_, _, _, examples(_, Pos, _), _, _, _, _, _), Pos).
-task_neg(task(_, _, _, examples(_, _, Neg), _, _, _, _, _), Neg).
-task_method(task(_, _, _, _, Method, _, _, _, _), Method).
-task_pure(task(_, _, _, _, _, Pure, _, _, _), Pure).
-task_hooks(task(_, _, _, _, _, _, Hooks, _, _), Hooks).
-task_measure(task(_, _, _, _, _, _, _, Measure, _), Measure).
-task_depth(task(_, engine(_, _, _, Depth, _), _, _, _, _, _, _, _), Depth).
+:- record task(module, engine, language, types, pos, neg, method, pure, hooks, measure, search,
+               rival, settings).
+
+%!  task_depth(+Task, -Depth) is det.
+
+task_depth(Task, Depth) :-
+    task_engine(Task, Engine),
+    engine_depth(Engine, Depth).
 
 %!  task_setting(+Task, +Name, -Value) is det.
 
-task_setting(task(_, _, _, _, _, _, _, _, Settings), Name, Value) :-
-    memberchk(Name-Value0, Settings),
-    Value = Value0.
+task_setting(Task, Name, Value) :-
+    task_settings(Task, Settings),
+    memberchk(Name-Given, Settings),
+    Value = Given.
+
+%!  search_deadline(+Task, -Deadline) is det.
+%
+%   Deadline is the time at which a search that starts now must end, or `none`.
+
+search_deadline(Task, Deadline) :-
+    task_setting(Task, searchtime, Seconds),
+    (   Seconds > 0,
+        Seconds < inf
+    ->  get_time(Now),
+        Deadline is Now + Seconds
+    ;   Deadline = none
+    ).
 
 %!  new_task(+Problem, +Examples, +JobOptions, -Task) is det.
 %
@@ -65,13 +85,12 @@ task_setting(task(_, _, _, _, _, _, _, _, Settings), Name, Value) :-
 %
 %   @error ilp(_) if the learner cannot honour the problem's settings.
 
-new_task(Problem, Examples, JobOptions,
-         task(Module, Engine, Language, Examples, Method, Pure, Hooks, Measure, Settings)) :-
+new_task(Problem, Examples, JobOptions, Task) :-
     problem_module(Problem, Module),
     findall(Name-Value,
             ( current_setting(Module, Name, Given),
               judge_setting(Name, Given, Value),
-              searched(Name)
+              search_setting(Name)
             ),
             Settings),
     problem_engine(Problem, [parallel(JobOptions)], Engine),
@@ -79,9 +98,15 @@ new_task(Problem, Examples, JobOptions,
     must_be_ground(Engine),
     problem_language(Problem, Plain),
     maplist(mark_modes(Engine), Plain, Language),
-    findall(Hook, hook(Module, Language, Hook), Hooks),
+    findall(Hook, hook(Module, Language, Settings, Hook), Hooks),
     measure(Problem, Examples, Measure),
-    purity(Engine, Plain, Hooks, Measure, Method, Pure).
+    purity(Engine, Plain, Hooks, Measure, Method, Pure),
+    search(Hooks, Search),
+    rival(Settings, Measure, Rival),
+    Examples = examples(Types, Pos, Neg),
+    make_task([ module(Module), engine(Engine), language(Language), types(Types), pos(Pos),
+                neg(Neg), method(Method), pure(Pure), hooks(Hooks), measure(Measure),
+                search(Search), rival(Rival), settings(Settings) ], Task).
 
 %!  whole_task(+Problem, +JobOptions, -Task) is det.
 %
@@ -96,13 +121,24 @@ training_set(Problem, Type, Set) :-
     problem_size(Problem, Type, Count),
     range_bitset(1, Count, Set).
 
-searched(Name) :-
-    memberchk(Name, [ clauselength, explore, i, minacc, minpos, minposfrac, minscore,
-                      nodes, noise, openlist, search ]).
+%   A clause must beat the seed itself, as a clause of length two.
+
+rival(Settings, Measure, Label) :-
+    (   memberchk(interactive-true, Settings)
+    ->  Label = label(0, 0, 0, -1.0Inf)
+    ;   seed_value(Measure, Value),
+        Label = label(1, 0, 2, Value)
+    ).
+
+search(Hooks, Search) :-
+    (   memberchk(lazy, Hooks)
+    ->  Search = general
+    ;   Search = quick
+    ).
 
 must_be_ground(Engine) :-
-    Engine = engine(Key, Module, _, _, _),
-    engine_memo(Key, Memo),
+    engine_module(Engine, Module),
+    memo(Engine, Memo),
     (   \+ ground_examples(Engine, Memo),
         Module:example(_, Type, Example),
         \+ memberchk(Type, [neg, test_pos, test_neg]),
@@ -110,6 +146,10 @@ must_be_ground(Engine) :-
     ->  throw(error(ilp(variable_in_example(Example)), _))
     ;   true
     ).
+
+memo(Engine, Memo) :-
+    engine_key(Engine, Key),
+    engine_memo(Key, Memo).
 
 measure(Problem, examples(_, Pos, Neg), Measure) :-
     problem_setting(Problem, evalfn, Evalfn),
@@ -127,11 +167,16 @@ measure(Problem, examples(_, Pos, Neg), Measure) :-
     N is popcount(Neg),
     new_measure(Evalfn, M, P-N, Measure).
 
-hook(Module, _, prune) :-
+hook(Module, _, _, prune) :-
     current_predicate(Module:prune/1).
-hook(Module, _, constraints) :-
+hook(Module, _, _, constraints) :-
     current_predicate(Module:aleph_false/0).
-hook(_, Language, lazy) :-
+hook(_, _, Settings, limits) :-
+    once(( member(Name, [language, newvars]),
+           memberchk(Name-Limit, Settings),
+           Limit < inf
+         )).
+hook(_, Language, _, lazy) :-
     once(( body_mode(Language, mode(_, _, _, _, traits(_, Traits))),
            memberchk(lazy_evaluate, Traits)
          )).
@@ -143,8 +188,7 @@ body_mode(Language, Mode) :-
 purity(Engine, Language, Hooks, Measure, Method, Pure) :-
     (   forall(body_mode(Language, mode(_, Call, _, _, _)), pure_goal(Engine, Call))
     ->  (   \+ memberchk(lazy, Hooks),
-            arg(1, Engine, Key),
-            engine_memo(Key, Memo),
+            memo(Engine, Memo),
             ground_examples(Engine, Memo)
         ->  Method = parts
         ;   Method = whole
@@ -171,8 +215,9 @@ mark_modes(Engine, head(Head, Modes0), head(Head, Modes)) :-
 
 mark_mode(Engine, mode(Recall, Call, Atom, Places, traits(Template-Recall, Declared)),
           mode(Recall, Goal, Atom, Places, traits(Template-Recall, Traits))) :-
-    Engine = engine(Key, Module, _, Depth, _),
-    engine_memo(Key, Memo),
+    engine_module(Engine, Module),
+    engine_depth(Engine, Depth),
+    memo(Engine, Memo),
     literal_kind(Engine, Memo, Call, Kind),
     (   shallow([Call], Engine, Memo)
     ->  Known = Declared,

@@ -1,6 +1,7 @@
 :- module(prolog_mr_settings,
           [ default_setting/2,          % ?Name, ?Value
             known_setting/1,            % +Name
+            search_setting/1,           % +Name
             judge_setting/3             % +Name, +Given, -Value
           ]).
 
@@ -20,14 +21,18 @@ honoured(evalfn,       coverage, one_of([ coverage, compression, accuracy, lapla
                                           auto_m, wracc, entropy, gini, pbayes, user ])).
 honoured(explore,      false,    one_of([false, true])).
 honoured(i,            2,        count(0)).
+honoured(interactive,  false,    one_of([false, true])).
+honoured(language,     1.0Inf,   count(0)).
 honoured(minacc,       0.0,      number).
 honoured(minpos,       1,        number).
 honoured(minposfrac,   0,        number).
 honoured(minscore,     -1.0Inf,  number).
+honoured(newvars,      1.0Inf,   count(0)).
 honoured(nodes,        5000,     count(0)).
 honoured(noise,        0,        count(0)).
 honoured(openlist,     1.0Inf,   count(0)).
 honoured(search,       bf,       one_of([bf, df, heuristic])).
+honoured(searchtime,   1.0Inf,   count(0)).
 
 %   optional(?Name, ?Type): honoured, and without a default.
 
@@ -44,12 +49,9 @@ fixed(caching,               false).
 fixed(check_redundant,       false).
 fixed(check_useless,         false).
 fixed(construct_bottom,      saturation).
-fixed(interactive,           false).
-fixed(language,              1.0Inf).
 fixed(lazy_negs,             false).
 fixed(lazy_on_contradiction, false).
 fixed(lazy_on_cost,          false).
-fixed(newvars,               1.0Inf).
 fixed(nreduce_bottom,        false).
 fixed(optimise_clauses,      false).
 fixed(permute_bottom,        false).
@@ -58,7 +60,6 @@ fixed(prooftime,             1.0Inf).
 fixed(refine,                false).
 fixed(resample,              1).
 fixed(samplesize,            0).
-fixed(searchtime,            1.0Inf).
 fixed(splitvars,             false).
 fixed(store_bottom,          false).
 fixed(subsample,             false).
@@ -95,6 +96,11 @@ default_setting(Name, Value) :- fixed(Name, Value).
 
 known_setting(Name) :-
     once(( default_setting(Name, _) ; optional(Name, _) ; unset(Name) ; inert(Name) )).
+
+%!  search_setting(+Name) is semidet.
+
+search_setting(Name) :-
+    once(honoured(Name, _, _)).
 
 %!  judge_setting(+Name, +Given, -Value) is det.
 %

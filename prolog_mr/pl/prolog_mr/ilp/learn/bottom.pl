@@ -1,0 +1,53 @@
+:- module(prolog_mr_bottom,
+          [ seed_example/3,             % +Task, +Seed, -Example
+            seed_bottom/3,              % +Task, +Seed, -Bottom
+            bottom_clause/2             % +Bottom, -Clause
+          ]).
+:- use_module(refinement, [atoms_clause/3, bottom_lattice/3]).
+:- use_module(saturation, [saturate/5]).
+:- use_module(task, [ task_language/2, task_module/2, task_pos/2, task_pure/2, task_setting/3,
+                      task_types/2 ]).
+:- use_module('../problem/theory', [with_other_examples/2]).
+:- use_module('../problem/vocabulary', [publish/2]).
+:- autoload(library(apply), [maplist/3]).
+:- autoload(warming, [warm_up/2]).
+
+/** <module> The bottom clause of a seed, as the task's settings shape it
+*/
+
+%!  seed_example(+Task, +Seed:positive_integer, -Example) is semidet.
+
+seed_example(Task, Seed, Example) :-
+    task_module(Task, Module),
+    task_types(Task, Type-_),
+    once(Module:example(Seed, Type, Example)).
+
+%!  seed_bottom(+Task, +Seed:positive_integer, -Bottom) is semidet.
+%
+%   Bottom is as from saturate/5. Until backtracking, the problem's definitions
+%   can ask for it and for the seed. Fails if no head mode fits the seed.
+
+seed_bottom(Task, Seed, Bottom) :-
+    seed_example(Task, Seed, Example),
+    publish(seed, Example),
+    task_language(Task, Language),
+    task_setting(Task, i, Layers),
+    task_types(Task, Type-_),
+    task_pos(Task, All),
+    Others is All /\ \(1 << Seed),
+    with_other_examples(others(Type, Others),
+                        saturate(Language, Layers, warm_up(Task), Example, Bottom)),
+    (   task_pure(Task, true)
+    ->  true
+    ;   bottom_clause(Bottom, Clause),
+        publish(bottom, Clause)
+    ).
+
+%!  bottom_clause(+Bottom, -Clause) is det.
+
+bottom_clause(Bottom, Clause) :-
+    copy_term(Bottom, Copy),
+    bottom_lattice(Copy, _, _),         % This joins the variables of the literals.
+    Copy = bottom(literal(Head, _, _, _), Body, _, _),
+    maplist(arg(1), Body, Atoms),
+    atoms_clause(Head, Atoms, Clause).

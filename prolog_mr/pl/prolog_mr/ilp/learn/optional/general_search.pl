@@ -1,0 +1,124 @@
+:- module(prolog_mr_general_search,
+          [ general_search/6            % +Task, +Seed, +Pos, :Wanted, -Outcome, -Good
+          ]).
+:- use_module(library(apply), [foldl/5]).
+:- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
+:- use_module(library(lists), [append/2, reverse/2]).
+:- use_module('../acceptance',
+              [ acceptable/2, best_data/3, clause_value/6, criteria_data/3, first_best/2,
+                new_best/3, pruned/2, revise_open/4, search_key/5, violates_constraint/2 ]).
+:- use_module('../task', [search_deadline/2]).
+:- use_module(covers, [child_cover/6]).
+:- use_module(children, [child_data/3]).
+:- use_module(lattice, [lattice_children/4, lattice_start/6]).
+
+:- meta_predicate general_search(+, +, +, 0, -, -).
+
+/** <module> The search that follows every setting
+
+This is the branch and bound of search.pl without its shortcuts. It makes and
+judges each child in turn, so where children come from (lattice.pl, refine.pl)
+and how their covers are found (covers.pl) can vary.
+
+The open list is a heap of lists of Key-Node: a node, and its later siblings. A
+node is node(Form, Pos, Neg, Length, Clause), where Form belongs to the operator.
+The search has reached progress(Count, Best, Good): the number of clauses built,
+the best so far, and the acceptable ones, latest first.
+*/
+
+%!  general_search(+Task, +Seed, +Pos, :Wanted, -Outcome, -Good:list) is semidet.
+%
+%   As search_seed/5. Good has rule(Clause, Covered, Label) for each acceptable
+%   clause that the search met.
+
+general_search(Task, Seed, Pos, Wanted, Result-Count, Good) :-
+    (   lattice_start(Task, Seed, Pos, Operator, Criteria, Roots)
+    ->  search_deadline(Task, Deadline),
+        first_best(Criteria, First),
+        empty_heap(Empty),
+        visit(Roots, Criteria, Empty, Open, progress(0, First, []), Progress),
+        explore(Open, search(Operator, Criteria, Wanted, Deadline), Progress,
+                progress(Count, Best, Latest)),
+        best_data(result, Best, Result),
+        reverse(Latest, Good)
+    ;   Result-Count = none-0,
+        Good = []
+    ).
+
+explore(Open0, Search, Progress0, Progress) :-
+    Search = search(Operator, Criteria, Wanted, Deadline),
+    (   may_build(Progress0),
+        in_time(Deadline),
+        get_from_heap(Open0, _, [_-Node|Siblings], Open1)
+    ->  call(Wanted),
+        lattice_children(Operator, Node, Siblings, Children),
+        visit(Children, Criteria, Open1, Open2, Progress0, Progress1),
+        Progress0 = progress(_, Best0, _),
+        Progress1 = progress(_, Best1, _),
+        revise_open(Criteria, Best0-Best1, Open2, Open),
+        explore(Open, Search, Progress1, Progress)
+    ;   Progress = Progress0
+    ).
+
+may_build(progress(Count, Best, _)) :-
+    best_data(limit, Best, Limit),
+    Count < max(1, Limit).
+
+in_time(none) => true.
+in_time(Deadline) =>
+    get_time(Now),
+    Now < Deadline.
+
+visit(Children, Criteria, Open0, Open, Progress0, Progress) :-
+    foldl(build(Criteria), Children, Entries, Progress0, Progress),
+    append(Entries, Kept),
+    open_nodes(Kept, Open0, Open).
+
+open_nodes([], Open, Open).
+open_nodes([Key-Node|Later], Open0, Open) :-
+    add_to_heap(Open0, Key, [Key-Node|Later], Open1),
+    open_nodes(Later, Open1, Open).
+
+build(Criteria, Child, Entries, Progress0, Progress) :-
+    (   may_build(Progress0)
+    ->  Progress0 = progress(Count0, Best, Good),
+        Count is Count0 + 1,
+        (   judge(Criteria, Child, Entries, progress(Count, Best, Good), Progress)
+        ->  true
+        ;   Entries = [],
+            Progress = progress(Count, Best, Good)
+        )
+    ;   Entries = [],
+        Progress = Progress0
+    ).
+
+%   Fails if Child is dropped.
+
+judge(Criteria, Child, Entries, progress(Count, Best0, Good0), progress(Count, Best, Good)) :-
+    child_data(clause, Child, Clause),
+    child_data(length, Child, Length),
+    \+ pruned(Criteria, Clause),
+    child_cover(Criteria, Best0, Child, Pos, Neg, P-N),
+    criteria_data(measure, Criteria, Measure),
+    clause_value(Measure, P, N, Length, Clause, Value),
+    Label = label(P, N, Length, Value),
+    (   child_data(refinable, Child, true)
+    ->  criteria_data(order, Criteria, Order),
+        search_key(Order, Length, Value, Count, Key),
+        child_data(form, Child, Form),
+        Entries = [Key-node(Form, Pos, Neg, Length, Clause)]
+    ;   Entries = []
+    ),
+    (   child_data(complete, Child, true),
+        acceptable(Criteria, Label),
+        \+ violates_constraint(Criteria, Clause)
+    ->  Rule = rule(Clause, Pos, Label),
+        Good = [Rule|Good0],
+        best_data(value, Best0, Top),
+        (   Value > Top
+        ->  new_best(Criteria, Rule, Best)
+        ;   Best = Best0
+        )
+    ;   Good = Good0,
+        Best = Best0
+    ).

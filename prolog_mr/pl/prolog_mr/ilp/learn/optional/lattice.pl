@@ -1,0 +1,118 @@
+:- module(prolog_mr_lattice,
+          [ lattice_start/6,            % +Task, +Seed, +Pos, -Operator, -Criteria, -Roots
+            lattice_children/4          % +Operator, +Node, +Siblings, -Children
+          ]).
+:- use_module(library(apply), [convlist/3, foldl/4]).
+:- use_module(library(lists), [append/3]).
+:- use_module('../acceptance', [new_criteria/4]).
+:- use_module('../bottom', [seed_bottom/3]).
+:- use_module('../refinement',
+              [atoms_clause/3, body_literal_data/3, bottom_lattice/3, dependents/3]).
+:- use_module('../task', [task_neg/2, task_setting/3]).
+:- use_module('../../coverage/plain', [clause_literals/3]).
+:- use_module(children, [make_child/2]).
+:- use_module(covers, [task_cover/6]).
+:- use_module(lazy, [is_lazy/1, lazy_literals/5]).
+
+/** <module> The default refinement operator, for the general search
+
+The children are those that search.pl describes. The form of a clause is
+
+    form(Last, Numbers, Unknown, Outputs)
+
+with its last literal, the numbers of all its literals, and masks of the
+variables that cannot be inputs yet and that some literal has as an output.
+*/
+
+%!  lattice_start(+Task, +Seed, +Pos, -Operator, -Criteria, -Roots:list) is semidet.
+%
+%   The only root is the bare head. Fails if there is nothing to search.
+
+lattice_start(Task, Seed, Left, Operator, Criteria, [Root]) :-
+    task_setting(Task, minpos, Least),
+    popcount(Left) >= Least,
+    seed_bottom(Task, Seed, Bottom),
+    bottom_lattice(Bottom, Lattice, root(Head, Literal, clause(_, _, Unknown, _, _, _), Wanted)),
+    task_neg(Task, AllNeg),
+    task_cover(Task, pos, Head, Left, inf, Pos),
+    task_cover(Task, neg, Head, AllNeg, inf, Neg),
+    new_criteria(Task, Wanted, Pos-Neg, Criteria),
+    Operator = lattice(Task, Lattice, Wanted),
+    new_child(Operator, Head, 1, form(Literal, [], Unknown, 0), known, Pos-Neg, Root).
+
+%!  lattice_children(+Operator, +Node, +Siblings:list, -Children:list) is det.
+
+lattice_children(Operator, Node, Siblings, Children) :-
+    Operator = lattice(_, Lattice, _),
+    Node = node(form(Last, _, _, _), _, _, _, _),
+    dependents(Lattice, Last, Dependents),
+    foldl(dependent_additions(Operator, Node), Dependents, Additions, Later),
+    convlist(sibling_addition(Operator, Node), Siblings, Later),
+    convlist(extended(Operator, Node), Additions, Children).
+
+%   An addition is addition(Literal, Cover, Pos-Neg), as in children.pl.
+
+dependent_additions(lattice(Task, _, _), Node, Literal, Additions, Tail) :-
+    Node = node(form(_, Numbers, Unknown, _), Pos, Neg, _, Clause),
+    body_literal_data(number, Literal, Number),
+    body_literal_data(inputs, Literal, In),
+    (   ( In /\ Unknown =\= 0 ; memberchk(Number, Numbers) )
+    ->  Literals = []
+    ;   is_lazy(Literal)
+    ->  lazy_literals(Task, Clause, Pos-Neg, Literal, Literals)
+    ;   Literals = [Literal]
+    ),
+    foldl(unproved(Pos-Neg), Literals, Additions, Tail).
+
+unproved(Cover, Literal, [addition(Literal, unknown, Cover)|Tail], Tail).
+
+%   A lazy sibling is computed anew, and counts only if that gives one literal.
+
+sibling_addition(lattice(Task, _, _), Node, _-Sibling, addition(Literal, Cover, Pos-Neg)) :-
+    Node = node(form(Last, _, _, Outputs), Pos0, Neg0, _, Clause),
+    Sibling = node(form(Given, _, _, _), SiblingPos, SiblingNeg, _, _),
+    body_literal_data(number, Given, Number),
+    body_literal_data(inputs, Given, In),
+    body_literal_data(outputs, Given, Out),
+    body_literal_data(outputs, Last, LastOut),
+    \+ ( Number > 0, In /\ LastOut =\= 0 ),     % It was a dependent.
+    (   is_lazy(Given)
+    ->  lazy_literals(Task, Clause, Pos0-Neg0, Given, [Literal]),
+        Pos-Neg = Pos0-Neg0
+    ;   Literal = Given,
+        Pos is Pos0 /\ SiblingPos,
+        Neg is Neg0 /\ SiblingNeg
+    ),
+    (   (In \/ Out) /\ Outputs =:= 0
+    ->  Cover = known
+    ;   Cover = unknown
+    ).
+
+extended(Operator, Node, addition(Literal, Cover, Examples), Child) :-
+    Node = node(form(_, Numbers, Unknown0, Outputs0), _, _, Length0, Parent),
+    body_literal_data(number, Literal, Number),
+    body_literal_data(atom, Literal, Atom),
+    body_literal_data(outputs, Literal, Out),
+    body_literal_data(weight, Literal, Weight),
+    clause_literals(Parent, Head, Atoms0),
+    append(Atoms0, [Atom], Atoms),
+    atoms_clause(Head, Atoms, Clause),
+    Length is Length0 + Weight,
+    Unknown is Unknown0 /\ \Out,
+    Outputs is Outputs0 \/ Out,
+    new_child(Operator, Clause, Length, form(Literal, [Number|Numbers], Unknown, Outputs),
+              Cover, Examples, Child).
+
+new_child(lattice(Task, _, Wanted), Clause, Length, Form, Cover, Pos-Neg, Child) :-
+    Form = form(_, _, Unknown, _),
+    task_setting(Task, clauselength, Longest),
+    truth(Wanted /\ Unknown =:= 0, Complete),
+    truth(Length < Longest, Refinable),
+    make_child([ clause(Clause), length(Length), pos(Pos), neg(Neg), cover(Cover),
+                 complete(Complete), refinable(Refinable), form(Form) ], Child).
+
+truth(Test, Boolean) :-
+    (   call(Test)
+    ->  Boolean = true
+    ;   Boolean = false
+    ).
