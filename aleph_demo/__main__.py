@@ -16,7 +16,7 @@ from prolog_mr.values import Term
 Result = TypeVar("Result")
 
 
-def timed(action: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](action: Callable[[], Result]) -> tuple[Result, float]:
     start = time.perf_counter()
     return action(), time.perf_counter() - start
 

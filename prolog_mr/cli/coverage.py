@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prolog_mr.cli.aleph import add_problem_options
 from prolog_mr.cli.common import add_compute_options, start, write_output
+from prolog_mr.cli.problem_options import add_problem_options
+lazy from prolog_mr import bridge
 
 
 class Cover(NamedTuple):
@@ -40,12 +41,12 @@ def table(covers: Sequence[Cover], positives: int, negatives: int) -> str:
     ]
     rows.append((str(positives), str(negatives), "", "", "examples in all"))
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
-    return "".join("  ".join([*map(str.rjust, row, widths), row[4]]) + "\n" for row in rows)
+    return "".join(
+        "  ".join([*map(str.rjust, row, widths, strict=False), row[4]]) + "\n" for row in rows
+    )
 
 
 def run(args: Namespace) -> int:
-    from prolog_mr import bridge
-
     start(args)
     bridge.load("entry/coverage_command")
     sizes, rows, theory = bridge.call(

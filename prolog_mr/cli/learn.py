@@ -1,41 +1,83 @@
 """Learn the theory that Aleph's `induce` would, without Aleph."""
 
-import json
+import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import count, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from prolog_mr.cli.aleph import INTERRUPTED, add_problem_options, uncovered
-from prolog_mr.cli.common import add_compute_options, positive, start, write_output
+from prolog_mr.cli import reports
+from prolog_mr.cli.common import add_compute_options, start, write_output
+from prolog_mr.cli.problem_options import (
+    INTERRUPTED,
+    add_fold_options,
+    add_problem_options,
+    as_text,
+    check_folder,
+    setting,
+)
+lazy from prolog_mr.ilp import Interrupted, Problem, Theory, Trial
 
-if TYPE_CHECKING:
-    from prolog_mr.ilp import Confusion, CrossValidation, Problem, Theory
+
+def seconds(text: str) -> float:
+    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or float(text) == 0:
+        raise ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    return float(text)
+
+
+def axis(text: str) -> tuple[str, list[str]]:
+    name, listed = setting(text)
+    values = [value.strip() for value in listed.split(",")]
+    if not all(values):
+        raise ArgumentTypeError(f"expected NAME=V1,V2, such as noise=0,5, not {text!r}")
+    return name, values
 
 
 def configure(parser: ArgumentParser) -> None:
     add_problem_options(parser)
+    parser.add_argument(
+        "--strategy",
+        choices=["induce", "cover", "max"],
+        default="induce",
+        help="learn as Aleph's induce (the default), induce_cover or induce_max does",
+    )
+    parser.add_argument(
+        "--time-limit",
+        type=seconds,
+        metavar="SECONDS",
+        help="give the rules found in this time, for each theory",
+    )
+    parser.add_argument(
+        "--features", metavar="FILE", help="write which rules cover each example, as CSV"
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--checkpoint", metavar="DIR", help="save progress here, and resume it")
-    group = parser.add_argument_group("cross-validation")
-    group.add_argument("--folds", type=positive, metavar="K", help="use K stratified folds")
-    group.add_argument("--seed", type=int, default=0, metavar="N", help="shuffles the folds")
+    group = add_fold_options(parser)
     group.add_argument(
         "--fold-files",
         metavar="PREFIX",
         help="use the folds in PREFIX1.f, PREFIX1.n, PREFIX2.f and so on",
     )
+    group.add_argument(
+        "--grid",
+        type=axis,
+        action="append",
+        default=[],
+        metavar="NAME=V1,V2",
+        help="try each of these values; several grids give every combination",
+    )
     add_compute_options(parser)
 
 
 def run(args: Namespace) -> int:
-    from prolog_mr.ilp import Interrupted, Problem
-    from prolog_mr.values import Term
-
-    if args.output and not Path(args.output).resolve().parent.is_dir():
-        raise ValueError(f"the folder of {args.output} does not exist")
-    settings: dict[str, Any] = {name: Term("text", [text]) for name, text in args.set}
+    check_folder(args.output)
+    check_folder(args.features)
+    if len(dict(args.grid)) < len(args.grid):
+        raise ValueError("--grid names a setting twice")
+    settings: dict[str, Any] = {name: as_text(text) for name, text in args.set}
+    if args.seed is not None:
+        settings.setdefault("seed", args.seed)
     stems = fold_stems(args.fold_files, args.folds) if args.fold_files else []
     if stems:
         for name, suffix in [("train_pos", ".f"), ("train_neg", ".n")]:
@@ -44,13 +86,15 @@ def run(args: Namespace) -> int:
     start(args)
     problem = Problem(args.stem, **settings)
     try:
-        if stems or args.folds:
+        if args.grid:
+            search_grid(problem, stems or args.folds, args)
+        elif stems or args.folds:
             validate(problem, stems or args.folds, args)
         else:
-            report(problem.learn(checkpoint=args.checkpoint), args)
+            learn(problem, args)
     except Interrupted as stop:
         print("Interrupted. The clauses found so far follow.", file=sys.stderr)
-        write_output(None, as_json(theory_data(stop.theory)) if args.json else listing(stop.theory))
+        show(args, reports.theory_data(stop.theory), reports.listing(stop.theory))
         return INTERRUPTED
     return 0
 
@@ -67,79 +111,49 @@ def fold_stems(prefix: str, wanted: int | None) -> list[str]:
     return stems
 
 
-def report(theory: "Theory", args: Namespace) -> None:
+def learn(problem: Problem, args: Namespace) -> None:
+    theory = problem.learn(**how(args), checkpoint=args.checkpoint)
+    save(theory, args)
+    text = reports.results(theory) if args.output else reports.listing(theory)
+    show(args, reports.theory_data(theory), text)
+
+
+def validate(problem: Problem, folds: int | list[str], args: Namespace) -> None:
+    validation = problem.cross_validate(
+        folds, seed=args.seed or 0, **how(args), checkpoint=args.checkpoint
+    )
+    show(args, reports.validation_data(validation), reports.validation_table(validation))
+    if args.output or args.features:
+        save(problem.learn(**how(args)), args)
+
+
+def search_grid(problem: Problem, folds: int | list[str] | None, args: Namespace) -> None:
+    grid = {name: list(map(as_text, values)) for name, values in args.grid}
+    trials = problem.grid(grid, folds, seed=args.seed or 0, **how(args), checkpoint=args.checkpoint)
+    best = max(trials, key=lambda trial: reports.deciding(trial).accuracy)
+    show(args, reports.grid_data(trials, best), reports.grid_table(trials, best))
+    if args.output or args.features:
+        save(final_theory(problem, best, args), args)
+
+
+def final_theory(problem: Problem, best: Trial, args: Namespace) -> Theory:
+    """The theory of all the examples, under the settings of `best`."""
+    if isinstance(best.result, Theory):
+        return best.result
+    with_best = Problem(problem.stem, **problem.settings | best.settings)
+    return with_best.learn(**how(args))
+
+
+def how(args: Namespace) -> dict[str, Any]:
+    return {"strategy": args.strategy, "time_limit": args.time_limit}
+
+
+def save(theory: Theory, args: Namespace) -> None:
     if args.output:
         write_output(args.output, str(theory))
-    if args.json:
-        write_output(None, as_json(theory_data(theory)))
-    else:
-        write_output(None, results(theory) if args.output else listing(theory))
+    if args.features:
+        write_output(args.features, reports.feature_table(theory))
 
 
-def validate(problem: "Problem", folds: int | list[str], args: Namespace) -> None:
-    validation = problem.cross_validate(folds, seed=args.seed, checkpoint=args.checkpoint)
-    if args.json:
-        data = {
-            "folds": [theory_data(fold) for fold in validation.folds],
-            "test": confusion_data(validation.test),
-        }
-        write_output(None, as_json(data))
-    else:
-        write_output(None, fold_table(validation))
-    if args.output:
-        write_output(args.output, str(problem.learn()))
-
-
-def as_json(data: object) -> str:
-    return json.dumps(data, indent=2) + "\n"
-
-
-def theory_data(theory: "Theory") -> dict[str, object]:
-    return {
-        "theory": [rule._asdict() for rule in theory.rules],
-        "train": confusion_data(theory.train),
-        "test": theory.test and confusion_data(theory.test),
-        "uncovered": theory.uncovered,
-        "clauses_built": theory.clauses_built,
-    }
-
-
-def confusion_data(confusion: "Confusion") -> dict[str, float]:
-    return {**confusion._asdict(), "accuracy": confusion.accuracy}
-
-
-def listing(theory: "Theory") -> str:
-    """A Prolog program, with everything but the clauses in comments."""
-    rules = (f"% pos {pos}, neg {neg}\n{clause}\n" for clause, pos, neg in theory.rules)
-    return "".join(rules) + "\n" + results(theory)
-
-
-def results(theory: "Theory") -> str:
-    tested = "" if theory.test is None else "%\n" + matrix("Test", theory.test)
-    positives = theory.train.tp + theory.train.fn
-    left = f"% {uncovered(theory.uncovered, positives)}\n" if theory.uncovered else ""
-    return left + matrix("Training", theory.train) + tested
-
-
-def matrix(name: str, confusion: "Confusion") -> str:
-    tp, fp, fn, tn = confusion
-    return (
-        f"% {name} accuracy {confusion.accuracy:.1%}\n"
-        f"% {'':13}{'actual +':>10}{'actual -':>10}\n"
-        f"%   predicted +{tp:>10}{fp:>10}\n"
-        f"%   predicted -{fn:>10}{tn:>10}\n"
-    )
-
-
-def fold_table(validation: "CrossValidation") -> str:
-    import statistics
-
-    lines = ["% fold  clauses  uncovered  training      test\n"]
-    accuracies = []
-    for number, fold in enumerate(validation.folds, 1):
-        accuracies.append(fold.test.accuracy if fold.test else 0.0)
-        shares = f"{fold.train.accuracy:>10.1%}{accuracies[-1]:>10.1%}"
-        lines.append(f"% {number:>4}{len(fold.rules):>9}{fold.uncovered:>11}{shares}\n")
-    mean, spread = statistics.mean(accuracies), statistics.stdev(accuracies)
-    lines.append(f"% Mean test accuracy {mean:.1%}, standard deviation {spread:.1%}\n%\n")
-    return "".join(lines) + matrix("Test", validation.test)
+def show(args: Namespace, data: object, text: str) -> None:
+    write_output(None, reports.as_json(data) if args.json else text)

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -102,6 +103,26 @@ def test_problems_in_the_background_are_named(cli, aleph, boxes, addition, statu
     done = cli("aleph", boxes)
     assert done.returncode == status
     assert [word for word in words if word not in done.stderr] == [], done.stderr
+
+
+@pytest.mark.parametrize("form", [".b", ".pl"])
+def test_folds_are_the_learners(cli, aleph, boxes, tmp_path, form):
+    parts = {"bg": ".b", "in_pos": ".f", "in_neg": ".n"}
+    sections = "".join(
+        f":- begin_{part}.\n{boxes.with_suffix(suffix).read_text()}:- end_{part}.\n"
+        for part, suffix in parts.items()
+    )
+    sections = sections.replace(":- begin_bg.\n", "").replace(
+        "int(N) :-", ":- begin_bg.\nint(N) :-"
+    )
+    one_file = ":- use_module(library(aleph)).\n:- aleph.\n" + sections
+    one_file = one_file.replace(", determination", ".\n:- determination")
+    boxes.with_suffix(".pl").write_text(re.sub(r"(, |:- )set\(", r"\1aleph_set(", one_file))
+    options = [boxes.with_suffix(form), "--folds", 3, "--seed", 4, "-o"]
+    done = cli("aleph", *options, tmp_path / "theirs.pl")
+    assert "Mean test accuracy" in done.stdout, done.stderr
+    assert done.stdout == cli("learn", *options, tmp_path / "ours.pl").stdout
+    assert (tmp_path / "theirs.pl").read_text() == (tmp_path / "ours.pl").read_text()
 
 
 def test_one_file_form_runs_on_the_module(cli, pack):

@@ -42,7 +42,8 @@ def test_json_settings_and_test_files(cli, family, tmp_path):
     clause = "daughter(A, _) :-\n    female(A)."
     report = json.loads(done.stdout)
     assert report["theory"] == [{"clause": clause, "pos": 3, "neg": 1}]
-    assert report["test"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 0, "accuracy": 0.5}
+    shares = {"accuracy": 0.5, "precision": 1, "recall": 0.5, "f1": 2 / 3}
+    assert report["test"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 0} | shares
     assert (tmp_path / "theory.pl").read_text() == clause + "\n"
 
 

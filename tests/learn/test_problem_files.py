@@ -108,6 +108,55 @@ def test_one_file_form(tmp_path):
     assert learn(tmp_path / "one.pl").rules == [Cover("even(A) :-\n    half(A, _).", 2, 0)]
 
 
+CLASSIC_ALEPH = "% A stand-in\naleph_version(5).\nmodeh(_, _).\nmodeb(_, _).\n"
+MODULE_ALEPH = ":- module(aleph, [modeh/2, modeb/2]).\nmodeh(_, _).\nmodeb(_, _).\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "copy", "text"),
+    [
+        (":- use_module(aleph).", "aleph.pl", MODULE_ALEPH),
+        (":- use_module('./tools/学習.pl', [modeh/2]).", "tools/学習.pl", MODULE_ALEPH),
+        (":- use_module([library(lists), tools/aleph]).", "tools/aleph.pl", MODULE_ALEPH),
+        (":- consult('tools/learner').", "tools/learner.pl", CLASSIC_ALEPH),
+        (":- include(aleph5).", "aleph5.pl", CLASSIC_ALEPH),
+        ("?- ['/home/gone/Aleph_orig.pl'].", None, None),
+        (":- ensure_loaded('../../aleph'), aleph.", None, None),
+        (":- ensure_loaded(library(aleph_orig)).", None, None),
+        (":- use_module(library(prolog_mr/induce)).", None, None),
+        (":- initialization((induce, write_rules, halt)).", None, None),
+        (":- aleph:induce(_), halt(3).", None, None),
+    ],
+)
+def test_lines_that_load_or_drive_aleph_are_passed_over(
+    family, daughter_rule, capfd, line, copy, text
+):
+    background = family().with_suffix(".b")
+    background.write_text(f"{line}\n{background.read_text('utf-8')}", "utf-8")
+    if copy:
+        (background.parent / copy).parent.mkdir(exist_ok=True)
+        (background.parent / copy).write_text(text)
+    assert learn(background).clauses == [daughter_rule]
+    assert capfd.readouterr().err == ""
+
+
+def test_a_file_that_only_has_alephs_name_is_read(family, tmp_path):
+    (tmp_path / "aleph.pl").write_text("prune((_ :- _, _)).\n")
+    assert learn(family(":- [aleph]."), noise=1).clauses == ["daughter(A, _) :-\n    female(A)."]
+
+
+def test_clauses_for_a_librarys_hook_are_kept(family, capfd):
+    more = """
+        :- use_module(library(arithmetic)).
+        :- arithmetic_function(dozen/0).
+        dozen(12).
+        old(X) :- X is dozen + 1.
+        """
+    with Problem(family(more)) as problem:
+        assert problem.coverage("daughter(_, _) :- old(13)")[0].pos == 3
+    assert capfd.readouterr().err == ""
+
+
 def test_example_files_named_by_settings(family, tmp_path):
     (tmp_path / "first").write_text("daughter(mary, ann).\n")
     (tmp_path / "second").write_text("daughter(eve, tom).\n")
@@ -127,7 +176,9 @@ def test_example_files_named_by_settings(family, tmp_path):
         ({"neg": "daughter(tom, ann)\ndaughter(eve, ann).\n"}, r"family\.n:[12]:.*[Ss]yntax"),
         ({"pos": None}, r"family\.f"),
         ({"pos": "daughter(Mary, ann).\n"}, "holds a variable"),
-        ({"more": ":- set(test_pos, nowhere).\n"}, "nowhere"),
+        ({"more": ":- set(train_pos, nowhere).\n"}, "nowhere"),
+        ({"more": ":- [aleph_prune].\n"}, "aleph_prune"),
+        ({"neg": "% no\rdaughter(tom, ann).\r"}, r"family\.n:1:(?s:.*)carriage return"),
     ],
 )
 def test_errors_say_where(family, files, message):
@@ -141,6 +192,7 @@ def test_errors_say_where(family, files, message):
         (":- set(colour, red).", "colour"),
         (":- modeb(1, tall(+person)). :- determination(daughter/2, tall/1).", "tall/1"),
         (":- yap_flag(unknown, fail).", "yap_flag"),
+        (":- set(test_pos, 'later.f').", "later.f does not exist"),
     ],
 )
 def test_doubtful_declarations_get_a_warning(family, daughter_rule, capfd, more, warning):

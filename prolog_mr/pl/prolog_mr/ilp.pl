@@ -5,22 +5,28 @@
             learn/3,                    % +Problem, -Theory, +Options
             cross_validate/3,           % +Problem, +Folds, -Report
             cross_validate/4,           % +Problem, +Folds, -Report, +Options
-            predict/4                   % +Problem, +Theory, +Examples, -Booleans
+            grid/3,                     % +Problem, +Grid, -Trials
+            grid/4,                     % +Problem, +Grid, -Trials, +Options
+            predict/4,                  % +Problem, +Theory, +Examples, -Booleans
+            predict/5,                  % +Problem, +Theory, +Examples, -Booleans, +Options
+            features/4,                 % +Problem, +Theory, +Examples, -Rows
+            features/5,                 % +Problem, +Theory, +Examples, -Rows, +Options
+            explain/4,                  % +Problem, +Theory, +Example, -Explanation
+            explain/5                   % +Problem, +Theory, +Example, -Explanation, +Options
           ]).
 :- reexport('ilp/problem/problem',
             [load_problem/2, load_problem/3, unload_problem/1, problem_example/4, problem_size/3]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
-:- use_module(library(option), [option/2]).
-:- use_module('ilp/coverage/bitset', [range_bitset/3]).
-:- use_module('ilp/coverage/engine', [engine_depth/2]).
+:- use_module(library(option), [option/2, option/3]).
 :- use_module('ilp/problem/problem', [problem_engine/3, problem_module/2]).
 :- use_module('ilp/problem/theory', []).
-:- autoload('ilp/learn/assessment', [assess/4, predictions/4]).
 :- autoload('ilp/coverage/score', [score_clauses/4]).
 :- autoload('ilp/learn/covering', [job_options/2, learn_task/3, rule_clause/2]).
-:- autoload('ilp/learn/folds', [validate/4]).
 :- autoload('ilp/learn/task', [whole_task/3]).
+:- autoload('ilp/study/assessment', [assess/4, test_examples/2]).
+:- autoload('ilp/study/prediction', [explanation/5, feature_rows/5, predictions/5]).
+:- autoload('ilp/study/trials', [trials/5]).
 
 /** <module> Inductive logic programming on Aleph's problem files
 
@@ -55,6 +61,9 @@ counted(PosSet-NegSet, cover(Pos, Neg)) :-
 %
 %   Theory lists the clauses in the order found. Options:
 %
+%     - strategy(+Name): `induce`, or `cover` or `max` for Aleph's induce_cover
+%       and induce_max
+%     - time_limit(+Seconds): return the clauses found in that time
 %     - communicator(+Name): the workers to use
 %     - checkpoint(+Directory): save progress there, and resume from it
 %     - report(-Report): a dict with the cover of each rule, and confusion
@@ -89,24 +98,14 @@ learn(Problem, Theory, Options) :-
     ),
     maplist(rule_clause, Rules, Theory).
 
-test_examples(Problem, Test) :-
-    problem_size(Problem, test_pos, Positives),
-    problem_size(Problem, test_neg, Negatives),
-    (   Positives + Negatives =:= 0
-    ->  Test = none
-    ;   range_bitset(1, Positives, Pos),
-        range_bitset(1, Negatives, Neg),
-        Test = examples(test_pos-test_neg, Pos, Neg)
-    ).
-
 %!  cross_validate(+Problem, +Folds, -Report:dict) is det.
 %!  cross_validate(+Problem, +Folds, -Report:dict, +Options) is det.
 %
 %   Folds is the number of stratified folds to make, or a list with the files of
 %   each fold: a Stem for Stem.f and Stem.n, or PosFile-NegFile. Report has
 %   `folds`, a report as from learn/3 for each, and `test`, the sum of their
-%   confusion matrices. Options are seed(+Integer), communicator/1 and
-%   checkpoint/1.
+%   confusion matrices. Options are seed(+Integer), and strategy/1, time_limit/1
+%   (for each fold), communicator/1 and checkpoint/1.
 
 cross_validate(Problem, Folds, Report) :-
     cross_validate(Problem, Folds, Report, []).
@@ -114,16 +113,62 @@ cross_validate(Problem, Folds, Report) :-
 cross_validate(Problem, Folds, Report, Options) :-
     must_be(nonvar, Folds),
     must_be(list, Options),
-    validate(Problem, Folds, Report, Options).
+    trials(Problem, [], Folds, Options, [_-Report]).
+
+%!  grid(+Problem, +Grid:list, -Trials:list(pair)) is det.
+%!  grid(+Problem, +Grid:list, -Trials:list(pair), +Options) is det.
+%
+%   Grid is a list of Name=Values. Trials has Settings-Report for each way to
+%   choose one value of each, with the last name changing fastest. Report is that
+%   of learn/3, or with the option folds(Folds) that of cross_validate/4, whose
+%   options apply.
+
+grid(Problem, Grid, Trials) :-
+    grid(Problem, Grid, Trials, []).
+
+grid(Problem, Grid, Trials, Options) :-
+    must_be(list, Grid),
+    must_be(list, Options),
+    option(folds(Folds), Options, none),
+    trials(Problem, Grid, Folds, Options, Trials).
 
 %!  predict(+Problem, +Theory:list, +Examples:list, -Booleans:list) is det.
+%!  predict(+Problem, +Theory:list, +Examples:list, -Booleans:list, +Options) is det.
 %
 %   Each of Booleans tells whether Theory and the background prove that example.
+%   With the option background(Files), the clauses in that file, or list of files,
+%   join the background for this call.
+%
+%   @error ilp(variable_in_query(Example)) unless the examples are ground.
 
 predict(Problem, Theory, Examples, Booleans) :-
-    must_be(list(callable), Theory),
-    must_be(list(callable), Examples),
-    problem_engine(Problem, [], Engine),
-    problem_module(Problem, Module),
-    engine_depth(Engine, Depth),
-    predictions(Module, Theory, Examples-Depth, Booleans).
+    predict(Problem, Theory, Examples, Booleans, []).
+
+predict(Problem, Theory, Examples, Booleans, Options) :-
+    predictions(Problem, Theory, Examples, Options, Booleans).
+
+%!  features(+Problem, +Theory:list, +Examples:list, -Rows:list) is det.
+%!  features(+Problem, +Theory:list, +Examples:list, -Rows:list, +Options) is det.
+%
+%   Rows has a list for each example, with a 1 for each clause that proves it and
+%   a 0 for each other. Options and errors are those of predict/5.
+
+features(Problem, Theory, Examples, Rows) :-
+    features(Problem, Theory, Examples, Rows, []).
+
+features(Problem, Theory, Examples, Rows, Options) :-
+    feature_rows(Problem, Theory, Examples, Options, Rows).
+
+%!  explain(+Problem, +Theory:list, +Example, -Explanation) is semidet.
+%!  explain(+Problem, +Theory:list, +Example, -Explanation, +Options) is semidet.
+%
+%   Explanation is rule(N, Instance) if clause N is the first of Theory to prove
+%   Example, and Instance is that clause with the bindings of its proof. It is
+%   `background` if only the background's own clauses for the target prove it.
+%   Fails if nothing does. Options and errors are those of predict/5.
+
+explain(Problem, Theory, Example, Explanation) :-
+    explain(Problem, Theory, Example, Explanation, []).
+
+explain(Problem, Theory, Example, Explanation, Options) :-
+    explanation(Problem, Theory, Example, Options, Explanation).

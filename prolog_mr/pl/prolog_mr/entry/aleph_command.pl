@@ -1,7 +1,9 @@
 :- module(prolog_mr_aleph_command,
-          [ run_aleph/5                 % +Where, +Stem, +Settings, +Verbose, -Result
+          [ run_aleph/5,                % +Where, +Stem, +Settings, +Options, -Result
+            induced/6                   % +Where, +Stem, +Settings, +Options, -Aleph, -Outcome
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, maplist/2]).
+:- use_module(library(option), [option/2, option/3]).
 :- autoload(library(readutil), [read_file_to_terms/3]).
 :- use_module(library(prolog_wrap), [wrap_predicate/4]).
 :- use_module('../base/progress', [progress/4, with_progress/3]).
@@ -16,23 +18,33 @@
 /** <module> The command `prolog-mr aleph`
 */
 
-%!  run_aleph(+Where, +Stem, +Settings:list, +Verbose:boolean, -Result:list) is det.
+%!  run_aleph(+Where, +Stem, +Settings:list, +Options, -Result:list) is det.
 %
 %   Load the Aleph at Where and the problem Stem (see load_aleph_problem/4), and
 %   run `induce`. Result is [Status, Text, Uncovered, Positives]. Text is the
 %   theory, and Status is `finished`, or `interrupted` if it holds only the
 %   clauses found so far. No rule covers Uncovered of the Positives. What Aleph
-%   prints goes to standard error if Verbose, and else nowhere.
+%   prints goes to standard error with the option verbose(true), and else nowhere.
+%   The option seed(Integer) seeds Aleph's random choices.
 
-run_aleph(Where, Stem, Settings, Verbose, [Status, Text, Uncovered, Positives]) :-
+run_aleph(Where, Stem, Settings, Options, [Status, Text, Uncovered, Positives]) :-
+    induced(Where, Stem, Settings, Options, _, outcome(Status, Clauses, Uncovered, Positives)),
+    with_output_to(string(Text), maplist(portray_clause, Clauses)).
+
+%!  induced(+Where, +Stem, +Settings, +Options, -Aleph, -Outcome) is det.
+%
+%   As run_aleph/5, with Outcome = outcome(Status, Clauses, Uncovered, Positives).
+
+induced(Where, Stem, Settings, Options, Aleph, outcome(Status, Clauses, Uncovered, Positives)) :-
+    option(verbose(Verbose), Options, false),
     working_directory(Here, Here),
     call_cleanup(
         (   with_output(Verbose, load_aleph_problem(Where, Stem, Settings, Aleph)),
+            forall(option(seed(Seed), Options), set_random(seed(Seed))),
             induce(Aleph, Verbose, Status)
         ),
         working_directory(_, Here)),
     with_output(false, written_rules(Aleph, Clauses)),
-    with_output_to(string(Text), maplist(portray_clause, Clauses)),
     uncovered(Aleph, Clauses, Uncovered, Positives).
 
 % The theory is what write_rules/1 says that it is.

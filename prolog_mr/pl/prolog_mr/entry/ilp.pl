@@ -1,9 +1,10 @@
 :- module(prolog_mr_ilp_python, []).
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/3, member/2, nth1/3]).
 :- use_module('../ilp').
 :- use_module('../ilp/coverage/plain', [clause_literals/3]).
-:- use_module('../ilp/problem/problem', [problem_module/2, text_setting/2]).
+:- use_module('../ilp/problem/problem',
+              [problem_file/3, problem_module/2, problem_stem/2, text_setting/2]).
 
 /** <module> The Prolog half of prolog_mr.ilp
 
@@ -11,7 +12,8 @@ Clauses and examples go to Python as text, and come back as text or terms.
 */
 
 :- public
-    open_problem/3, close_problem/2, sizes/2, covers/4, learned/3, validated/4, predicted/4.
+    open_problem/3, close_problem/2, contents/2, examples/3, covers/4, learned/3, tried/4,
+    predicted/5, feature_digits/5, explained/5.
 
 open_problem(Stem, Given, Problem) :-
     maplist(setting, Given, Settings),
@@ -27,9 +29,20 @@ setting(Name-Value, Setting) =>
 close_problem(Problem, true) :-
     unload_problem(Problem).
 
-sizes(Problem, Pos-Neg) :-
+contents(Problem, [Pos, Neg, Files]) :-
     problem_size(Problem, pos, Pos),
-    problem_size(Problem, neg, Neg).
+    problem_size(Problem, neg, Neg),
+    findall(Role-File, problem_file(Problem, Role, File), Files).
+
+examples(Problem, Type, Texts) :-
+    problem_stem(Problem, _),
+    problem_module(Problem, Module),
+    Style = [quoted(true), spacing(next_argument), module(Module)],
+    findall(Text,
+            ( problem_example(Problem, Type, _, Example),
+              format(string(Text), '~W', [Example, Style])
+            ),
+            Texts).
 
 covers(Problem, Given, Options, Rows) :-
     terms(Problem, Given, Clauses),
@@ -43,24 +56,65 @@ learned(Problem, Options, Interrupted-Converted) :-
     learn(Problem, _, [report(Report), interrupted(Interrupted)|Options]),
     converted(Problem, Report, Converted).
 
-validated(Problem, Folds, Options, Converted) :-
-    cross_validate(Problem, Folds, Report, Options),
-    get_dict(folds, Report, Reports),
+%   A row of Rows has the values of one trial's settings, and a report for each of its folds.
+
+tried(Problem, Given, Options, Rows) :-
+    maplist(axis, Given, Grid),
+    grid(Problem, Grid, Trials, Options),
+    maplist(trial_row(Problem), Trials, Rows).
+
+axis(Name-Given, Name=Values) :-
+    findall(Value, ( member(One, Given), setting(Name-One, _=Value) ), Values).
+
+trial_row(Problem, Settings-Report, Values-Converted) :-
+    findall(Value, member(_=Value, Settings), Values),
+    (   get_dict(folds, Report, Reports)
+    ->  true
+    ;   Reports = [Report]
+    ),
     maplist(converted(Problem), Reports, Converted).
 
-predicted(Problem, Theory, Given, Booleans) :-
+predicted(Problem, Theory, Given, Options, Booleans) :-
     terms(Problem, Theory, Clauses),
     terms(Problem, Given, Examples),
-    predict(Problem, Clauses, Examples, Booleans).
+    predict(Problem, Clauses, Examples, Booleans, Options).
 
-converted(Problem, Report, [Rows, TrainCounts, TestCounts, Uncovered, Built]) :-
-    report{rules: Rules, train: Train, test: Test, uncovered: Uncovered,
-           clauses_built: Built} :< Report,
+feature_digits(Problem, Theory, Given, Options, Digits) :-
+    terms(Problem, Theory, Clauses),
+    terms(Problem, Given, Examples),
+    features(Problem, Clauses, Examples, Rows, Options),
+    maplist(atomics_to_string, Rows, Digits).
+
+%   Answer is [] if Given is not proved, and else [Index, Instance, Bindings].
+
+explained(Problem, Theory, Given, Options, Answer) :-
+    terms(Problem, Theory, Clauses),
+    terms(Problem, [Given], [Example]),
+    problem_module(Problem, Module),
+    (   explain(Problem, Clauses, Example, Explanation, Options)
+    ->  (   Explanation = rule(N, Instance)
+        ->  Index is N - 1,
+            nth1(N, Theory, Rule),
+            term_string(Instance, Rule, [module(Module), variable_names(Names)])
+        ;   Index-Instance-Names = (@(none))-Example-[]
+        ),
+        clause_text(Module, Instance, Text),
+        findall(Name-Value, member(Name=Value, Names), Bindings),
+        Answer = [Index, Text, Bindings]
+    ;   Answer = []
+    ).
+
+converted(Problem, Report, [Rows, TrainCounts, TestCounts, Uncovered, Built, Complete]) :-
+    report{rules: Rules, train: Train, test: Test, uncovered: Uncovered, clauses_built: Built,
+           complete: Complete} :< Report,
     maplist(rule_row(Problem), Rules, Rows),
     maplist(counts, [Train, Test], [TrainCounts, TestCounts]).
 
-counts(none, []).
-counts(confusion{tp: TP, fp: FP, fn: FN, tn: TN}, [TP, FP, FN, TN]).
+counts(none, Counts) =>
+    Counts = [].
+counts(Confusion, Counts) =>
+    confusion{tp: TP, fp: FP, fn: FN, tn: TN} :< Confusion,
+    Counts = [TP, FP, FN, TN].
 
 rule_row(Problem, rule{clause: Clause, pos: Pos, neg: Neg}, [Text, Pos, Neg]) :-
     problem_module(Problem, Module),

@@ -3,6 +3,14 @@
             load_problem/3,             % +Stem, -Problem, +Settings
             text_setting/2,             % +Name-Text, -Setting
             unload_problem/1,           % +Problem
+            new_problem/2,              % +Module, -Problem
+            load_examples/2,            % +Problem, +Type
+            prepare_problem/1,          % +Problem
+            release_problem/1,          % +Problem
+            warn_of_doubts/1,           % +Problem
+            with_settings/3,            % +Problem, +Settings, :Goal
+            problem_file/3,             % +Problem, ?Role, ?File
+            clear_module/1,             % +Module
             problem_module/2,           % +Problem, -Module
             problem_stem/2,             % +Problem, -Stem
             problem_setting/3,          % +Problem, +Name, -Value
@@ -13,7 +21,8 @@
             add_examples/3,             % +Problem, +Type, +Files
             drop_examples/2             % +Problem, +Type
           ]).
-:- use_module('../coverage/engine', [free_engine/1, new_engine/4, set_workers_of_engine/3]).
+:- use_module('../coverage/engine',
+              [engine_depth/2, free_engine/1, new_engine/4, set_workers_of_engine/3]).
 :- use_module(example_files, [add_example/5, read_examples/5]).
 :- use_module(reader, [read_program/3]).
 :- use_module(settings, [judge_setting/3, known_setting/1]).
@@ -22,9 +31,11 @@
 :- use_module(vocabulary,
               [speak_vocabulary/1, declaration/2, given_setting/3, give_setting/3,
                current_setting/3]).
-:- autoload(library(apply), [foldl/4, maplist/3]).
+:- autoload(library(apply), [foldl/4, maplist/2, maplist/3]).
 :- autoload(library(error), [existence_error/2, must_be/2, type_error/2]).
-:- autoload(library(lists), [member/2]).
+:- autoload(library(lists), [flatten/2, member/2]).
+
+:- meta_predicate with_settings(+, +, 0).
 
 /** <module> ILP problems in Aleph's format
 
@@ -43,7 +54,9 @@ within each type. It inherits nothing from `user` or from another problem.
 %   Read Stem.b, Stem.f and Stem.n. Stem may also name the `.b` file, or a
 %   file that holds its examples in begin_in_pos and begin_in_neg sections.
 %   Settings is a list of `Name=Value` or `Name(Value)`, and overrides the
-%   problem's own. Their values are judged only by learn/3.
+%   problem's own. Their values are judged only by learn/3. Stem may be
+%   copy(Root, File) if the problem's files were copied to Root, with their
+%   absolute paths.
 %
 %   @error existence_error(source_sink, File) if a file other than Stem.n is
 %          missing. Errors in a file carry its name and the line.
@@ -54,14 +67,15 @@ load_problem(Stem, Problem) :-
 load_problem(Spec, Problem, Settings) :-
     must_be(list, Settings),
     maplist(setting_pair, Settings, Overrides),
-    main_file(Spec, File),
-    new_module(Module),
-    catch(fill(problem(Module), File, Overrides),
+    flag(prolog_mr_problems, Count, Count + 1),
+    atom_concat(ilp_problem_, Count, Module),
+    new_problem(Module, New),
+    catch(fill(New, Spec, Overrides),
           Error,
-          ( unload_problem(problem(Module)),
+          ( unload_problem(New),
             throw(Error)
           )),
-    Problem = problem(Module).
+    Problem = New.
 
 setting_pair(Setting, Name-Value) :-
     must_be(compound, Setting),
@@ -95,48 +109,140 @@ file_setting(train_neg, neg).
 file_setting(test_pos, test_pos).
 file_setting(test_neg, test_neg).
 
-new_module(Module) :-
-    flag(prolog_mr_problems, Count, Count + 1),
-    atom_concat(ilp_problem_, Count, Module),
+%!  new_problem(+Module, -Problem) is det.
+%
+%   Problem lives in Module, and has no declarations, settings or examples.
+
+new_problem(Module, problem(Module)) :-
     speak_vocabulary(Module),
     dynamic([Module:example/3, Module:'$size'/2, Module:'$stem'/1, Module:'$target'/2,
-             Module:'$engine'/1, Module:'$example_of'/2]).
+             Module:'$engine'/1, Module:'$example_of'/2, Module:'$file'/2]),
+    forall(member(Fact, [ example(_, _, _), '$size'(_, _), '$stem'(_), '$example_of'(_, _),
+                          '$file'(_, _), '$declaration'(_), '$setting'(_, _) ]),
+           retractall(Module:Fact)).
 
-fill(Problem, File, Overrides) :-
+fill(Problem, Spec, Overrides) :-
     Problem = problem(Module),
+    (   subsumes_term(copy(_, _), Spec)
+    ->  Spec = copy(Root, Original),
+        assertz(Module:'$root'(Root)),
+        atom_concat(Root, Original, File)
+    ;   main_file(Spec, File)
+    ),
     file_name_extension(Stem, _, File),
     assertz(Module:'$stem'(Stem)),
     read_program(File, Module, Sections),
     forall(member(Name-Value, Overrides), give_setting(Module, Name, Value)),
-    forall(file_setting(Name, Type), load_examples(Problem, Name, Type, Sections)),
+    forall(file_setting(_, Type), fill_examples(Problem, Type, Sections)),
+    prepare_problem(Problem),
+    warn_of_doubts(Problem).
+
+%!  prepare_problem(+Problem) is det.
+%!  release_problem(+Problem) is det.
+%
+%   Clauses can be proved on Problem between these two. Afterwards its targets
+%   are as the background left them, and anything in it may change.
+
+prepare_problem(Problem) :-
+    problem_module(Problem, Module),
     forall(target(Module, Target), prepare_target(Module, Target)),
+    add_engine(Problem).
+
+%   There is an engine for each depth bound that the problem has had.
+
+add_engine(Problem) :-
+    problem_module(Problem, Module),
+    depth_bound(Problem, Depth),
+    (   Module:'$engine'(Known),
+        engine_depth(Known, Depth)
+    ->  true
+    ;   new_engine(Module, Module:example, [depth(Depth)], Engine),
+        assertz(Module:'$engine'(Engine))
+    ).
+
+depth_bound(Problem, Depth) :-
     problem_setting(Problem, depth, Given),
     judge_setting(depth, Given, Limit),
-    Depth is floor(min(Limit, 1 000 000 000)),
-    new_engine(Module, Module:example, [depth(Depth)], Engine),
-    assertz(Module:'$engine'(Engine)),
-    forall(doubt(Module, Doubt), print_message(warning, ilp_problem(Doubt))).
+    Depth is floor(min(Limit, 1 000 000 000)).
+
+release_problem(Problem) :-
+    problem_module(Problem, Module),
+    forall(retract(Module:'$engine'(Engine)), free_engine(Engine)),
+    forall(retract(Module:'$target'(Head, Own)),
+           ( retractall(Module:Head),
+             forall(member(Clause, Own), assertz(Module:Clause))
+           )).
 
 target(Module, Name/Arity) :-
     (   declaration(Module, determination(Name/Arity, _))
     ;   Module:'$example_of'(pos, Name/Arity)
     ).
 
-load_examples(Problem, Setting, Type, Sections) :-
+%!  with_settings(+Problem, +Settings:list, :Goal) is semidet.
+%
+%   Run Goal once while Settings, a list of Name=Value, override the problem's.
+%
+%   @error ilp(fixed_at_load(Name)) for a setting that names example files.
+
+with_settings(_, [], Goal) =>
+    once(Goal).
+with_settings(Problem, [Name=Value|Settings], Goal) =>
+    problem_module(Problem, Module),
+    (   file_setting(Name, _)
+    ->  throw(error(ilp(fixed_at_load(Name)), _))
+    ;   findall(Old, given_setting(Module, Name, Old), Before)
+    ),
+    call_cleanup(
+        ( give_setting(Module, Name, Value),
+          add_engine(Problem),
+          with_settings(Problem, Settings, Goal)
+        ),
+        ( retractall(Module:'$setting'(Name, _)),
+          maplist(give_setting(Module, Name), Before)
+        )).
+
+fill_examples(Problem, Type, Sections) :-
     Problem = problem(Module),
     problem_stem(Problem, Stem),
-    (   given_setting(Module, Setting, Given)
-    ->  file_directory_name(Stem, Directory),
-        working_directory(Here, Here),
-        example_files(Given, [Directory, Here], Files),
-        add_examples(Problem, Type, Files)
+    file_setting(Setting, Type),
+    (   given_setting(Module, Setting, _)
+    ->  load_examples(Problem, Type)
     ;   Sections \== []
     ->  foldl(add_section_example(Module, Type), Sections, 0, Count),
         assertz(Module:'$size'(Type, Count))
     ;   stem_file(Type, Stem, File)
-    ->  add_examples(Problem, Type, [File])
+    ->  add_own_examples(Problem, Type, [File])
     ;   true
     ).
+
+%!  load_examples(+Problem, +Type) is det.
+%
+%   The examples of Type become those in the files that its setting names. Test
+%   files are often written after the problem, so they may be missing.
+
+load_examples(Problem, Type) :-
+    problem_module(Problem, Module),
+    problem_stem(Problem, Stem),
+    file_directory_name(Stem, Directory),
+    working_directory(Here, Here),
+    once(file_setting(Setting, Type)),
+    findall(Given, given_setting(Module, Setting, Given), Names),
+    flatten(Names, Flat),
+    (   Setting == Type,
+        member(Name, Flat),
+        \+ found_file([Directory, Here], Name, _)
+    ->  print_message(warning, ilp_problem(no_test_file(Name))),
+        Files = []
+    ;   example_files(Flat, [Directory, Here], Files)
+    ),
+    drop_examples(Problem, Type),
+    add_own_examples(Problem, Type, Files).
+
+add_own_examples(Problem, Type, Files) :-
+    problem_module(Problem, Module),
+    add_examples(Problem, Type, Files),
+    once(file_setting(Setting, Type)),
+    forall(member(File, Files), assertz(Module:'$file'(Setting, File))).
 
 stem_file(pos, Stem, File) :-
     atom_concat(Stem, '.f', File).
@@ -157,11 +263,14 @@ example_files(Given, Directories, Files) :-
     ).
 
 example_file(Directories, Name, File) :-
-    (   member(Directory, Directories),
-        absolute_file_name(Name, File, [relative_to(Directory), access(read), file_errors(fail)])
+    (   found_file(Directories, Name, File)
     ->  true
     ;   existence_error(source_sink, Name)
     ).
+
+found_file(Directories, Name, File) :-
+    member(Directory, Directories),
+    absolute_file_name(Name, File, [relative_to(Directory), access(read), file_errors(fail)]).
 
 %!  add_examples(+Problem, +Type, +Files:list) is det.
 %
@@ -184,6 +293,12 @@ drop_examples(Problem, Type) :-
     retractall(Module:example(_, Type, _)),
     retractall(Module:'$example_of'(Type, _)),
     retractall(Module:'$size'(Type, _)).
+
+%!  warn_of_doubts(+Problem) is det.
+
+warn_of_doubts(Problem) :-
+    problem_module(Problem, Module),
+    forall(doubt(Module, Doubt), print_message(warning, ilp_problem(Doubt))).
 
 doubt(Module, unknown_setting(Name)) :-
     given_setting(Module, Name, _),
@@ -212,6 +327,18 @@ undefined_mode(Module, Name/Arity) :-
 unload_problem(Problem) :-
     problem_module(Problem, Module),
     forall(Module:'$engine'(Engine), free_engine(Engine)),
+    clear_module(Module).
+
+%!  clear_module(+Module) is det.
+%
+%   Remove the clauses and the tables of Module's own predicates.
+
+clear_module(Module) :-
+    (   current_predicate(Module:'$table_directive'/1),
+        Module:'$table_directive'(_)
+    ->  abolish_module_tables(Module)
+    ;   true
+    ),
     forall(( current_predicate(Name, Module:Head),
              \+ predicate_property(Module:Head, imported_from(_)),
              \+ predicate_property(Module:Head, thread_local),
@@ -245,6 +372,15 @@ problem_stem(Problem, Stem) :-
     ;   existence_error(problem, Problem)
     ).
 
+%!  problem_file(+Problem, ?Role, ?File) is nondet.
+%
+%   Problem was read from File. Role is `program`, for the main file first, or
+%   the setting that names such files, as `train_pos` does.
+
+problem_file(Problem, Role, File) :-
+    problem_module(Problem, Module),
+    Module:'$file'(Role, File).
+
 %!  problem_engine(+Problem, +Options, -Engine) is det.
 %
 %   Engine proves clauses on the examples of Problem. All engines of a problem
@@ -253,7 +389,8 @@ problem_stem(Problem, Stem) :-
 problem_engine(Problem, Options, Engine) :-
     problem_stem(Problem, _),
     problem_module(Problem, Module),
-    Module:'$engine'(Sequential),
+    depth_bound(Problem, Depth),
+    once(( Module:'$engine'(Sequential), engine_depth(Sequential, Depth) )),
     (   Options = [Workers]
     ->  set_workers_of_engine(Workers, Sequential, Engine)
     ;   Engine = Sequential
@@ -291,8 +428,13 @@ problem_example(Problem, Type, N, Example) :-
     problem_module(Problem, Module),
     Module:example(N, Type, Example).
 
-:- multifile prolog:message//1.
+:- multifile prolog:message//1, prolog:error_message//1.
 
+prolog:error_message(ilp(fixed_at_load(Name))) -->
+    [ 'The setting ~q is fixed when the problem is loaded'-[Name] ].
+
+prolog:message(ilp_problem(no_test_file(Name))) -->
+    [ 'The test file ~w does not exist, so its examples are not scored'-[Name] ].
 prolog:message(ilp_problem(unknown_setting(Name))) -->
     [ 'Aleph has no setting called ~q, so it has no effect'-[Name] ].
 prolog:message(ilp_problem(no_positives)) -->

@@ -1,8 +1,9 @@
 :- module(prolog_mr_reader,
           [ read_program/3              % +File, +Module, -Sections
           ]).
-:- use_module(source,
-              [must_be_example/2, open_text/2, place/2, program_syntax/1, throw_at/2, warn_at/2]).
+:- use_module(driver, [aleph_name/1, aleph_source/1, driver_command/1]).
+:- use_module(source, [ module_header/2, must_be_example/2, open_text/2, place/2,
+                        program_syntax/1, throw_at/2, warn_at/2 ]).
 :- autoload(library(apply), [foldl/4]).
 :- autoload(library(lists), [member/2, reverse/2]).
 
@@ -24,8 +25,17 @@ first-argument index, and unloading the problem then frees an index twice.
 %
 %   Read File, and the files that it consults, into Module. Sections holds
 %   `pos-Example` and `neg-Example` for the examples of the one-file form.
+%   Module also gets these facts:
+%
+%     - '$file'(program, File) for each file read
+%     - '$defined'(Name, Arity), so that a later reading replaces the predicate
+%     - '$table_directive'(Spec) for each `:- table Spec`
+%
+%   If it has the fact '$root'(Directory), absolute names are taken from there.
 
 read_program(File, Module, Sections) :-
+    dynamic([ Module:'$file'/2, Module:'$defined'/2, Module:'$table_directive'/1,
+              Module:'$root'/1 ]),
     setup_call_cleanup(
         trie_new(Known),
         in_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
@@ -57,6 +67,8 @@ consult_file(Load, File, Examples0, Examples) :-
     ).
 
 read_source(Load, File, Owner, State0, State) :-
+    Load = load(Module, _),
+    assertz(Module:'$file'(program, File)),
     setup_call_cleanup(
         open_text(File, Stream),
         read_terms(source(Load, Stream, File, Owner), State0, State),
@@ -115,8 +127,10 @@ take_term(Term, Source, State0, State) :-
         Term \= (:- _)
     ->  must_be_example(Term, Source),
         State = state(Section, Conditions0, Goals, [Section-Term|Examples])
-    ;   Term = (:- table(_))            % Its expansion works only inside load_files/2.
-    ->  take_expanded(Source, Term, State0, State)
+    ;   Term = (:- table(Spec))         % Its expansion works only inside load_files/2.
+    ->  Source = source(load(Module, _), _, _, _),
+        assertz(Module:'$table_directive'(Spec)),
+        take_expanded(Source, Term, State0, State)
     ;   expand_term(Term, Expanded),
         (   is_list(Expanded)
         ->  foldl(take_expanded(Source), Expanded, State0, State)
@@ -132,7 +146,8 @@ take_expanded(Source, Term, State0, State) :-
         (   add_clause(Clause, Source)
         ->  true
         ;   clause_head(Clause, Head),
-            functor(Head, Name, Arity),
+            strip_module(Head, _, Plain),
+            functor(Plain, Name, Arity),
             warn_at(Source, built_in(Name/Arity))
         )
     ).
@@ -191,20 +206,30 @@ add_clause(Clause, Source) :-
 
 %   As in consult/1, a second file that defines a predicate replaces it.
 
-claim(_:_, _) :-
-    !.
+claim(Module:Head, _) :-
+    !,
+    (   predicate_property(Module:Head, multifile)
+    ->  functor(Head, Name, Arity),
+        dynamic(Module:Name/Arity)
+    ;   true
+    ).
 claim(Head, Source) :-
     Source = source(load(Module, Known), _, _, Owner),
     functor(Head, Name, Arity),
     (   trie_lookup(Known, defines(Owner, Name, Arity), _)
     ->  true
-    ;   trie_gen(Known, defines(Earlier, Name, Arity)),
-        \+ predicate_property(Module:Head, multifile)
-    ->  warn_at(Source, redefined(Name/Arity, Earlier)),
-        functor(Any, Name, Arity),
-        retractall(Module:Any),
-        trie_insert(Known, defines(Owner, Name, Arity))
-    ;   dynamic(Module:Name/Arity),
+    ;   functor(Any, Name, Arity),
+        dynamic(Module:Name/Arity),
+        (   \+ Module:'$defined'(Name, Arity)
+        ->  assertz(Module:'$defined'(Name, Arity))
+        ;   \+ trie_gen(Known, defines(_, Name, Arity))
+        ->  retractall(Module:Any)
+        ;   predicate_property(Module:Any, multifile)
+        ->  true
+        ;   once(trie_gen(Known, defines(Earlier, Name, Arity))),
+            warn_at(Source, redefined(Name/Arity, Earlier)),
+            retractall(Module:Any)
+        ),
         trie_insert(Known, defines(Owner, Name, Arity))
     ).
 
@@ -214,7 +239,7 @@ claim(Head, Source) :-
 
 directive(Goal, Source, _, _), var(Goal) =>
     throw_at(Source, instantiation_error).
-directive((First, Second), Source, State0, State), loads_files((First, Second)) =>
+directive((First, Second), Source, State0, State), needs_reader((First, Second)) =>
     directive(First, Source, State0, State1),
     directive(Second, Source, State1, State).
 directive(Goal, Source, State0, State), consulted(Goal, Specs) =>
@@ -224,36 +249,44 @@ directive(Goal, Source, State0, State), consulted(Goal, Specs) =>
     ).
 directive(include(Spec), Source, State0, State) =>
     Source = source(Load, _, _, Owner),
-    resolve(Spec, Source, File),
-    read_source(Load, File, Owner, State0, State).
+    (   users_file(Spec, Source, File)
+    ->  read_source(Load, File, Owner, State0, State)
+    ;   State = State0
+    ).
 directive(Goal, _, state(_, Conditions, Goals, Examples), State), section(Goal, Section) =>
     State = state(Section, Conditions, Goals, Examples).
-directive(initialization(Goal), Source, state(Section, Conditions, Goals, Examples), State) =>
+directive(initialization(Goal), Source, state(Section, Conditions, Goals, Examples), State),
+        \+ needs_reader(Goal) =>
     place(Source, Place),
     State = state(Section, Conditions, [Goal-Place|Goals], Examples).
+directive(initialization(Goal), Source, State0, State) =>
+    directive(Goal, Source, State0, State).
 directive(encoding(Encoding), source(_, Stream, _, _), State0, State) =>
     set_stream(Stream, encoding(Encoding)),
     State = State0.
 directive(Goal, _, State0, State), needless(Goal) =>
     State = State0.
-directive(Goal0, Source, State0, State) =>
-    Source = source(load(Module, _), _, _, _),
-    (   Goal0 =.. [use_module, Spec|Imports],
-        \+ is_list(Spec)
-    ->  (   Spec = library(_)
-        ->  Goal = Goal0
-        ;   resolve(Spec, Source, File),
-            Goal =.. [use_module, File|Imports]
-        )
-    ;   Goal = Goal0
-    ),
-    place(Source, Place),
-    run_directive(Module:Goal, Place),
+directive(Goal, Source, State0, State), Goal =.. [use_module, Specs|Imports] =>
+    forall(( is_list(Specs) -> member(Spec, Specs) ; Spec = Specs ),
+           (   Spec = library(_)
+           ->  (   aleph_name(Spec)
+               ->  true
+               ;   import_file(Spec, Imports, Source)
+               )
+           ;   users_file(Spec, Source, File)
+           ->  import_file(File, Imports, Source)
+           ;   true
+           )),
+    State = State0.
+directive(aleph:Goal, Source, State0, State) =>
+    directive(Goal, Source, State0, State).
+directive(Goal, Source, State0, State) =>
+    run_here(Goal, Source),
     State = State0.
 
-loads_files(Goal), var(Goal) => fail.
-loads_files((First, Second)) => once(( loads_files(First) ; loads_files(Second) )).
-loads_files(Goal) => consulted(Goal, _).
+needs_reader(Goal), var(Goal) => fail.
+needs_reader((First, Second)) => once(( needs_reader(First) ; needs_reader(Second) )).
+needs_reader(Goal) => once(( consulted(Goal, _) ; needless(Goal) ; Goal = use_module(_) )).
 
 consulted([Spec|Specs], [Spec|Specs]).
 consulted(consult(Specs), Specs).
@@ -269,38 +302,62 @@ section(end_in_pos, bg).
 section(begin_in_neg, neg).
 section(end_in_neg, bg).
 
-needless(aleph).
 needless(discontiguous(_)).
 needless(style_check(_)).
-needless(use_module(library(aleph))).
-needless(use_module(library(prolog_mr/aleph))).
+needless(module(_, _)).
+needless(initialization(_, main)).
+needless(Goal) :-
+    driver_command(Goal).
 
 consult_spec(Source, Spec, state(Section, Conditions, Goals, Examples0),
              state(Section, Conditions, Goals, Examples)) :-
     Source = source(Load, _, _, _),
-    Load = load(Module, _),
-    resolve(Spec, Source, File),
-    (   module_file(File)
-    ->  use_module(Module:File),
-        Examples = Examples0
-    ;   consult_file(Load, File, Examples0, Examples)
+    (   users_file(Spec, Source, File)
+    ->  (   module_header(File, _)
+        ->  import_file(File, [], Source),
+            Examples = Examples0
+        ;   consult_file(Load, File, Examples0, Examples)
+        )
+    ;   Examples = Examples0
     ).
 
-module_file(File) :-
-    setup_call_cleanup(open_text(File, Stream),
-                       read_term(Stream, First, [syntax_errors(quiet)]),
-                       close(Stream)),
-    subsumes_term((:- module(_, _)), First).
-
-resolve(-Spec, Source, File) =>
-    resolve(Spec, Source, File).
-resolve(Spec, Source, File) =>
-    Source = source(_, _, From, _),
-    (   absolute_file_name(Spec, File, [ extensions([pl, prolog, '']), access(read),
-                                         relative_to(From), file_errors(fail) ])
-    ->  true
-    ;   throw_at(Source, existence_error(source_sink, Spec))
+import_file(File, Imports, Source) :-
+    Source = source(load(Module, _), _, _, _),
+    Goal =.. [use_module, File|Imports],
+    run_here(Goal, Source),
+    (   atom(File),
+        module_property(Used, file(File)),
+        module_property(Used, class(user))
+    ->  assertz(Module:'$file'(program, File))
+    ;   true
     ).
+
+%   Fails if Spec is Aleph, whether or not this machine has that copy.
+
+users_file(Spec, Source, File) :-
+    (   find_file(Spec, Source, File)
+    ->  \+ aleph_source(File),
+        \+ ( Spec = library(_), aleph_name(Spec) )
+    ;   \+ aleph_name(Spec),
+        throw_at(Source, existence_error(source_sink, Spec))
+    ).
+
+find_file(-Spec, Source, File) =>
+    find_file(Spec, Source, File).
+find_file(Spec, source(load(Module, _), _, From, _), File) =>
+    (   Module:'$root'(Root),
+        atomic(Spec),
+        is_absolute_file_name(Spec)
+    ->  atom_concat(Root, Spec, Name)
+    ;   Name = Spec
+    ),
+    absolute_file_name(Name, File, [ extensions([pl, prolog, '']), access(read),
+                                     relative_to(From), file_errors(fail) ]).
+
+run_here(Goal, Source) :-
+    Source = source(load(Module, _), _, _, _),
+    place(Source, Place),
+    run_directive(Module:Goal, Place).
 
 %   Published problems hold directives meant for other Prolog systems, and
 %   Aleph goes on after them.

@@ -1,6 +1,7 @@
 :- module(prolog_mr_ilp_source,
           [ main_file/2,                % +Stem, -File
             open_text/2,                % +File, -Stream
+            module_header/2,            % +File, -Module
             program_syntax/1,           % +Term
             must_be_example/2,          % +Term, +Source
             place/2,                    % +Source, -Place
@@ -35,9 +36,28 @@ main_file(Spec, File) :-
     ).
 
 %!  open_text(+File, -Stream) is det.
+%
+%   @error ilp(carriage_returns) if lines end in CR alone. Prolog would take a
+%          comment to run to the end of the file.
 
 open_text(File, Stream) :-
-    open(File, read, Stream, [encoding(utf8), bom(true)]).
+    open(File, read, Stream, [encoding(utf8), bom(true)]),
+    peek_string(Stream, 4000, Start),
+    split_string(Start, "\n", "\r", [Line|_]),
+    (   sub_string(Line, _, _, _, "\r")
+    ->  close(Stream),
+        throw(error(ilp(carriage_returns), file(File, 1, -1, 0)))
+    ;   true
+    ).
+
+%!  module_header(+File, -Module) is semidet.
+
+module_header(File, Module) :-
+    setup_call_cleanup(open_text(File, Stream),
+                       read_term(Stream, First, [syntax_errors(quiet)]),
+                       close(Stream)),
+    subsumes_term((:- module(_, _)), First),
+    First = (:- module(Module, _)).
 
 %!  program_syntax(+Term) is semidet.
 %
@@ -99,3 +119,5 @@ warning(redefined(Indicator, Earlier)) -->
 
 prolog:error_message(ilp(not_an_example(Term))) -->
     [ 'An example must be a fact, but this is ~q'-[Term] ].
+prolog:error_message(ilp(carriage_returns)) -->
+    [ 'Lines end in a carriage return alone. Save the file with LF or CRLF line ends.' ].

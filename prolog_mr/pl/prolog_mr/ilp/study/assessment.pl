@@ -1,18 +1,19 @@
 :- module(prolog_mr_assessment,
           [ assess/4,                   % +Task, +Learned, +Test, -Report
-            predictions/4               % +Module, +Clauses, +Examples-Depth, -Booleans
+            confusion_dict/2,           % +Counts, -Confusion
+            test_examples/2             % +Problem, -Test
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/3, maplist/4, partition/4]).
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [append/3, clumped/2, member/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
-:- use_module('../coverage/bitset', [list_bitset/2]).
+:- use_module('../coverage/bitset', [list_bitset/2, range_bitset/3]).
 :- use_module('../coverage/engine', [clause_cover/7]).
-:- use_module('../coverage/plain', [clause_literals/3, proving/3]).
-:- use_module(covering, [rule_clause/2]).
-:- use_module(saturation, [bounded_solution/2]).
-:- use_module(task, [ task_engine/2, task_module/2, task_neg/2, task_pos/2, task_pure/2,
-                      task_types/2 ]).
+:- use_module('../coverage/plain', [clause_literals/3]).
+:- use_module('../learn/covering', [rule_clause/2]).
+:- use_module('../learn/task', [ task_engine/2, task_module/2, task_neg/2, task_pos/2,
+                                 task_pure/2, task_types/2 ]).
+:- use_module('../problem/problem', [problem_size/3]).
 :- use_module('../problem/theory', [target_background/2, with_theory/3]).
 
 /** <module> How well a learned theory does
@@ -23,14 +24,19 @@
 %   Test is `none` or examples(PosType-NegType, PosSet, NegSet). Report has
 %
 %     - rules: rule{clause, pos, neg} for each clause, with its training cover
-%     - train, test: confusion{tp, fp, fn, tn}, or `none`
+%     - train, test: see confusion_dict/2, or `none`
 %     - uncovered: the number of training positives that no rule covers. A seed
 %       that the theory only lists as a fact is one of them.
 %     - clauses_built: the number of clauses that the searches built
+%     - complete: `false` if the learner was stopped before its end
 
-assess(Task, learned(Rules, Built, _), Test,
+assess(Task, learned(Rules, Built, Status), Test,
        report{rules: Rows, train: Train, test: Tested, uncovered: Uncovered,
-              clauses_built: Built}) :-
+              clauses_built: Built, complete: Complete}) :-
+    (   Status == complete
+    ->  Complete = true
+    ;   Complete = false
+    ),
     task_types(Task, Types),
     task_pos(Task, Pos),
     task_neg(Task, Neg),
@@ -95,15 +101,44 @@ fact_matches(Task, Facts, Type, Candidates, Matches) =>
     trie_destroy(Known).
 
 confusion(none, _, _, none).
-confusion(examples(PosType-NegType, Pos, Neg), Task, Clauses,
-          confusion{tp: TP, fp: FP, fn: FN, tn: TN}) :-
+confusion(examples(PosType-NegType, Pos, Neg), Task, Clauses, Confusion) :-
     ways(Task, Clauses, Ways),
     unproved(Task, Ways, PosType, Pos, Missed),
     unproved(Task, Ways, NegType, Neg, Rejected),
     FN is popcount(Missed),
     TN is popcount(Rejected),
     TP is popcount(Pos) - FN,
-    FP is popcount(Neg) - TN.
+    FP is popcount(Neg) - TN,
+    confusion_dict([TP, FP, FN, TN], Confusion).
+
+%!  confusion_dict(+Counts:list, -Confusion:dict) is det.
+%
+%   Confusion has the Counts [TP, FP, FN, TN], and the shares that follow from
+%   them. A share of nothing is 0.
+
+confusion_dict([TP, FP, FN, TN],
+               confusion{tp: TP, fp: FP, fn: FN, tn: TN, accuracy: Accuracy,
+                         precision: Precision, recall: Recall, f1: F1}) :-
+    maplist(share, [ (TP + TN)/(TP + FP + FN + TN), TP/(TP + FP), TP/(TP + FN),
+                     (2*TP)/(2*TP + FP + FN) ],
+            [Accuracy, Precision, Recall, F1]).
+
+share(Part/Whole, Share) :-
+    Share is float(Part) / max(1, Whole).
+
+%!  test_examples(+Problem, -Test) is det.
+%
+%   Test stands for the problem's own test examples in assess/4.
+
+test_examples(Problem, Test) :-
+    problem_size(Problem, test_pos, Positives),
+    problem_size(Problem, test_neg, Negatives),
+    (   Positives + Negatives =:= 0
+    ->  Test = none
+    ;   range_bitset(1, Positives, Pos),
+        range_bitset(1, Negatives, Neg),
+        Test = examples(test_pos-test_neg, Pos, Neg)
+    ).
 
 %   The ways to prove an example, as Head-Literals. Where clauses can call each
 %   other, the one way is to call the target.
@@ -142,28 +177,3 @@ ground_fact(Head-[]) :-
 uncovered(Engine, Type, Head-Literals, Left0, Left) :-
     clause_cover(Engine, Type, Head, Literals, Left0, inf, Covered),
     Left is Left0 /\ \Covered.
-
-%!  predictions(+Module, +Clauses, +Examples:pair, -Booleans:list) is det.
-%
-%   Examples is List-Depth. Each of Booleans tells whether Clauses and the
-%   background in Module prove that example within Depth.
-
-predictions(Module, Clauses, Examples-Depth, Booleans) :-
-    with_theory(Module, Clauses, maplist(prediction(Module, Clauses, Depth), Examples, Booleans)).
-
-prediction(Module, Clauses, Depth, Example, Boolean) :-
-    (   (   \+ \+ Module:'$target'(Example, _)
-        ->  \+ \+ proving(Example, Example, bounded_solution(Module:Example, Depth))
-        ;   \+ \+ memberchk(Example, Clauses)
-        ->  true
-        ;   functor(Example, Name, Arity),
-            throw(error(ilp(not_a_target(Name/Arity)), _))
-        )
-    ->  Boolean = true
-    ;   Boolean = false
-    ).
-
-:- multifile prolog:error_message//1.
-
-prolog:error_message(ilp(not_a_target(Indicator))) -->
-    [ '~q is not the predicate that this problem is about'-[Indicator] ].
