@@ -90,10 +90,11 @@ def test_one_file_form(tmp_path):
         """
         :- use_module(library(aleph)).
         :- aleph.
+        :- aleph_set(noise, 1).
+        :- aleph.  % As in Aleph, this undoes the setting.
         :- modeh(1, even(+n)).
         :- modeb(1, half(+n, -n)).
         :- determination(even/1, half/2).
-        :- aleph_set(noise, 0).
         :- begin_bg.
         half(2, 1). half(4, 2).
         :- end_bg.

@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3]).
 :- use_module(library(lists), [append/3]).
+:- use_module(library(prolog_wrap), [wrap_predicate/4]).
 :- use_module('../aleph/dialect', [aleph_call/2]).
 :- use_module('../ilp/coverage/bitset', [bitset_member/2]).
 :- use_module('../ilp/problem/problem',
@@ -62,7 +63,11 @@ run_fold(Where, Stem, Given, Options, [Training, Test, Pos, Neg],
     (   file_name_extension(_, b, File)
     ->  Training = [PosFile, NegFile],
         append(Given, [train_pos-PosFile, train_neg-NegFile], Settings)
-    ;   asserta((user:term_expansion(Term, []) :- prolog_mr_aleph_folds:held_out(Term, Pos, Neg))),
+    ;   wrap_predicate(system:term_expansion(Term, Expanded), prolog_mr_folds, Original,
+                       (   prolog_mr_aleph_folds:held_out(Term, Pos, Neg)
+                       ->  Expanded = []
+                       ;   Original
+                       )),
         Settings = Given
     ),
     asserta(user:message_hook(_, warning, _)),          % write_folds/6 has given them once.
@@ -74,17 +79,15 @@ run_fold(Where, Stem, Given, Options, [Training, Test, Pos, Neg],
     ).
 
 %   The one-file form has no example files to replace, so its examples are counted
-%   as they are read.
+%   as they are read, and those held out never reach Aleph's term expansion.
 
 held_out(Term, Pos, Neg) :-
     (   Term = (:- Directive)
-    ->  memberchk(Directive-Section,
-                  [begin_in_pos-pos, begin_in_neg-neg, end_in_pos-none, end_in_neg-none]),
-        nb_setval(prolog_mr_fold_section, Section),
+    ->  nb_setval(prolog_mr_last_directive, Directive),
         fail
-    ;   nb_current(prolog_mr_fold_section, Section),
-        memberchk(Section-Count-Set, [pos-prolog_mr_fold_pos-Pos, neg-prolog_mr_fold_neg-Neg]),
-        flag(Count, Before, Before + 1),
+    ;   nb_current(prolog_mr_last_directive, Section),
+        memberchk(Section-Set, [begin_in_pos-Pos, begin_in_neg-Neg]),
+        flag(Section, Before, Before + 1),
         getbit(Set, Before + 1) =:= 1
     ).
 

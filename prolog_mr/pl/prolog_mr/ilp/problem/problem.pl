@@ -3,10 +3,11 @@
             load_problem/3,             % +Stem, -Problem, +Settings
             text_setting/2,             % +Name-Text, -Setting
             unload_problem/1,           % +Problem
-            new_problem/2,              % +Module, -Problem
+            new_problem/3,              % +Module, +Stem, -Problem
+            append_example/3,           % +Problem, +Type, +Example
             load_examples/2,            % +Problem, +Type
             prepare_problem/1,          % +Problem
-            release_problem/1,          % +Problem
+            release_targets/1,          % +Problem
             warn_of_doubts/1,           % +Problem
             with_settings/3,            % +Problem, +Settings, :Goal
             problem_file/3,             % +Problem, ?Role, ?File
@@ -33,7 +34,7 @@
                current_setting/3]).
 :- autoload(library(apply), [foldl/4, maplist/2, maplist/3]).
 :- autoload(library(error), [existence_error/2, must_be/2, type_error/2]).
-:- autoload(library(lists), [flatten/2, member/2]).
+:- autoload(library(lists), [append/3, flatten/2, member/2, same_length/2]).
 
 :- meta_predicate with_settings(+, +, 0).
 
@@ -69,8 +70,15 @@ load_problem(Spec, Problem, Settings) :-
     maplist(setting_pair, Settings, Overrides),
     flag(prolog_mr_problems, Count, Count + 1),
     atom_concat(ilp_problem_, Count, Module),
-    new_problem(Module, New),
-    catch(fill(New, Spec, Overrides),
+    (   subsumes_term(copy(_, _), Spec)
+    ->  Spec = copy(Root, Original),
+        assertz(Module:'$root'(Root)),
+        atom_concat(Root, Original, File)
+    ;   main_file(Spec, File)
+    ),
+    file_name_extension(Stem, _, File),
+    new_problem(Module, Stem, New),
+    catch(fill(New, File, Overrides),
           Error,
           ( unload_problem(New),
             throw(Error)
@@ -109,28 +117,22 @@ file_setting(train_neg, neg).
 file_setting(test_pos, test_pos).
 file_setting(test_neg, test_neg).
 
-%!  new_problem(+Module, -Problem) is det.
+%!  new_problem(+Module, +Stem, -Problem) is det.
 %
 %   Problem lives in Module, and has no declarations, settings or examples.
 
-new_problem(Module, problem(Module)) :-
+new_problem(Module, Stem, problem(Module)) :-
     speak_vocabulary(Module),
     dynamic([Module:example/3, Module:'$size'/2, Module:'$stem'/1, Module:'$target'/2,
              Module:'$engine'/1, Module:'$example_of'/2, Module:'$file'/2]),
+    forall(retract(Module:'$engine'(Engine)), free_engine(Engine)),
     forall(member(Fact, [ example(_, _, _), '$size'(_, _), '$stem'(_), '$example_of'(_, _),
                           '$file'(_, _), '$declaration'(_), '$setting'(_, _) ]),
-           retractall(Module:Fact)).
+           retractall(Module:Fact)),
+    assertz(Module:'$stem'(Stem)).
 
-fill(Problem, Spec, Overrides) :-
+fill(Problem, File, Overrides) :-
     Problem = problem(Module),
-    (   subsumes_term(copy(_, _), Spec)
-    ->  Spec = copy(Root, Original),
-        assertz(Module:'$root'(Root)),
-        atom_concat(Root, Original, File)
-    ;   main_file(Spec, File)
-    ),
-    file_name_extension(Stem, _, File),
-    assertz(Module:'$stem'(Stem)),
     read_program(File, Module, Sections),
     forall(member(Name-Value, Overrides), give_setting(Module, Name, Value)),
     forall(file_setting(_, Type), fill_examples(Problem, Type, Sections)),
@@ -138,10 +140,10 @@ fill(Problem, Spec, Overrides) :-
     warn_of_doubts(Problem).
 
 %!  prepare_problem(+Problem) is det.
-%!  release_problem(+Problem) is det.
+%!  release_targets(+Problem) is det.
 %
 %   Clauses can be proved on Problem between these two. Afterwards its targets
-%   are as the background left them, and anything in it may change.
+%   are as the background left them.
 
 prepare_problem(Problem) :-
     problem_module(Problem, Module),
@@ -165,13 +167,15 @@ depth_bound(Problem, Depth) :-
     judge_setting(depth, Given, Limit),
     Depth is floor(min(Limit, 1 000 000 000)).
 
-release_problem(Problem) :-
+release_targets(Problem) :-
     problem_module(Problem, Module),
-    forall(retract(Module:'$engine'(Engine)), free_engine(Engine)),
-    forall(retract(Module:'$target'(Head, Own)),
-           ( retractall(Module:Head),
-             forall(member(Clause, Own), assertz(Module:Clause))
-           )).
+    forall(( retract(Module:'$target'(Head, Own)),
+             findall(Reference, clause(Module:Head, _, Reference), References),
+             same_length(Own, Kept),
+             append(Kept, Added, References),
+             member(Reference, Added)
+           ),
+           erase(Reference)).
 
 target(Module, Name/Arity) :-
     (   declaration(Module, determination(Name/Arity, _))
@@ -208,8 +212,7 @@ fill_examples(Problem, Type, Sections) :-
     (   given_setting(Module, Setting, _)
     ->  load_examples(Problem, Type)
     ;   Sections \== []
-    ->  foldl(add_section_example(Module, Type), Sections, 0, Count),
-        assertz(Module:'$size'(Type, Count))
+    ->  forall(member(Type-Example, Sections), append_example(Problem, Type, Example))
     ;   stem_file(Type, Stem, File)
     ->  add_own_examples(Problem, Type, [File])
     ;   true
@@ -250,11 +253,16 @@ stem_file(neg, Stem, File) :-
     atom_concat(Stem, '.n', File),
     exists_file(File).
 
-add_section_example(Module, Type, Section-Example, Count0, Count) :-
-    (   Section == Type
-    ->  add_example(Module, Type, Example, Count0, Count)
-    ;   Count = Count0
-    ).
+%!  append_example(+Problem, +Type, +Example) is det.
+
+append_example(Problem, Type, Example) :-
+    problem_module(Problem, Module),
+    (   retract(Module:'$size'(Type, Before))
+    ->  true
+    ;   Before = 0
+    ),
+    add_example(Module, Type, Example, Before, Count),
+    assertz(Module:'$size'(Type, Count)).
 
 example_files(Given, Directories, Files) :-
     (   is_list(Given)

@@ -95,7 +95,9 @@ take_terms(Term, Source, State0, State) :-
 plain_fact(Term, source(load(Module, _), _, _, _)) :-
     callable(Term),
     \+ program_syntax(Term),
-    \+ predicate_property(Module:term_expansion(_, _), implementation_module(Module)).
+    \+ ( predicate_property(Module:term_expansion(_, _), implementation_module(Module)),
+         \+ predicate_property(Module:term_expansion(_, _), number_of_clauses(0))
+       ).
 
 %   Assert the facts that follow, as long as this file already defines their
 %   predicates. Next is the first other term.
@@ -261,6 +263,10 @@ directive(initialization(Goal), Source, state(Section, Conditions, Goals, Exampl
     State = state(Section, Conditions, [Goal-Place|Goals], Examples).
 directive(initialization(Goal), Source, State0, State) =>
     directive(Goal, Source, State0, State).
+directive(aleph, source(load(Module, _), _, _, _), state(Section, Conditions, Goals, _), State) =>
+    retractall(Module:'$setting'(_, _)),        % Aleph starts afresh each time.
+    retractall(Module:'$declaration'(_)),
+    State = state(Section, Conditions, Goals, []).
 directive(encoding(Encoding), source(_, Stream, _, _), State0, State) =>
     set_stream(Stream, encoding(Encoding)),
     State = State0.
