@@ -4,6 +4,7 @@ Up to the greeting it runs on older Pythons too, so that a wrong one can say wha
 """
 
 import os
+import signal
 import sys
 
 _environment = dict(os.environb)  # As swipl last described it.
@@ -13,6 +14,7 @@ def main(version: int, descriptors: list[int]) -> None:
     # Out of reach of Ctrl-C, which is for swipl to handle. It stays in swipl's session, so that the
     # system hangs up on it if it is stopped when swipl ends.
     os.setpgid(0, 0)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # It prints from the background.
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     complaint = _complaint(version)

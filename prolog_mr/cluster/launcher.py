@@ -8,7 +8,8 @@ import socket
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from prolog_mr.cluster import outside
 
 # Shared memory only: nothing listens on the network.
 ONE_MACHINE = {
@@ -25,43 +26,34 @@ class LaunchError(Exception):
     """The worker processes did not start."""
 
 
-class Command(NamedTuple):
-    arguments: list[str]
-    environment: dict[str, str]
-
-
 def is_local(host: str) -> bool:
     if not _HOST_NAME.fullmatch(host):
         raise LaunchError(f"{host!r} is not a host name")
     return host in ("localhost", "127.0.0.1", socket.gethostname())
 
 
-def on_this_machine(count: int, program: Sequence[str]) -> Command | None:
+def on_this_machine(count: int) -> list[str] | None:
     """None without MPICH's `gforker`, the only launcher that does not listen on the network."""
     if (gforker := _find("mpiexec.gforker")) is None:
         return None
-    return Command([gforker, "-n", str(count), *program], _environment() | ONE_MACHINE)
+    return [gforker, "-n", str(count)]
 
 
-def without_mpi(program: Sequence[str]) -> Command:
-    return Command([*program], _environment())
-
-
-def on_hosts(hosts: Sequence[str], program: Sequence[str]) -> Command:
+def on_hosts(hosts: Sequence[str]) -> list[str]:
     """One process for each entry of `hosts`. MPI's rank 0 is on the first."""
     if _find("ompi_info"):
         placement = [*_OPEN_MPI, "--host", ",".join(hosts), "-x", "PYTHONPATH"]
     else:
         placement = ["-hosts", ",".join(hosts), "-ppn", "1"]
     extra = shlex.split(os.environ.get("PROLOG_MR_MPIEXEC_OPTIONS", ""))
-    arguments = [_mpiexec(), *extra, *placement, "-wdir", "/", "-n", str(len(hosts)), *program]
-    return Command(arguments, _environment())
+    return [_mpiexec(), *extra, *placement, "-wdir", "/", "-n", str(len(hosts))]
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     package_parent = str(Path(__file__).resolve().parents[2])
     path = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)), package_parent]
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(path)}
+    inherited = {name: os.environ[name] for name in os.environ.keys() - outside.variables()}
+    return inherited | {"PYTHONPATH": os.pathsep.join(path)}
 
 
 def _find(name: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import mpi4py
 
-from prolog_mr.cluster import segments
+from prolog_mr.cluster import linux
 from prolog_mr.cluster.frames import Frame, Reassembly
 
 # MPI counts bytes in an int, so a frame travels in pieces.
@@ -32,7 +32,7 @@ class World:
         self._comm = MPI.COMM_WORLD if self._ours else MPI.COMM_WORLD.Dup()
         if self._ours:
             self._comm.Barrier()
-            segments.unlink_own()
+            linux.unlink_own_segments()
         self.rank = self._comm.rank
         self.size = self._comm.size
         self.heard = time.monotonic()

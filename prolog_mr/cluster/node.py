@@ -12,11 +12,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from prolog_mr import bridge
-from prolog_mr.cluster import launcher
+from prolog_mr.cluster import launcher, outside
 from prolog_mr.cluster.controller import Controller
 from prolog_mr.cluster.launcher import LaunchError
 from prolog_mr.cluster.roster import Member, take_place
 from prolog_mr.cluster.transport import Line, Transport
+lazy from prolog_mr.cluster.mpi import World
+lazy from prolog_mr.cluster.workers import Workers, reachable
 
 
 @dataclass
@@ -24,7 +26,6 @@ class _Node:
     thread: threading.Thread | None = None
     hosts: list[str] = field(default_factory=list)  # Of the processes that we started.
     peers: range = range(0)  # Of the processes that an outside launcher started.
-    joined: bool = False
     running: threading.Event = field(default_factory=threading.Event)
 
 
@@ -53,15 +54,9 @@ def launch(processes: int | None, hosts: Sequence[str]) -> str | None:
     count = len(others) if processes is None else processes - 1
     turns = itertools.chain(others, itertools.cycle(hosts or ["localhost"]))
     _node.hosts = list(itertools.islice(turns, count))
-    if down := sorted(set(_node.hosts) - set(_reachable())):
+    if down := sorted(set(_node.hosts) - set(reachable(_node.hosts))):
         return f"no process can be started on {', '.join(down)}"
     return _start(_run_started) if _node.hosts else None
-
-
-def _reachable() -> list[str]:
-    from prolog_mr.cluster.workers import reachable
-
-    return reachable(_node.hosts)
 
 
 def hosts() -> list[str]:
@@ -73,16 +68,20 @@ def restart(hosts: list[str]) -> str | None:
     """Start the worker processes again. The ranks of a host that is down move to the others."""
     stop()
     _node.hosts = hosts
-    alive = _reachable()
+    alive = reachable(_node.hosts)
     spare = itertools.cycle(alive or ["localhost"])
     _node.hosts = [host if host in alive else next(spare) for host in _node.hosts]
     return _start(_run_started)
 
 
+def launched() -> bool:
+    """Whether this is one of several processes that an outside launcher started."""
+    return outside.size() > 1
+
+
 def join() -> str | None:
-    if _node.joined:
+    if _node.peers:
         return "under mpiexec the other processes have ended with the interface, for good"
-    _node.joined = True
     return _start(_run_launched)
 
 
@@ -109,8 +108,6 @@ def _start(run: Callable[[Callable[[], None]], None]) -> str | None:
 
 
 def _run_started(ready: Callable[[], None]) -> None:
-    from prolog_mr.cluster.workers import Workers
-
     workers = Workers(_node.hosts)
     transport = Transport(0, {rank: Line(end) for rank, end in workers.connections.items()}, None)
     own = Controller(0, transport, workers.check)
@@ -128,11 +125,17 @@ def _run_started(ready: Callable[[], None]) -> None:
 
 
 def _run_launched(ready: Callable[[], None]) -> None:
-    from prolog_mr.cluster.mpi import World
-
-    if _all_on_this_machine():
+    size = outside.size()
+    apart = LaunchError(
+        f"the {size} tasks of this launch cannot reach each other. {outside.ADVICE}"
+    )
+    if not outside.has_channel():
+        raise apart
+    if outside.all_on_this_machine():
         os.environ.update(launcher.ONE_MACHINE | dict(os.environ))
     world = World()
+    if world.size == 1:
+        raise apart
     transport = Transport(world.rank, {}, world)
     take_place(world.rank, world.gather(Member.here()), restartable=False)
     _node.peers = range(1, world.size)
@@ -145,16 +148,6 @@ def _run_launched(ready: Callable[[], None]) -> None:
             print(f"prolog_mr: {controller.loss}", file=sys.stderr, flush=True)
             os._exit(1)  # The launcher then ends the other ranks.
     transport.close()
-
-
-def _all_on_this_machine() -> bool:
-    counts = [
-        ("MPI_LOCALNRANKS", "PMI_SIZE"),
-        ("OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_SIZE"),
-    ]
-    return any(
-        local in os.environ and os.environ[local] == os.environ.get(size) for local, size in counts
-    )
 
 
 def serve() -> None:

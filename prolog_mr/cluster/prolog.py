@@ -12,6 +12,10 @@ def join(rank: int, count: int, index: int, masks: list[list[int]], restartable:
     _tell("join", rank, count, index, masks, restartable)
 
 
+def unset(variables: list[str]) -> None:
+    _tell("unset", variables)
+
+
 def beat(signal: str) -> None:
     _tell("beat", signal)
 

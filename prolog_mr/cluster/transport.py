@@ -5,18 +5,16 @@ MPI so that it survives their death: it has a socket to MPI's first process, whi
 Without a launcher that keeps off the network, it has a socket to each process, and relays itself.
 """
 
+import contextlib
 import os
 import select
 import socket
 import threading
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 from prolog_mr.cluster.frames import BrokenLinkError, Frame, Reassembly
-
-if TYPE_CHECKING:
-    from prolog_mr.cluster.mpi import World
+lazy from prolog_mr.cluster.mpi import World
 
 _SHORTEST_NAP = 0.00002
 _LONGEST_NAP = {True: 0.002, False: 0.02}  # By whether a job or a call is under way.
@@ -78,7 +76,8 @@ class Transport:
         self._first = first
         self._default = lines[min(lines)] if lines and world is None else None
         self._thread = threading.get_ident()
-        self._wakeup = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
+        self._wakeup, self._waker = os.pipe()
+        os.set_blocking(self._waker, False)
         self._last_traffic = time.monotonic()
         self._readers = {line.socket.fileno(): line for line in lines.values()}
         self._poll = select.poll()
@@ -97,7 +96,8 @@ class Transport:
 
     def wake(self) -> None:
         if threading.get_ident() != self._thread:
-            os.eventfd_write(self._wakeup, 1)
+            with contextlib.suppress(BlockingIOError):  # It has been woken enough.
+                os.write(self._waker, b".")
 
     def receive(self, timeout: float, *, busy: bool) -> list[Frame]:
         """The frames for this rank that arrive within `timeout`; it may return none sooner."""
@@ -124,7 +124,7 @@ class Transport:
                     line.flush()
                 frames += line.receive()
             else:
-                os.eventfd_read(self._wakeup)
+                os.read(self._wakeup, 1 << 16)
                 self._last_traffic = time.monotonic()
         return frames
 
@@ -138,10 +138,7 @@ class Transport:
         assert self._world is not None
         quiet = time.monotonic() - self._last_traffic
         longest = 0.0002 if self._world.transferring else _LONGEST_NAP[busy]
-        nap = min(timeout, longest, max(_SHORTEST_NAP, quiet / 8))
-        writing = [descriptor for descriptor, line in self._readers.items() if line.backlog]
-        readable, writable, _ = select.select([self._wakeup, *self._readers], writing, [], nap)
-        return readable + writable
+        return self._sleep(min(timeout, longest, max(_SHORTEST_NAP, quiet / 8)))
 
     def close(self) -> None:
         for line in self._lines.values():
@@ -151,3 +148,4 @@ class Transport:
 
     def __del__(self) -> None:
         os.close(self._wakeup)
+        os.close(self._waker)

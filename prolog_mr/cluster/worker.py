@@ -7,7 +7,7 @@ import signal
 import socket
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prolog_mr import bridge
 from prolog_mr.cluster import node, prolog
@@ -15,19 +15,22 @@ from prolog_mr.cluster.controller import Controller, Stop
 from prolog_mr.cluster.frames import BrokenLinkError, Frame
 from prolog_mr.cluster.roster import Member, take_place
 from prolog_mr.cluster.transport import Line, Transport
-
-if TYPE_CHECKING:
-    from prolog_mr.cluster.mpi import World
+lazy from prolog_mr.cluster.mpi import World
 
 _ORPHAN_SECONDS = 20
 
 
-def main(door: str, caller: list[Any], count: int, relay_only: bool, lone_rank: int | None) -> None:
+def main(
+    door: int | str, caller: list[Any], count: int, relay_only: bool, lone_rank: int | None
+) -> None:
     """With `relay_only`, MPI's first process stands in for the caller, and has no rank.
 
-    With a `lone_rank` there is no MPI, and the other processes are this one's twins.
+    With a `lone_rank` there is no MPI, and the other processes are this one's twins. `door` is a
+    socket to the caller: one that was inherited, or the path of one that listens.
     """
-    world = _join_world() if lone_rank is None else None
+    if isinstance(door, int):
+        os.set_inheritable(door, False)
+    world = World() if lone_rank is None else None
     first = lone_rank or (0 if relay_only else 1)
     rank = first + (world.rank if world else 0)
     if rank:
@@ -59,15 +62,12 @@ def main(door: str, caller: list[Any], count: int, relay_only: bool, lone_rank: 
     os._exit(0)  # Whatever the workers are doing.
 
 
-def _join_world() -> World:
-    from prolog_mr.cluster.mpi import World
-
-    return World()
-
-
-def _call_home(door: str, members: dict[int, Member]) -> Line:
-    connection = socket.socket(socket.AF_UNIX)
-    connection.connect("\0" + door)
+def _call_home(door: int | str, members: dict[int, Member]) -> Line:
+    if isinstance(door, int):
+        connection = socket.socket(fileno=door)
+    else:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.connect(door)
     connection.sendall(json.dumps(members).encode() + b"\n")
     return Line(connection)
 

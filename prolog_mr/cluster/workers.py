@@ -6,9 +6,9 @@ import os
 import re
 import select
 import socket
-import struct
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -17,9 +17,9 @@ from typing import IO
 
 import psutil
 
-from prolog_mr.cluster import launcher, segments
+from prolog_mr.cluster import launcher, linux
 from prolog_mr.cluster.frames import BrokenLinkError
-from prolog_mr.cluster.launcher import Command, LaunchError
+from prolog_mr.cluster.launcher import LaunchError
 from prolog_mr.cluster.roster import Member
 
 _START_SECONDS = 60
@@ -27,6 +27,19 @@ _STOPPED_SECONDS = 1.5
 _SILENT_SECONDS = 8
 _PROBE_SECONDS = 6
 _BEAT = re.compile(rb"\x1e(\d+)\x1f")
+
+# It reads process groups until the caller has gone, however that came about. It gives them a moment
+# and then kills them, since one that is stopped or stuck cannot end by itself. Should the warden be
+# stopped too, the system continues it, as it does any group that loses its parent in the session.
+_WARDEN = """
+trap '' HUP
+exec 2>/dev/null
+while read -r id; do groups="$groups -$id"; done
+for group in $groups; do
+    while [ $((looks += 1)) -lt 30 ] && kill -s CONT -- "$group"; do sleep 0.1; done
+    kill -s KILL -- "$group"
+done
+"""
 
 
 class Workers:
@@ -44,23 +57,26 @@ class Workers:
         self._family: list[psutil.Process] = []
         self.connections: dict[int, socket.socket] = {}  # By the first rank behind each.
         members = {0: Member.here()}
-        older = segments.existing()
-        with socket.socket(socket.AF_UNIX) as door:
-            door.bind("")  # The kernel picks a name, outside the file system.
-            door.listen(len(hosts) + 8)
-            try:
-                for command in self._commands(hosts, door.getsockname()[1:].decode()):
-                    self._spawn(command)
-                for _ in self._launchers:
-                    connection = self._admit(door)
-                    behind = self._greeting(connection)
-                    self.connections[min(behind)] = connection
-                    members |= behind
-            except BaseException:
-                self.kill()
-                psutil.wait_procs(self._family, timeout=0.2)
-                segments.unlink_abandoned(segments.existing() - older)
-                raise
+        older = linux.segments()
+        self._warden = subprocess.Popen(
+            _WARDEN,
+            shell=True,
+            env={"PATH": os.defpath},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            bufsize=0,
+            process_group=0,
+        )
+        try:
+            for connection in self._start_far(hosts) if self._distant else self._start_near(hosts):
+                behind = self._greeting(connection)
+                self.connections[min(behind)] = connection
+                members |= behind
+        except BaseException:
+            self.kill()
+            psutil.wait_procs(self._family, timeout=0.2)
+            linux.unlink_abandoned(linux.segments() - older)
+            raise
         self.roster = [members[rank] for rank in sorted(members)]
         self._note_family()
         now = time.monotonic()
@@ -74,27 +90,47 @@ class Workers:
                 if member.pid in by_pid
             }
 
-    def _commands(self, hosts: Sequence[str], door: str) -> list[Command]:
-        def program(rank: int | None = None) -> list[str]:
-            settings = [door, Member.here(), len(hosts) + 1, self._distant, rank]
-            argument = json.dumps(settings).encode().hex()  # No shell on the way can change that.
-            return [sys.executable, "-P", "-m", "prolog_mr.cluster.worker", argument]
+    def _start_near(self, hosts: Sequence[str]) -> list[socket.socket]:
+        """Each connection is inherited, so nothing ever listens."""
+        gforker = launcher.on_this_machine(len(hosts)) if len(hosts) > 1 else None
+        connections = []
+        for rank in [None] if gforker else range(1, len(hosts) + 1):
+            ours, theirs = socket.socketpair()
+            with theirs:
+                program = self._program(theirs.fileno(), hosts, rank)
+                self._spawn([*(gforker or []), *program], inherited=[theirs.fileno()])
+            connections.append(ours)
+        return connections
 
-        if self._distant:
-            return [launcher.on_hosts(["localhost", *hosts], program())]
-        if len(hosts) > 1 and (command := launcher.on_this_machine(len(hosts), program())):
-            return [command]
-        return [launcher.without_mpi(program(rank)) for rank in range(1, len(hosts) + 1)]
+    def _start_far(self, hosts: Sequence[str]) -> list[socket.socket]:
+        """These launchers pass no socket on. Only this user can enter the folder of ours."""
+        with (
+            tempfile.TemporaryDirectory(prefix="prolog_mr_", dir="/tmp") as folder,  # A short path.
+            socket.socket(socket.AF_UNIX) as door,
+        ):
+            door.bind(path := f"{folder}/door")
+            door.listen()
+            self._spawn([*launcher.on_hosts(["localhost", *hosts]), *self._program(path, hosts)])
+            self._await(door, time.monotonic() + _START_SECONDS)
+            return [door.accept()[0]]
 
-    def _spawn(self, command: Command) -> None:
+    def _program(self, door: int | str, hosts: Sequence[str], rank: int | None = None) -> list[str]:
+        settings = [door, Member.here(), len(hosts) + 1, self._distant, rank]
+        argument = json.dumps(settings).encode().hex()  # No shell on the way can change that.
+        return [sys.executable, "-P", "-m", "prolog_mr.cluster.worker", argument]
+
+    def _spawn(self, command: list[str], inherited: Sequence[int] = ()) -> None:
         process = subprocess.Popen(
-            command.arguments,
-            env=command.environment,
+            command,
+            env=launcher.environment() | ({} if self._distant else launcher.ONE_MACHINE),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE if self._distant else None,
+            pass_fds=inherited,
             start_new_session=True,
         )
         self._launchers.append(process)
+        assert self._warden.stdin is not None
+        self._warden.stdin.write(b"%d\n" % process.pid)
         self._family.append(psutil.Process(process.pid))
         if process.stderr is not None:
             threading.Thread(target=self._listen, args=[process.stderr], daemon=True).start()
@@ -107,18 +143,6 @@ class Workers:
                     self._last_alive[int(rank)] = time.monotonic()
                 with contextlib.suppress(OSError):
                     os.write(2, _BEAT.sub(b"", text))
-
-    def _admit(self, door: socket.socket) -> socket.socket:
-        """The first connection that comes from a process that we started."""
-        deadline = time.monotonic() + _START_SECONDS
-        while True:
-            self._await(door, deadline)
-            connection, _ = door.accept()
-            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-            self._note_family()
-            if struct.unpack("iII", credentials)[0] in (process.pid for process in self._family):
-                return connection
-            connection.close()
 
     def _greeting(self, connection: socket.socket) -> dict[int, Member]:
         deadline = time.monotonic() + _START_SECONDS
@@ -180,6 +204,8 @@ class Workers:
         self.kill()
 
     def kill(self) -> None:
+        self._warden.kill()
+        self._warden.communicate()
         for process in self._note_family():
             with contextlib.suppress(psutil.Error):
                 process.kill()
@@ -198,10 +224,10 @@ def reachable(hosts: Sequence[str]) -> list[str]:
 def _answers(host: str) -> bool:
     if launcher.is_local(host):
         return True
-    command = launcher.on_hosts([host], ["true"])
+    command = [*launcher.on_hosts([host]), "true"]
     quiet = subprocess.DEVNULL
     probe = psutil.Popen(
-        command.arguments, env=command.environment, stdin=quiet, stdout=quiet, stderr=quiet
+        command, env=launcher.environment(), stdin=quiet, stdout=quiet, stderr=quiet
     )
     try:
         return bool(probe.wait(_PROBE_SECONDS) == 0)

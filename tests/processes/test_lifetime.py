@@ -2,9 +2,10 @@
 
 import os
 import pty
+import re
+import resource
 import select
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import time
 import psutil
 import pytest
 
-from tests.conftest import MPIEXEC, run, swipl_command
+from tests.conftest import MPIEXEC, ROOT, run, swipl_command
 from tests.processes.support import Session, all_gone, wait_until
 
 BUSY = """
@@ -58,25 +59,67 @@ def test_started_processes_cannot_be_reached_and_rest_when_idle(tmp_path):
         assert max(spent) < 0.4  # Busy waiting would take 2.
 
 
-def test_a_process_that_we_did_not_start_is_turned_away(tmp_path, monkeypatch):
-    from prolog_mr.cluster.workers import Workers
+@pytest.mark.parametrize("python", [False, True])
+def test_stopped_processes_do_not_outlive_a_killed_caller(tmp_path, python):
+    program = "main :- init_interface([processes(3)]), say(up), read(_)."
+    if python:
+        program = "import prolog_mr; prolog_mr.init(3); print('up', flush=True); input()"
+    with Session(tmp_path, program, python=python) as session:
+        session.expect("up")
+        family = session.family()
+        for process in family:
+            process.suspend()
+        assert wait_until(lambda: family[-1].status() == psutil.STATUS_STOPPED)
+        session.process.kill()
+        assert all_gone(family)
 
-    command = Workers._commands
-    stranger = socket.socket(socket.AF_UNIX)
 
-    def knock_first(self, hosts, door):
-        stranger.connect("\0" + door)
-        return command(self, hosts, door)
+def test_a_worker_stuck_in_python_does_not_outlive_a_killed_caller(tmp_path):
+    program = """
+import prolog_mr
+prolog_mr.init(2)
+stuck = lambda _: print("up", flush=True) or sum(range(10**15))
+prolog_mr.Communicator(resources={1: 1}).map(stuck, [1])"""
+    with Session(tmp_path, program, python=True) as session:
+        session.expect("up")
+        family = session.family()
+        session.process.kill()
+        assert all_gone(family)
 
-    monkeypatch.setattr(Workers, "_commands", knock_first)
-    workers = Workers(["localhost"])
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_jobs_work_with_thousands_of_files_open(swipl, ranks):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(4096, limits[1]), limits[1]))
+    program = """main :- forall(between(1, 3000, _), ( open('/dev/null', read, In),
+                                                       set_stream(In, close_on_exec(false)) )),
+        init_interface([processes(3)]), create_communicator(far, [1-1]),
+        pipeline(range(1, 9), [map(succ), reduce(sum_list)], Sum, [communicator(far)]),
+        print(Sum)."""
     try:
-        assert stranger.recv(1) == b""
-        assert workers.roster[1].pid != os.getpid()
+        assert swipl(program, ranks=ranks) == "54"
     finally:
-        stranger.close()
-        workers.connections[1].close()
-        workers.stop()
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@pytest.mark.parametrize("pause", [0, 0.2, 1])
+def test_ctrl_c_ends_a_script_at_any_time(tmp_path, pause):
+    program = f"""{BUSY}
+        main :- say(up), pipeline([1], [], _), init_interface([processes(3)]),
+            map_reduce(spin, length, range(1, 100), _)."""
+    with Session(tmp_path, program, prefix=["env", "--default-signal=INT"]) as session:
+        session.expect("up")
+        time.sleep(pause)
+        family = session.family()
+        os.killpg(session.process.pid, signal.SIGINT)
+        assert session.process.wait(20) != 0
+        assert all_gone(family)
+
+
+def test_only_one_module_needs_linux():
+    calls = r"eventfd|epoll|sched_[gs]etaffinity|SO_PEERCRED|pidfd|memory_maps|/dev/shm|/proc/"
+    users = [path for path in ROOT.glob("prolog_mr/**/*.py") if re.search(calls, path.read_text())]
+    assert [path.name for path in users] == ["linux.py"]
 
 
 @pytest.mark.parametrize("processes", [1, 2])
@@ -150,7 +193,7 @@ def test_processes_work_without_any_mpi(tmp_path):
     program = """
 import os, time, prolog_mr
 from prolog_mr.cluster import launcher
-launcher.on_this_machine = lambda count, program: None
+launcher.on_this_machine = lambda count: None
 prolog_mr.init(4, workers=1)
 print(len(set(prolog_mr.map(lambda _: time.sleep(0.01) or os.getpid(), range(200)))))"""
     with Session(tmp_path, program, python=True) as session:

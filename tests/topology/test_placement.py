@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from prolog_mr.cluster import topology
+from prolog_mr.cluster import linux
 from tests.conftest import run
 
 TWO_SOCKETS = {0: "0-3,8-11", 1: "4-7,12-15"}
@@ -155,11 +155,11 @@ def memory_policy():
 
 
 def test_shared_data_is_interleaved_and_then_the_policy_is_restored(split_host):
-    if not topology.interleave([0]):
+    if not linux.interleave([0]):
         pytest.skip("this system does not allow a memory policy")
     assert memory_policy() == "interleave:0"
-    assert not topology.interleave([0]), "a policy in force is kept"
-    assert topology.keep_local()
+    assert not linux.interleave([0]), "a policy in force is kept"
+    assert linux.keep_local()
     assert memory_policy() == "default"
 
     program = """

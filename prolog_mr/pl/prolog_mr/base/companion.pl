@@ -164,9 +164,10 @@ end_companion :-
 
 attend(Python, Pid, Pipes, Gone) :-
     Pipes = [_, Events, Answers, _],
+    await(Events, Pid),
     read_string(Events, "\n", "", _, Greeting),
     (   Greeting == "ready"
-    ->  catch(events(Events, Answers), error(Formal, Context), true),
+    ->  catch(events(Events, Answers, Pid), error(Formal, Context), true),
         (   nonvar(Formal)
         ->  print_message(error, error(Formal, Context))
         ;   true
@@ -183,12 +184,22 @@ attend(Python, Pid, Pipes, Gone) :-
     with_mutex(prolog_mr_companion, bury(Pid, Pipes, Why)),
     thread_send_message(Gone, true).
 
-events(Events, Answers) :-
+events(Events, Answers, Pid) :-
     repeat,
+    await(Events, Pid),
     (   read_message(Events, Event)
     ->  $(event(Event, Answers)),
         fail
     ;   !
+    ).
+
+% Were it stopped by itself, every job would wait for ever. So a silent one is continued.
+await(Events, Pid) :-
+    repeat,
+    (   wait_for_input([Events], [_], 1)
+    ->  !
+    ;   process_kill(Pid, cont),
+        fail
     ).
 
 event(outcome(Id, Outcome), _) =>

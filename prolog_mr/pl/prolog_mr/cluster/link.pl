@@ -7,7 +7,7 @@
             note_hosts/0,
             node/2                      % +Call, -Result
           ]).
-:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
 :- use_module('../team/chunks', [chunk_range/2, chunks_width/2, pack_chunk/2]).
 :- use_module('../program/environment', [install_environment/1]).
 :- use_module('../base/origin', [throw_from/2]).
@@ -219,7 +219,7 @@ to_queue(Queue, Message) :-
 
 :- public
     deliver/3, finished/1, lost/2, serve_call/3, start_job/3, give_parcel/2, take_parcel/3,
-    receive_post/3, look_up/1, finish_job/2, join/5, beat/1, flush/0.
+    receive_post/3, look_up/1, finish_job/2, join/5, unset/1, beat/1, flush/0.
 
 join(Rank, Count, Index, Masks, @(Restartable)) :-
     set_process(Rank, Count, Index-Masks, Restartable),
@@ -227,6 +227,9 @@ join(Rank, Count, Index, Masks, @(Restartable)) :-
     ->  run_in_place
     ;   true
     ).
+
+unset(Variables) :-
+    maplist(unsetenv, Variables).
 
 % A Prolog thread goes on beating while Python code keeps the interpreter to itself.
 beat(Signal) :-

@@ -102,7 +102,7 @@ interleaved(Goal) :-
 % in this process, pages stay where they are first touched.
 memory_policy(Change) :-
     python_is_host,
-    python_call('prolog_mr.cluster.topology':Change, @(true)).
+    python_call('prolog_mr.cluster.linux':Change, @(true)).
 
 %!  allowed_cpus(-Cpus:list(nonneg)) is det.
 %
