@@ -1,8 +1,10 @@
 :- module(generated,
           [ random_problem/1,           % +Module
             random_clause/2,            % -Head, -Literals
+            random_chain/2,             % -Head, -Literals
             naive_outcome/7             % +Module, +Depth, +Head, +Literals, +Ns, +Max, -Outcome
           ]).
+:- encoding(utf8).
 :- use_module(library(apply)).
 :- use_module(library(lists)).
 :- use_module(library(prolog_code), [comma_list/2]).
@@ -16,7 +18,7 @@ variables, and arithmetic that raises an error on some values.
 */
 
 value(Value) :-
-    random_member(Value, [1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6, a, f(1)]).
+    random_member(Value, [1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6, '名😀', f(1)]).
 
 random_problem(Module) :-
     forall(predicate(Name, Arity), dynamic(Module:Name/Arity)),
@@ -39,7 +41,7 @@ predicate(Name, 2) :-
 background(u(A)) :- between(1, 4, _), value(A).
 background(e(A, B)) :- between(1, 9, _), value(A), value(B).
 background(g(A, B)) :- between(1, 14, _), value(A), value(B).
-background(next(A, B)) :- member(A, [1, 2, 3, 4, 5, a]), value(B).
+background(next(A, B)) :- member(A, [1, 2, 3, 4, 5, '名😀']), value(B).
 background(pair(A, f(B))) :- between(1, 6, A), value(B).
 background(any(_, B)) :- value(B).
 background(any(A, A)).
@@ -85,6 +87,12 @@ random_clause(Head, Literals) :-
     random_between(0, 4, Length),
     length(Literals, Length),
     maplist(body_literal([A, B, A, B, _, _, _]), Literals).
+
+random_chain(t(A, B), Literals) :-
+    length(Joins, 4),
+    maplist(literal([e/2, g/2, g/2, any/2], [A, B, C, D, E, _]), Joins),
+    literal([less/2, pair/2, big/1, unbound/1], [C, D, E], Test),
+    append(Joins, [Test], Literals).
 
 body_literal(Variables, Literal) :-
     findall(Name/Arity, predicate(Name, Arity), Own),

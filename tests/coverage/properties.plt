@@ -20,6 +20,8 @@ agrees(Cover, Engine, Module-Depth, Head, Literals, Ns) :-
     engine_outcome(Cover, Engine, Head, Literals, Ns, Max, Outcome),
     assertion(same(Module-Depth, Cover, Head-Literals, Max, Outcome, Expected)).
 
+same(_, refined_cover, _, Max, too_many, raised(_, _)) :-
+    integer(Max).
 same(_, _, _, _, Outcome, Expected) :-
     Outcome =@= Expected.
 
@@ -75,6 +77,18 @@ test(generated_clauses, forall(between(1, 40, Seed))) :-
     forall(( between(1, 30, _), random_clause(Head, Literals) ),
            takes_shortcuts(Engine, Problem, Head, Literals)),
     free_engine(Engine).
+
+% Each fact many times over makes plain backtracking pass its budget.
+test(long_clauses_as_joins, forall(between(401, 410, Seed))) :-
+    problem(Seed, _, Module-_),
+    forall(( member(Fact, [e(_, _), g(_, _)]), Module:Fact, between(1, 2, _) ),
+           assertz(Module:Fact)),
+    new_engine(Module, Module:example, [], Engine),
+    forall(between(1, 20, _),
+           ( random_chain(Head, Literals),
+             findall(N, limit(12, Module:example(N, pos, Head)), Ns),
+             agrees(refined_cover, Engine, Module-10, Head, Literals, Ns)
+           )).
 
 test(remembered_solutions_keep_their_order, forall(between(301, 320, Seed))) :-
     problem(Seed, Engine, Module-Depth),

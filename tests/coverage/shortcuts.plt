@@ -12,6 +12,9 @@
 :- forall(( between(1, 60, A), between(1, 60, B), N is 60*(A - 1) + B ),
           assertz(example(N, neg, q(A, B)))).
 
+:- dynamic link/2.
+:- forall(( between(1, 6, A), between(1, 6, B) ), assertz(link(A, B))).
+
 small(1). small(2). small(3).
 next(1, 2). next(2, 3). next(3, 4).
 has(2, a). has(2, b). has(3, a).
@@ -46,8 +49,8 @@ bodies(Clause, Bodies) :-
     engine_key(Engine, Key),
     engine_memo(Key, Memo),
     clause_literals(Clause, Head, Literals),
-    split_clause(Engine, Memo, Head, Literals, all, Parts),
-    maplist([part(_, _, Body), Body]>>true, Parts, Bodies).
+    split_clause(Engine, Memo, Head, Literals, Parts),
+    pairs_values(Parts, Bodies).
 
 :- begin_tests(work_avoided).
 
@@ -77,6 +80,13 @@ test(a_costly_rule_runs_once_for_each_call, true(Count < 20 000)) :-
     inferences(covered(Engine, pos, (p(B) :- long(B), B > 38), Ns), Count),
     assertion(Ns == [39, 40]).
 
+test(equal_bindings_are_followed_once, true(Count < 40 000)) :-
+    engine(Engine),
+    inferences(covered(Engine, pos, (p(A) :- link(A, B), link(B, C), link(C, D), link(D, E),
+                                             link(E, F), link(F, G), link(G, H), red(H)),
+                       []),
+               Count).
+
 test(memos_stay_within_the_budget,
      [ setup(current_prolog_flag(prolog_mr_memo_bytes, Budget)),
        cleanup(set_prolog_flag(prolog_mr_memo_bytes, Budget))
@@ -89,7 +99,7 @@ test(memos_stay_within_the_budget,
            )),
     memo_bytes(Bytes),
     assertion(Bytes =< 100 000),
-    predicate_property(prolog_mr_coverage_memo:part_member(_, _, _, _), number_of_clauses(Parts)),
+    predicate_property(prolog_mr_coverage_memo:part_state(_, _, _, _, _), number_of_clauses(Parts)),
     assertion(Parts < 300),
     aggregate_all(count, current_trie(_), Tries),
     assertion(Tries < 12).

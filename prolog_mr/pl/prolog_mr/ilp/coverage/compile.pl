@@ -1,48 +1,70 @@
 :- module(prolog_mr_coverage_compile,
-          [ compiled_part/5,            % +Engine, +Memo, +Place, +Part, -Id
+          [ part_code/4,                % +Engine, +Memo, +Source, -Code
+            code_effect/2,              % +Code, -Effect
+            code_weight/2,              % +Code, -Weight
+            code_head/2,                % +Code, -Head
+            code_goals/2,               % +Code, -Goals
             lone_goal/3,                % +Engine, +Literal, -Goal
             shallow/3                   % +Literals, +Engine, +Memo
           ]).
 :- use_module(library(error), [domain_error/2]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module(answers, [verdict/3]).
-:- use_module(bitset, []).
-:- use_module(examples, [example_goal/5]).
 :- use_module(fields, [engine_depth/2, engine_key/2, engine_module/2]).
-:- use_module(memo, [engine_memo/2, memo_add/4, new_part/4]).
+:- use_module(memo, [engine_memo/2]).
 :- use_module(program, [literal_kind/4, safe_kind/1, control_construct/1]).
 :- use_module(shield, []).
 :- set_prolog_flag(optimise, true).
 
-/** <module> Compiling a part into a loop over examples
+/** <module> Turning the literals of a part into goals
 
 Aleph runs a whole body under call_with_depth_limit/3. There, the literals of a
-conjunction stand at depth two, and a literal on its own at depth one. The
-compiled loop runs under no limit. Instead, each literal that could reach the
+conjunction stand at depth two, and a literal on its own at depth one. Our
+goals run under no limit. Instead, each literal that could reach the
 bound gets a limit of its own, which leaves it exactly the levels it had.
 
 A literal with costly rules behind it has its solutions remembered (answers.pl).
 */
 
-%!  compiled_part(+Engine, +Memo, +Place, +Part, -Id) is det.
-%
-%   Id is the number of the compiled Part, as from split_clause/6. Place is
-%   `alone` if the clause has one literal, or else `joined`. The part's info is
-%   info(Effect, View, Weight, Source): View is `whole` if it uses all head
-%   arguments, Weight is `heavy` or `light`, and Source is what another process
-%   needs to compile the same part.
+:- record code(effect, weight, head, goals).
 
-compiled_part(Engine, Memo, Place0, Part, Id) :-
-    Part = part(_, Head, Literals),
-    (   Place0 == alone,
-        \+ shallow(Literals, Engine, Memo)
-    ->  Place = alone
-    ;   Place = joined
+%!  part_code(+Engine, +Memo, +Source, -Code) is det.
+%
+%   Source is source(Place, Head, Literals), where Head has a variable of its own
+%   for each argument, and Place is `alone` if the clause has one literal, or else
+%   `joined`. Code has a goal for each literal. Its effect is `safe` or `risky`,
+%   and its weight is `light`, `deep` if a goal runs under a depth limit, or `heavy`
+%   if a goal's solutions are remembered.
+%
+%   @error domain_error(pure_literal, Literal)
+
+part_code(Engine, Memo, source(Place, Head, Literals), code(Effect, Weight, Head, Goals)) :-
+    engine_module(Engine, Module),
+    goals(Literals, Engine, Memo, Module, Place, Goals, safe, Effect, light, Weight).
+
+goals([], _, _, _, _, [], Effect, Effect, Weight, Weight).
+goals([Literal|Literals], Engine, Memo, Module, Place, [Goal|Goals],
+      Effect0, Effect, Weight0, Weight) :-
+    literal_kind(Engine, Memo, Literal, Kind),
+    (   Kind == facts
+    ->  Goal = Module:Literal,
+        Effect1 = Effect0,
+        Weight1 = Weight0
+    ;   (   safe_kind(Kind)
+        ->  Effect1 = Effect0
+        ;   Effect1 = risky
+        ),
+        weight(Kind, Memo, Literal, Own),
+        (   Own \== light
+        ->  Weight1 = heavy
+        ;   Weight0 == light,
+            \+ within_bound(Kind, Engine)
+        ->  Weight1 = deep
+        ;   Weight1 = Weight0
+        ),
+        literal_goal(Own, Kind, Engine, Place, Literal, Goal)
     ),
-    (   trie_lookup(Memo, part(Place, Head, Literals), Known)
-    ->  Id = Known
-    ;   compile(Engine, Memo, Place, Part, New),
-        memo_add(Memo, part(Place, Head, Literals), New, Id)
-    ).
+    goals(Literals, Engine, Memo, Module, Place, Goals, Effect1, Effect, Weight1, Weight).
 
 %!  shallow(+Literals, +Engine, +Memo) is semidet.
 %
@@ -58,33 +80,6 @@ within_bound(facts, _).
 within_bound(rule(_, Height, _), Engine) :-
     engine_depth(Engine, Depth),
     Height < Depth.
-
-compile(Engine, Memo, Place, Part, Id) :-
-    Part = part(Positions, Head, Literals),
-    functor(Head, Name, Arity),
-    (   Positions =:= (2 << Arity) - 2
-    ->  View = whole
-    ;   View = view(Name, Arity, Positions)
-    ),
-    body(Literals, Engine, Memo, Place, Body, safe-light, Effect-Weight),
-    example_goal(Engine, N, Type, Head, Example),
-    Loop = ( prolog_mr_bitset:bitset_member(Set, N), Example, ( Body -> true ) ),
-    new_part(Memo, info(Effect, View, Weight, Place-Part), loop(Type, Set, N, Loop), Id).
-
-body([], _, _, _, true, Traits, Traits).
-body([Literal|Literals], Engine, Memo, Place, (Goal, Goals), Effect0-Weight0, Traits) :-
-    literal_kind(Engine, Memo, Literal, Kind),
-    (   safe_kind(Kind)
-    ->  Effect = Effect0
-    ;   Effect = risky
-    ),
-    weight(Kind, Memo, Literal, Own),
-    (   Own == light
-    ->  Weight = Weight0
-    ;   Weight = heavy
-    ),
-    literal_goal(Own, Kind, Engine, Place, Literal, Goal),
-    body(Literals, Engine, Memo, Place, Goals, Effect-Weight, Traits).
 
 %!  lone_goal(+Engine, +Literal, -Goal) is semidet.
 %
@@ -127,7 +122,6 @@ bound(joined, Depth, Literal, Bounded, Limit) :-
 
 weight(impure, _, Literal, _) :-
     domain_error(pure_literal, Literal).
-weight(facts, _, _, light).
 weight(rule(_, Height, Size), Memo, Literal, Weight) :-
     functor(Literal, Name, Arity),
     (   Size >= 20

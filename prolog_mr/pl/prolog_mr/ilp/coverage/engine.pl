@@ -13,15 +13,17 @@
 :- use_module(library(apply), [maplist/3]).
 :- autoload(library(debug), [debug/3]).
 :- use_module(library(error), [must_be/2]).
+:- use_module(library(lists), [append/3]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module(changes, [notice_changes/1, unwatch/1]).
-:- use_module(compile, [compiled_part/5, shallow/3]).
+:- use_module(compile, [shallow/3]).
 :- use_module(examples, [all_examples/4, ground_examples/2]).
 :- use_module(fields, [make_engine/2]).
-:- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, part_state/4]).
+:- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, new_part/3,
+                     part_state/5]).
 :- use_module(plain, [plain_cover/7]).
-:- use_module(prover, [part_cover/7]).
-:- use_module(split, [split_clause/6]).
+:- use_module(prover, [part_cover/8]).
+:- use_module(split, [general_head/3, split_clause/5]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The coverage engine
@@ -32,8 +34,8 @@ fewer proofs, wherever it can tell from the program that this changes nothing:
 
   1. A clause is split into independent parts (split.pl). The list of them, its
      _plan_, is remembered for every variant of the clause.
-  2. A part is compiled once (compile.pl), and no example is tried on it twice
-     (prover.pl).
+  2. No example is tried on a part twice (prover.pl), and no proof reaches the
+     same state again and again (join.pl).
   3. Examples that look the same to a part share one proof (examples.pl).
   4. Many costly proofs are spread over the workers (spread.pl).
 
@@ -108,28 +110,57 @@ example_set(Engine, Type, All) :-
 %   example whose proof raises error(Formal, Context).
 
 clause_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
-    cover(Engine, all(Head, Literals), Type, Candidates, Max, Covered).
+    pure_cover(Engine, Type, Head, Literals, Candidates, Max, Outcome),
+    settled(Outcome, Engine, Type, Head, Literals, Candidates, Max, Covered).
 
 %!  refined_cover(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg,
 %!                +Max, -Covered:nonneg) is semidet.
 %
-%   As clause_cover/7, where the clause without its last literal is known to
-%   cover all the Candidates.
+%   As clause_cover/7, for a clause that is one part and is not worth splitting.
+%   Head matches all the Candidates, which are ground. It may fail on examples that
+%   are known to be too many, where an earlier one would have raised an error.
 
 refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
     engine_key(Engine, Key),
     (   current_memo(Key, Memo),
-        trie_lookup(Memo, last(Head, Literals), Part),
-        integer(Part),
-        part_state(Part, Type, Untried, Known),
-        Candidates /\ Untried =:= 0
-    ->  Covered is Candidates /\ Known,
-        (   Max == inf
-        ->  true
-        ;   popcount(Covered) =< Max
+        trie_lookup(Memo, refined(Head, Literals), Part),
+        part_state(Part, Type, Untried, Known, _),
+        (   Max \== inf,
+            popcount(Candidates /\ Known) > Max
+        ->  Answer = too_many
+        ;   Candidates /\ Untried =:= 0
         )
-    ;   cover(Engine, last(Head, Literals), Type, Candidates, Max, Covered)
+    ->  Answer \== too_many,
+        Covered is Candidates /\ Known
+    ;   catch(refined_outcome(Engine, Type, Head, Literals, Candidates, Max, Outcome),
+              error(Formal, Context),
+              give_up(error(Formal, Context), Outcome)),
+        settled(Outcome, Engine, Type, Head, Literals, Candidates, Max, Covered)
     ).
+
+refined_outcome(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
+    engine_key(Engine, Key),
+    engine_memo(Key, Memo),
+    (   engine_depth(Engine, Depth),
+        Depth > 2
+    ->  (   trie_lookup(Memo, refined(Head, Literals), Part)
+        ->  true
+        ;   new_part(Memo, refined(Head, Literals), Part)
+        ),
+        general_head(Head, General, Equations),
+        append(Equations, Literals, Body),
+        place(Literals, Place),
+        (   part_cover(Engine, Memo, Part, source(Place, General, Body), Type, Candidates, Max,
+                       Covered)
+        ->  Outcome = covered(Covered)
+        ;   Outcome = too_many
+        )
+    ;   Outcome = plain
+    ).
+
+settled(covered(Covered), _, _, _, _, _, _, Covered).
+settled(plain, Engine, Type, Head, Literals, Candidates, Max, Covered) :-
+    plain_cover(Engine, Type, Head, Literals, Candidates, Max, Covered).
 
 %!  pure_cover(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg,
 %!             +Max, -Outcome) is det.
@@ -139,29 +170,17 @@ refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
 %   that a program could observe has happened by then.
 
 pure_cover(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
-    outcome(Engine, all(Head, Literals), Type, Candidates, Max, Outcome).
-
-cover(Engine, Clause, Type, Candidates, Max, Covered) :-
-    outcome(Engine, Clause, Type, Candidates, Max, Outcome),
-    (   Outcome == plain
-    ->  arg(1, Clause, Head),
-        arg(2, Clause, Literals),
-        plain_cover(Engine, Type, Head, Literals, Candidates, Max, Covered)
-    ;   Outcome = covered(Covered)
-    ).
-
-outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
-    catch(planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome),
+    catch(planned_outcome(Engine, Type, Head, Literals, Candidates, Max, Outcome),
           error(Formal, Context),
           give_up(error(Formal, Context), Outcome)).
 
-planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
+planned_outcome(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
     engine_key(Engine, Key),
     engine_memo(Key, Memo),
-    (   trie_lookup(Memo, Clause, Plan)
+    (   trie_lookup(Memo, plan(Head, Literals), Plan)
     ->  true
-    ;   plan(Engine, Memo, Clause, Plan),
-        memo_add(Memo, Clause, Plan, _)
+    ;   plan(Engine, Memo, Head, Literals, Plan),
+        memo_add(Memo, plan(Head, Literals), Plan, _)
     ),
     (   Plan == plain
     ->  Outcome = plain
@@ -170,36 +189,36 @@ planned_outcome(Engine, Clause, Type, Candidates, Max, Outcome) :-
     ;   Outcome = too_many
     ).
 
-%!  plan(+Engine, +Memo, +Clause, -Plan) is det.
+%!  plan(+Engine, +Memo, +Head, +Literals, -Plan) is det.
 %
 %   Plan is `plain`, the number of a part, or Part-Plan.
 
-plan(Engine, Memo, Clause, Plan) :-
-    Clause =.. [Wanted, Head, Literals],
+plan(Engine, Memo, Head, Literals, Plan) :-
     (   engine_depth(Engine, Depth),
         Depth > 2,
         callable(Head),
         ground_examples(Engine, Memo),
-        parts_wanted(Wanted, Engine, Memo, Literals, Which, Place),
-        split_clause(Engine, Memo, Head, Literals, Which, Parts)
-    ->  maplist(compiled_part(Engine, Memo, Place), Parts, [First|Rest]),
+        split_clause(Engine, Memo, Head, Literals, Parts)
+    ->  (   shallow(Literals, Engine, Memo)     % Then one literal is the same part anywhere.
+        ->  Place = joined
+        ;   place(Literals, Place)
+        ),
+        maplist(numbered_part(Memo, Place), Parts, [First|Rest]),
         chain(Rest, First, Plan)
     ;   Plan = plain
     ).
 
-% What a clause of one literal covers says nothing about that literal in a
-% conjunction if the extra level can take it past the depth bound.
-parts_wanted(Wanted, Engine, Memo, Literals, Which, Place) :-
-    (   Literals = [_, _|Later]
-    ->  Place = joined,
-        (   Later == [],
-            Literals = [First, _],
-            \+ shallow([First], Engine, Memo)
-        ->  Which = all
-        ;   Which = Wanted
-        )
-    ;   Place = alone,
-        Which = all
+place([_, _|_], Place) => Place = joined.
+place(_, Place) => Place = alone.
+
+% The source is stored before a plan can name the part.
+numbered_part(Memo, Place, Head-Literals, Part) :-
+    Source = source(Place, Head, Literals),
+    (   trie_lookup(Memo, Source, Part),
+        trie_lookup(Memo, source(Part), _)
+    ->  true
+    ;   new_part(Memo, Source, Part),
+        memo_add(Memo, source(Part), Source, _)
     ).
 
 chain([], Part, Part).
@@ -208,9 +227,9 @@ chain([Next|Parts], Part, Part-Plan) :-
 
 run_plan(Plan, Engine, Memo, Type, Candidates, Max, Covered) :-
     (   Plan = Part-Rest
-    ->  part_cover(Engine, Memo, Part, Type, Candidates, inf, Left),
+    ->  part_cover(Engine, Memo, Part, _, Type, Candidates, inf, Left),
         run_plan(Rest, Engine, Memo, Type, Left, Max, Covered)
-    ;   part_cover(Engine, Memo, Plan, Type, Candidates, Max, Covered)
+    ;   part_cover(Engine, Memo, Plan, _, Type, Candidates, Max, Covered)
     ).
 
 :- set_prolog_flag(optimise, false).            % It would remove debug/3.

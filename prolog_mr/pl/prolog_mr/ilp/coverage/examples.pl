@@ -3,6 +3,7 @@
             all_examples/4,             % +Engine, +Memo, +Type, -All
             ground_examples/2,          % +Engine, +Memo
             example_groups/6,           % +Engine, +Memo, +Type, +View, +Work, -Groups
+            part_view/3,                % +Head, +Literals, -View
             group_members/3             % +Groups, +Leader, -Set
           ]).
 :- use_module(library(apply), [maplist/3]).
@@ -11,7 +12,9 @@
 :- use_module(bitset, [list_bitset/2, range_bitset/3]).
 :- use_module(changes, [watch/2]).
 :- use_module(fields, [engine_examples/2, engine_key/2]).
-:- use_module(memo, [memoised/4, memo_count/4, new_table/3, table_set/3]).
+:- use_module(join, [among/2]).
+:- use_module(memo, [memoised/4, memo_count/4, new_table/3, table_set/4]).
+:- set_prolog_flag(optimise, true).
 
 /** <module> The examples of an engine, and groups of them
 
@@ -71,6 +74,28 @@ check_ground(Engine, Answer) :-
         )
     ->  Answer = false
     ;   Answer = true
+    ).
+
+%!  part_view(+Head, +Literals:list, -View) is semidet.
+%
+%   Head has a variable of its own for each argument. Fails if Literals use all.
+
+part_view(Head, Literals, view(Name, Arity, Positions)) :-
+    functor(Head, Name, Arity),
+    term_variables(Literals, Used),
+    used_positions(Arity, Head, Used, 0, Positions),
+    Positions =\= (2 << Arity) - 2.
+
+used_positions(Position, Head, Used, Positions0, Positions) :-
+    (   Position =:= 0
+    ->  Positions = Positions0
+    ;   arg(Position, Head, Variable),
+        (   among(Used, Variable)
+        ->  Positions1 is Positions0 \/ 1 << Position
+        ;   Positions1 = Positions0
+        ),
+        Before is Position - 1,
+        used_positions(Before, Head, Used, Positions1, Positions)
     ).
 
 %!  example_groups(+Engine, +Memo, +Type, +View, +Work, -Groups) is semidet.
@@ -135,10 +160,10 @@ group(_-Ns, Leader-Set) :-
 
 %!  group_members(+Groups, +Leader, -Set:nonneg) is det.
 %
-%   @error existence_error(part, Table) if the memo has been dropped.
+%   @error existence_error(table, Table) if the memo has been dropped.
 
 group_members(groups(Table, _), Leader, Set) :-
-    (   table_set(Table, Leader, Members)
+    (   table_set(Table, Leader, Members, _)
     ->  Set = Members
-    ;   throw(error(existence_error(part, Table), _))
+    ;   throw(error(existence_error(table, Table), _))
     ).

@@ -5,13 +5,11 @@
             memoised/4,                 % +Memo, +Term, -Value, :Goal
             memo_add/4,                 % +Memo, +Term, +Value0, -Value
             memo_count/4,               % +Memo, +Term, +Amount, -Total
-            new_part/4,                 % +Memo, +Info, +Loop, -Part
-            live_part/2,                % +Part, -Info
-            part_member/4,              % +Part, +Type, +Set, -N
-            part_state/4,               % ?Part, ?Type, ?Untried, ?Covered
-            set_part_state/4,           % +Part, +Type, +Untried, +Covered
+            new_part/3,                 % +Memo, +Term, -Part
+            part_state/5,               % ?Part, ?Type, ?Untried, ?Covered, ?Memo
+            set_part_state/5,           % +Part, +Type, +Untried, +Covered, +Memo
             new_table/3,                % +Memo, +Pairs, -Table
-            table_set/3,                % +Table, +N, -Set
+            table_set/4,                % +Table, +N, -Set, -Memo
             memo_bytes/1                % -Bytes
           ]).
 :- use_module(library(lists), [member/2]).
@@ -27,36 +25,28 @@ Each engine has one _memo_ per process, shared by all threads: a trie from terms
 up to variants, to values. Threads read it without a lock. That is safe because
 writers take a lock, and because a compound value is never replaced.
 
-A _part_ is a compiled conjunction, known by a number that is never used again.
+A _part_ is a conjunction, known by a number that is never used again.
 What has been proved about it grows over time, so that lives in dynamic
 predicates instead.
 
 Everything here can be worked out again. When all memos together pass the flag
-`prolog_mr_memo_bytes`, they are all dropped. That can happen while another
-thread is proving, so a result of part_member/4 only counts if live_part/2 still
-knows the part afterwards.
+`prolog_mr_memo_bytes`, they are all dropped. Another thread may be
+proving just then. What it stores is still true, and goes with the next drop.
 */
 
 :- create_prolog_flag(prolog_mr_memo_bytes, 100 000 000, [type(integer), keep(true)]).
 
 %!  current_memo(?Key, ?Memo) is nondet.
-%!  part_info(?Part, ?Memo, ?Info) is nondet.
-%!  part_member(+Part, +Type, +Set, -N) is nondet.
-%
-%   Example N of Type is in Set, and satisfies Part.
-
-%!  part_state(?Part, ?Type, ?Untried, ?Covered) is nondet.
+%!  part_state(?Part, ?Type, ?Untried, ?Covered, ?Memo) is nondet.
 %
 %   Part has been tried on all examples of Type but Untried, and covers Covered.
 
-%!  table_set(+Table, +N, -Set) is semidet.
+%!  table_set(+Table, +N, -Set, -Memo) is semidet.
 
 :- dynamic
-    table_set/3,
     current_memo/2,
-    part_info/3,
-    part_member/4,
-    part_state/4.
+    part_state/5,
+    table_set/4.
 
 %!  engine_memo(+Key, -Memo) is det.
 %
@@ -81,14 +71,11 @@ create_memo(Key, Memo) :-
 
 drop_memo(Key) :-
     retractall(current_memo(Key, _)),
-    forall(( part_info(Part, Memo, _),
+    forall(( member(Fact, [part_state(_, _, _, _, Memo), table_set(_, _, _, Memo)]),
+             call(Fact),
              \+ current_memo(_, Memo)
            ),
-           ( retractall(part_info(Part, _, _)),
-             retractall(part_member(Part, _, _, _)),
-             retractall(part_state(Part, _, _, _)),
-             retractall(table_set(Part, _, _))
-           )).
+           retractall(Fact)).
 
 %!  memoised(+Memo, +Term, -Value, :Goal) is det.
 %
@@ -134,52 +121,41 @@ increase(Memo, Term, Amount, Total) :-
     ),
     trie_update(Memo, Term, Total).
 
-%!  new_part(+Memo, +Info, +Loop, -Part) is det.
+%!  new_part(+Memo, +Term, -Part) is det.
 %
-%   Compile Loop, a term loop(Type, Set, N, Body), as the clause of
-%   part_member/4 for a new Part.
+%   Part is a new number for Term, unless another thread was first.
 
-new_part(Memo, Info, loop(Type, Set, N, Body), Part) :-
-    flag(prolog_mr_parts, Part, Part + 1),
-    assertz((part_member(Part, Type, Set, N) :- Body)),
-    assertz(part_info(Part, Memo, Info)),
-    term_size(Info-Body, Cells),
-    Bytes is 400 + 16*Cells,
-    charge(Bytes).
+new_part(Memo, Term, Part) :-
+    with_mutex(prolog_mr_memo, number_part(Memo, Term, Part)).
+
+number_part(Memo, Term, Part) :-
+    get_flag(prolog_mr_parts, Last),
+    Next is Last + 1,
+    set_flag(prolog_mr_parts, Next),
+    insert(Memo, Term, Next, Part).
 
 %!  new_table(+Memo, +Pairs:list(pair), -Table) is det.
 %
-%   Store each N-Set of Pairs for table_set/3. A big integer is read from a clause
-%   many times faster than from a trie. Table is numbered and dropped like a part.
+%   Store each N-Set of Pairs for table_set/4. A big integer is read from a clause
+%   many times faster than from a trie.
 
 new_table(Memo, Pairs, Table) :-
-    flag(prolog_mr_parts, Table, Table + 1),
-    forall(member(N-Set, Pairs), assertz(table_set(Table, N, Set))),
-    assertz(part_info(Table, Memo, table)),
+    flag(prolog_mr_tables, Table, Table + 1),
+    forall(member(N-Set, Pairs), assertz(table_set(Table, N, Set, Memo))),
     term_size(Pairs, Cells),
     Bytes is 8*Cells,
     charge(Bytes).
 
-%!  live_part(+Part, -Info) is det.
-%
-%   @error existence_error(part, Part) if its memo has been dropped.
-
-live_part(Part, Info) :-
-    (   part_info(Part, _, Known)
-    ->  Info = Known
-    ;   throw(error(existence_error(part, Part), _))
-    ).
-
-%!  set_part_state(+Part, +Type, +Untried, +Covered) is det.
+%!  set_part_state(+Part, +Type, +Untried, +Covered, +Memo) is det.
 %
 %   Of two threads that do this at once one may lose, which only wastes its work.
 
-set_part_state(Part, Type, Untried, Covered) :-
-    (   retract(part_state(Part, Type, _, _))
+set_part_state(Part, Type, Untried, Covered, Memo) :-
+    (   retract(part_state(Part, Type, _, _, _))
     ->  Bytes = 0
     ;   Bytes is 200 + msb(Untried \/ Covered \/ 1) // 4
     ),
-    asserta(part_state(Part, Type, Untried, Covered)),
+    asserta(part_state(Part, Type, Untried, Covered, Memo)),
     charge(Bytes).
 
 %!  memo_bytes(-Bytes) is det.

@@ -1,6 +1,7 @@
 :- module(prolog_mr_coverage_plain,
           [ plain_cover/7,              % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
             clause_literals/3,          % +Clause, -Head, -Literals
+            conjunction/2,              % +Literals, -Body
             proving/3                   % +Clause, +Example, :Goal
           ]).
 :- use_module(library(error), [must_be/2]).
@@ -49,6 +50,8 @@ proves(Engine, Type, (Head :- Body), N) :-
                     call_with_depth_limit(Module:Body, Depth, Reached),
                     Reached \== depth_limit_exceeded
                   )).
+
+%!  conjunction(+Literals:list, -Body) is det.
 
 conjunction([], true).
 conjunction([Literal|Literals], Body) :-

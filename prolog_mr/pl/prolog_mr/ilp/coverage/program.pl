@@ -10,7 +10,7 @@
 :- use_module(builtins, [builtin_effect/3, builtin_goals/4, number_guard/2]).
 :- use_module(changes, [watch/2, restless/2]).
 :- use_module(fields, [engine_depth/2, engine_key/2, engine_module/2]).
-:- use_module(memo, [engine_memo/2, memoised/4]).
+:- use_module(memo, [engine_memo/2, memo_add/4, memoised/4]).
 
 /** <module> What the background's predicates can do
 
@@ -39,10 +39,13 @@ pure_goal(Engine, Goal) :-
 literal_kind(Engine, Memo, Literal, Kind) :-
     (   callable(Literal)
     ->  functor(Literal, Name, Arity, _),
-        memoised(Memo, kind(Name, Arity), Known,
-                 predicate_kind(Engine, Memo, Name, Arity, Known)),
+        (   trie_lookup(Memo, kind(Name, Arity), Known)
+        ->  true
+        ;   predicate_kind(Engine, Memo, Name, Arity, Known),
+            memo_add(Memo, kind(Name, Arity), Known, _)
+        ),
         (   Known == by_arguments
-        ->  goal_kind(Engine, Memo, Literal, Kind)
+        ->  memoised(Memo, kind(Literal), Kind, goal_kind(Engine, Memo, Literal, Kind))
         ;   Kind = Known
         )
     ;   Kind = impure

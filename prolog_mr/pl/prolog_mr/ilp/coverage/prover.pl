@@ -1,10 +1,12 @@
 :- module(prolog_mr_coverage_prover,
-          [ part_cover/7                % +Engine, +Memo, +Part, +Type, +Candidates, +Max, -Covered
-          ]).
+          [ part_cover/8                % +Engine, +Memo, +Part, ?Source, +Type, +Candidates, +Max,
+          ]).                           % -Covered
 :- use_module(library(apply), [foldl/4]).
-:- use_module(bitset, [bitset_member/2, list_bitset/2]).
-:- use_module(examples, [all_examples/4, example_groups/6, group_members/3]).
-:- use_module(memo, [live_part/2, part_member/4, part_state/4, set_part_state/4]).
+:- use_module(bitset, [bitset_list/2, bitset_member/2, list_bitset/2]).
+:- use_module(compile, [code_effect/2, part_code/4]).
+:- use_module(examples, [all_examples/4, example_groups/6, group_members/3, part_view/3]).
+:- use_module(memo, [part_state/5, set_part_state/5]).
+:- use_module(slices, [prove_set/7]).
 :- use_module(spread, [prove_examples/7]).
 :- set_prolog_flag(optimise, true).
 
@@ -15,15 +17,14 @@ at least the examples that a plain proof would reach, so that no error is
 missed, and on none but the candidates.
 */
 
-%!  part_cover(+Engine, +Memo, +Part, +Type, +Candidates, +Max, -Covered) is semidet.
+%!  part_cover(+Engine, +Memo, +Part, ?Source, +Type, +Candidates, +Max, -Covered) is semidet.
 %
 %   Covered are the Candidates that satisfy Part. Fails if they are more than
-%   Max, an integer or `inf`.
-%
-%   @error existence_error(part, Part) if the memo was dropped meanwhile.
+%   Max, an integer or `inf`. Source is as for part_code/4. If it is unbound, Memo
+%   holds it as source(Part).
 
-part_cover(Engine, Memo, Part, Type, Candidates, Max, Covered) :-
-    (   part_state(Part, Type, Untried, Known0)
+part_cover(Engine, Memo, Part, Source, Type, Candidates, Max, Covered) :-
+    (   part_state(Part, Type, Untried, Known0, _)
     ->  true
     ;   all_examples(Engine, Memo, Type, Untried),
         Known0 = 0
@@ -31,12 +32,17 @@ part_cover(Engine, Memo, Part, Type, Candidates, Max, Covered) :-
     Open is Candidates /\ Untried,
     (   Open == 0
     ->  Known = Known0
-    ;   live_part(Part, info(Effect, View, _, _)),
+    ;   (   var(Source)
+        ->  trie_lookup(Memo, source(Part), Source)
+        ;   true
+        ),
+        part_code(Engine, Memo, Source, Code),
+        code_effect(Code, Effect),
         room(Max, Effect, Candidates, Known0, Open, Room),
-        prove(Engine, Memo, Part, Effect-View, Type, Open, Room, Tried, Found),
+        prove(Engine, Memo, Source, Code, Type, Open, Room, Tried, Found),
         Left is Untried /\ \Tried,
         Known is Known0 \/ Found,
-        set_part_state(Part, Type, Left, Known)
+        set_part_state(Part, Type, Left, Known, Memo)
     ),
     Covered is Candidates /\ Known,
     (   Max == inf
@@ -54,21 +60,22 @@ room(Max, risky, Candidates, Known, Open, Room) :-
     Room is Max - popcount(Candidates /\ Known /\ ((1 << lsb(Open)) - 1)),
     Room >= 0.
 
-prove(Engine, Memo, Part, Effect-View, Type, Open, Room, Tried, Found) :-
-    Work is popcount(Open),
-    (   View \== whole,
+prove(Engine, Memo, Source, Code, Type, Open, Room, Tried, Found) :-
+    Source = source(_, Head, Literals),
+    (   part_view(Head, Literals, View),
+        Work is popcount(Open),
         example_groups(Engine, Memo, Type, View, Work, Groups),
-        prove_groups(Effect, Groups, Part, Type, Open, Work, Tried, Found)
-    ->  live_part(Part, _)
-    ;   prove_examples(Engine, Part, Type, Open, Room, Tried, Found)
+        code_effect(Code, Effect),
+        leaders(Effect, Groups, Open, Work, Leaders, Tried)
+    ->  prove_set(Engine, Code, Type, Leaders, inf, _, Covered),
+        add_groups(Covered, Groups, 0, Found)
+    ;   prove_examples(Engine, Source-Code, Type, Open, Room, Tried, Found)
     ).
 
-prove_groups(safe, Groups, Part, Type, _, Work, -1, Found) :-
-    Groups = groups(_, Leaders),
-    popcount(Leaders) =< 4*Work + 32,
-    findall(Leader, part_member(Part, Type, Leaders, Leader), Covered),
-    foldl(add_group(Groups), Covered, 0, Found).
-prove_groups(risky, Groups, Part, Type, Open, Work, Tried, Found) :-
+% Proving Leaders settles the examples Tried, and takes less than Work proofs or little more.
+leaders(safe, groups(_, Leaders), _, Work, Leaders, -1) :-
+    popcount(Leaders) =< 4*Work + 32.
+leaders(risky, Groups, Open, Work, Needed, Tried) :-
     Groups = groups(_, Leaders),
     popcount(Leaders) =< Work,
     findall(Leader,
@@ -76,11 +83,13 @@ prove_groups(risky, Groups, Part, Type, Open, Work, Tried, Found) :-
               group_members(Groups, Leader, Members),
               Members /\ Open =\= 0
             ),
-            Needed),
-    list_bitset(Needed, Set),
-    findall(Leader, part_member(Part, Type, Set, Leader), Covered),
-    foldl(add_group(Groups), Needed, Open, Tried),
-    foldl(add_group(Groups), Covered, 0, Found).
+            List),
+    list_bitset(List, Needed),
+    add_groups(Needed, Groups, Open, Tried).
+
+add_groups(Leaders, Groups, Set0, Set) :-
+    bitset_list(Leaders, List),
+    foldl(add_group(Groups), List, Set0, Set).
 
 add_group(Groups, Leader, Set0, Set) :-
     group_members(Groups, Leader, Members),

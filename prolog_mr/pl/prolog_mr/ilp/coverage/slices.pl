@@ -1,55 +1,77 @@
 :- module(prolog_mr_coverage_slices,
-          [ prove_set/6,                % +Part, +Type, +Set, +Max, -Tried, -Covered
+          [ prove_set/7,                % +Engine, +Code, +Type, +Set, +Max, -Tried, -Covered
             prove_slice/6               % +Engine, +Source, +Type, +Max, +Set, -Result
           ]).
-:- use_module(bitset, [list_bitset/2]).
+:- use_module(bitset, [bitset_member/2, list_bitset/2]).
 :- use_module(changes, [notice_changes/1]).
-:- use_module(compile, [compiled_part/5]).
+:- use_module(compile, [code_goals/2, code_head/2, code_weight/2, part_code/4]).
+:- use_module(examples, [example_goal/5]).
 :- use_module(fields, [engine_key/2]).
-:- use_module(memo, [engine_memo/2, live_part/2, part_member/4]).
+:- use_module(join, [joined_body/5]).
+:- use_module(memo, [engine_memo/2]).
+:- use_module(plain, [conjunction/2]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Proving a part on a set of examples, in one thread
+
+Plain backtracking is the quickest way to prove most parts. A long one gets only
+so many inferences for each example, and then starts again as a join (join.pl).
 */
 
 %!  prove_slice(+Engine, +Source, +Type, +Max, +Set, -Result) is det.
 %
-%   The map of a job: as prove_set/6, in any process. Source is the part as
-%   compiled_part/5 took it, and Result is Tried-Covered.
+%   The map of a job: as prove_set/7, in any process. Source is the part as
+%   part_code/4 takes it, and Result is Tried-Covered.
 
-prove_slice(Engine, Place-Source, Type, Max, Set, Tried-Covered) :-
+prove_slice(Engine, Source, Type, Max, Set, Tried-Covered) :-
     engine_key(Engine, Key),
     notice_changes(Key),
     engine_memo(Key, Memo),
-    compiled_part(Engine, Memo, Place, Source, Part),
-    prove_set(Part, Type, Set, Max, Tried, Covered).
+    part_code(Engine, Memo, Source, Code),
+    prove_set(Engine, Code, Type, Set, Max, Tried, Covered).
 
-%!  prove_set(+Part, +Type, +Set, +Max, -Tried, -Covered) is det.
+%!  prove_set(+Engine, +Code, +Type, +Set, +Max, -Tried, -Covered) is det.
 %
-%   Try Part on Set in ascending order, until more than Max are covered.
-%
-%   @error existence_error(part, Part) if the memo was dropped meanwhile.
+%   Try Code on Set in ascending order, until more than Max are covered.
 
-prove_set(Part, Type, Set, Max, Tried, Covered) :-
+prove_set(Engine, Code, Type, Set, Max, Tried, Covered) :-
+    code_head(Code, Head),
+    code_goals(Code, Goals),
+    conjunction(Goals, Body),
+    example_goal(Engine, N, Type, Head, Example),
+    (   Goals = [_, _, _, _|_],
+        code_weight(Code, light)        % Nothing in it can catch the limit's exception.
+    ->  Budget is 200 + 100*popcount(Set),
+        call_with_inference_limit(covered(Set, Max, N, Example, Body, Ns), Budget, Ending),
+        (   Ending == inference_limit_exceeded
+        ->  joined_body(Goals, Head, N, Seen, Join),
+            setup_call_cleanup(trie_new(Seen),
+                               covered(Set, Max, N, Example, Join, Ns),
+                               trie_destroy(Seen))
+        ;   true
+        )
+    ;   covered(Set, Max, N, Example, Body, Ns)
+    ),
+    list_bitset(Ns, Covered),
+    (   Max \== inf,
+        popcount(Covered) > Max
+    ->  Tried is Set /\ ((2 << msb(Covered)) - 1)
+    ;   Tried = Set
+    ).
+
+covered(Set, Max, N, Example, Body, Ns) :-
+    Loop = ( bitset_member(Set, N), Example, ( Body -> true ) ),
     (   (   Max == inf
         ;   popcount(Set) =< Max + 1
         )
-    ->  findall(N, part_member(Part, Type, Set, N), Ns),
-        list_bitset(Ns, Covered),
-        Tried = Set
-    ;   findall(N, one_too_many(Part, Type, Set, Max, N), Ns),
-        list_bitset(Ns, Covered),
-        (   popcount(Covered) > Max
-        ->  Tried is Set /\ ((2 << msb(Covered)) - 1)
-        ;   Tried = Set
-        )
-    ),
-    live_part(Part, _).
+    ->  findall(N, Loop, Ns)
+    ;   findall(N, one_too_many(Loop, Max), Ns)
+    ).
 
-one_too_many(Part, Type, Set, Max, N) :-
+one_too_many(Loop, Max) :-
     Counter = room(_),
     nb_setarg(1, Counter, Max),
-    part_member(Part, Type, Set, N),
+    call(Loop),
     arg(1, Counter, Room),
     (   Room == 0
     ->  !

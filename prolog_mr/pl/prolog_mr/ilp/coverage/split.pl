@@ -1,5 +1,6 @@
 :- module(prolog_mr_coverage_split,
-          [ split_clause/6              % +Engine, +Memo, +Head, +Literals, +Which, -Parts
+          [ split_clause/5,             % +Engine, +Memo, +Head, +Literals, -Parts
+            general_head/3              % +Head, -General, -Equations
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(program, [literal_kind/4, safe_kind/1, determinate/5]).
@@ -31,24 +32,24 @@ variable is bound to a tag that holds the mask it rests on, and either `fixed`
 or a variable that all the literals of its part share.
 */
 
-%!  split_clause(+Engine, +Memo, +Head, +Literals, +Which, -Parts) is semidet.
+%!  split_clause(+Engine, +Memo, +Head, +Literals, -Parts) is semidet.
 %
-%   Parts is a list of part(Positions, General, Body), to be proved in that
-%   order. General is Head with a variable of its own for each argument, and
-%   Positions is the bitset of the arguments that the list Body uses. Which is
-%   `all`, or `last` for just the part that holds the last literal. Fails if a
-%   literal is impure.
+%   Parts is a list of General-Body, to be proved in that order. General is as
+%   from general_head/3, and Body is a list. Fails if a literal is impure.
 
-split_clause(Engine, Memo, Head, Literals, Which, Parts) :-
+split_clause(Engine, Memo, Head, Literals, Parts) :-
     general_head(Head, General, Equations),
     functor(General, _, Arity),
     append(Equations, Literals, Body),
     (   Body == []
-    ->  Parts = [part(0, General, [])]
-    ;   findall(Masks, part_masks(Engine, Memo, General, Equations, Literals, Which, Masks),
-                [Masks]),
+    ->  Parts = [General-[]]
+    ;   findall(Masks, part_masks(Engine, Memo, General, Equations, Literals, Masks), [Masks]),
         parts(Masks, General, Arity, Body, Parts)
     ).
+
+%!  general_head(+Head, -General, -Equations:list) is det.
+%
+%   General has a variable of its own for each argument. With Equations, it is Head.
 
 general_head(Head, General, Equations) :-
     (   is_most_general_term(Head)
@@ -69,12 +70,12 @@ general_arguments([Argument|Arguments], Before, [Variable|Variables], Equations)
     ),
     general_arguments(Arguments, [Variable|Before], Variables, Rest).
 
-part_masks(Engine, Memo, General, Equations, Literals, Which, Masks) :-
+part_masks(Engine, Memo, General, Equations, Literals, Masks) :-
     General =.. [_|Arguments],
     tag_head(Arguments, 2, Bit0),
     tag_equations(Equations, Bit0, Bit, Tagged, Rest),
     tag_literals(Literals, Engine, Memo, Bit, Rest),
-    masks(Which, Tagged, Masks).
+    masks(Tagged, Masks).
 
 tag_head([], Bit, Bit).
 tag_head(['$prolog_mr_tag'(Bit0, fixed)|Arguments], Bit0, Bit) :-
@@ -154,19 +155,10 @@ scan([Argument|Arguments], Part, Tag, Position, Mask0, Mask, Inputs0, Inputs, Li
     Next is Position << 1,
     scan(Arguments, Part, Tag, Next, Mask1, Mask, Inputs1, Inputs, Linked1, Linked).
 
-masks(last, Tagged, [Mask]) :-
-    last_part(Tagged, Part),
-    part_mask(Tagged, Part, 0, Mask, _).
-masks(all, Tagged, Masks) :-
+masks(Tagged, Masks) :-
     all_masks(Tagged, All),
     sort(0, @>=, All, Descending),
     needed_masks(Descending, 0, [], Masks).
-
-last_part([Part0-_|Tagged], Part) :-
-    (   Tagged == []
-    ->  Part = Part0
-    ;   last_part(Tagged, Part)
-    ).
 
 all_masks([], []).
 all_masks([Part-Mask0|Tagged], [Mask|Masks]) :-
@@ -193,8 +185,7 @@ needed_masks([Mask|Descending], Held0, Masks0, Masks) :-
     ).
 
 parts([], _, _, _, []).
-parts([Mask|Masks], General, Arity, Body, [part(Positions, General, Chosen)|Parts]) :-
-    Positions is Mask /\ ((2 << Arity) - 1),
+parts([Mask|Masks], General, Arity, Body, [General-Chosen|Parts]) :-
     Selection is Mask >> (Arity + 1),
     select_literals(Body, Selection, Chosen),
     parts(Masks, General, Arity, Body, Parts).

@@ -1,15 +1,15 @@
 :- module(prolog_mr_coverage_spread,
-          [ prove_examples/7            % +Engine, +Part, +Type, +Set, +Max, -Tried, -Covered
+          [ prove_examples/7            % +Engine, +Source-Code, +Type, +Set, +Max, -Tried, -Covered
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/3]).
 :- autoload('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module(bitset, [bitset_prefix/3]).
+:- use_module(compile, [code_weight/2]).
 :- use_module(examples, [example_goal/5]).
 :- use_module(fields, [engine_module/2, engine_workers/2]).
-:- use_module(memo, [live_part/2]).
-:- use_module(slices, [prove_set/6, prove_slice/6]).
+:- use_module(slices, [prove_set/7, prove_slice/6]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Spreading proofs over the workers, when that pays
@@ -25,24 +25,24 @@ never decides what is covered.
 
 %!  prove_examples(+Engine, +Part, +Type, +Set, +Max, -Tried, -Covered) is det.
 %
-%   Try Part on Set, at least as far as prove_set/6 would.
+%   Try Part, which is Source-Code, on Set, at least as far as prove_set/7 would.
 
 prove_examples(Engine, Part, Type, Set, Max, Tried, Covered) :-
+    Part = _-Code,
     (   engine_workers(Engine, parallel(_)),
         Size is popcount(Set),
         Size >= 4,
-        live_part(Part, info(_, _, Weight, _)),
         (   Size >= 512
-        ;   Weight == heavy
+        ;   code_weight(Code, heavy)
         )
     ->  Sample is max(1, min(64, Size // 32)),
         bitset_prefix(Set, Sample, First),
         get_time(Start),
-        prove_set(Part, Type, First, Max, Tried0, Covered0),
+        prove_set(Engine, Code, Type, First, Max, Tried0, Covered0),
         get_time(End),
         Each is (End - Start) / popcount(Tried0),
         prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Tried-Covered)
-    ;   prove_set(Part, Type, Set, Max, Tried, Covered)
+    ;   prove_set(Engine, Code, Type, Set, Max, Tried, Covered)
     ).
 
 prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Result) :-
@@ -56,7 +56,7 @@ prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Result) :-
         Seconds is Each * popcount(Wave),
         (   pays(Engine, Seconds, Workers)
         ->  prove_wave(Engine, Workers, Part, Type, Wave, Room, Results)
-        ;   prove_alone(Part, Type, Left, Room, Results)
+        ;   prove_alone(Engine, Part, Type, Left, Room, Results)
         ),
         foldl(merge, Results, Tried0-Covered0, Result1),
         prove_rest(Engine, Part, Type, Set, Max, Each, Result1, Result)
@@ -74,8 +74,8 @@ merge(Tried1-Covered1, Tried0-Covered0, Tried-Covered) :-
     Tried is Tried0 \/ Tried1,
     Covered is Covered0 \/ Covered1.
 
-prove_alone(Part, Type, Set, Max, [Tried-Covered]) :-
-    prove_set(Part, Type, Set, Max, Tried, Covered).
+prove_alone(Engine, _-Code, Type, Set, Max, [Tried-Covered]) :-
+    prove_set(Engine, Code, Type, Set, Max, Tried, Covered).
 
 %!  pays(+Engine, +Seconds, -Workers) is semidet.
 %
@@ -103,14 +103,13 @@ pays(Engine, Seconds, Workers) :-
         Total > 0.1 + Count * 1.0e-5
     ).
 
-prove_wave(Engine, Workers, Part, Type, Wave, Max, Results) :-
+prove_wave(Engine, Workers, Source-Code, Type, Wave, Max, Results) :-
     engine_module(Engine, Module),
     engine_workers(Engine, parallel(Options)),
-    live_part(Part, info(_, _, Weight, Source)),
-    Source = _-part(_, _, Literals),
+    Source = source(_, _, Literals),
     example_goal(Engine, _, _, _, Examples),
     findall(Module:Literal, member(Literal, Literals), Goals),
-    (   Weight == heavy
+    (   code_weight(Code, heavy)
     ->  Count is 16*Workers
     ;   Count is 4*Workers
     ),
