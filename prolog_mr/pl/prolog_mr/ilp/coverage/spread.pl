@@ -1,5 +1,6 @@
 :- module(prolog_mr_coverage_spread,
-          [ prove_examples/7            % +Engine, +Source-Code, +Type, +Set, +Max, -Tried, -Covered
+          [ prove_examples/7,           % +Engine, +Source-Code, +Type, +Set, +Max, -Tried, -Covered
+            worth_a_job/3               % +Engine, +Seconds, -Workers
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
@@ -54,7 +55,7 @@ prove_rest(Engine, Part, Type, Set, Max, Each, Tried0-Covered0, Result) :-
     ->  Result = Tried0-Covered0
     ;   wave(Max, Found, Tried0, Left, Room, Wave),
         Seconds is Each * popcount(Wave),
-        (   pays(Engine, Seconds, Workers)
+        (   worth_a_job(Engine, Seconds, Workers)
         ->  prove_wave(Engine, Workers, Part, Type, Wave, Room, Results)
         ;   prove_alone(Engine, Part, Type, Left, Room, Results)
         ),
@@ -77,13 +78,13 @@ merge(Tried1-Covered1, Tried0-Covered0, Tried-Covered) :-
 prove_alone(Engine, _-Code, Type, Set, Max, [Tried-Covered]) :-
     prove_set(Engine, Code, Type, Set, Max, Tried, Covered).
 
-%!  pays(+Engine, +Seconds, -Workers) is semidet.
+%!  worth_a_job(+Engine, +Seconds, -Workers) is semidet.
 %
 %   Proofs that take Seconds in one thread are worth a job on so many Workers.
 %   The first job may have to load library(prolog_mr), or send the examples to
 %   other processes. It waits until such proofs have taken as long as that will.
 
-pays(Engine, Seconds, Workers) :-
+worth_a_job(Engine, Seconds, Workers) :-
     Seconds > 0.0005,
     engine_workers(Engine, parallel(Options)),
     flag(prolog_mr_spreadable, Before, Before + Seconds),

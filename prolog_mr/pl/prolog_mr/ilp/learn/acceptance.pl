@@ -10,6 +10,7 @@
             acceptable/2,               % +Criteria, +Label
             violates_constraint/2,      % +Criteria, +Clause
             new_best/3,                 % +Criteria, +Rule, -Best
+            hopeful/4,                  % +Criteria, +Best0-Best, +Entries0, -Entries
             revise_open/4               % +Criteria, +Best0-Best, +Open0, -Open
           ]).
 :- use_module(library(heaps), [heap_size/2, heap_to_list/2, list_to_heap/2]).
@@ -47,7 +48,7 @@ Its _best_ so far has:
   - tie: `none`, or P-Length for a clause that is dropped too.
   - result: `none` or rule(Clause, Covered, Label).
 
-The inner loop of search.pl reads both by position.
+The inner loops of expansion.pl read both by position.
 */
 
 :- record criteria(measure, order, longest, least, slope, noise, outputs, most, task).
@@ -226,8 +227,8 @@ violates_constraint(Criteria, Clause) :-
 %   After an expansion, cut the open list down to the beam, and then drop what a
 %   new best clause has made hopeless.
 
-revise_open(Criteria, best(Top0, _, _, _, _)-best(Top, Promising, _, _, _), Open0, Open) :-
-    Criteria = criteria(Measure, _, _, _, Slope, _, _, _, Task),
+revise_open(Criteria, Bests, Open0, Open) :-
+    criteria_task(Criteria, Task),
     task_setting(Task, openlist, Width),
     heap_size(Open0, Size),
     (   Size > Width
@@ -238,14 +239,30 @@ revise_open(Criteria, best(Top0, _, _, _, _)-best(Top, Promising, _, _, _), Open
         list_to_heap(Beam, Open1)
     ;   Open1 = Open0
     ),
-    (   Top \== Top0,
-        Promising > 0,
-        \+ memberchk(Measure, [accuracy, entropy, gini, pbayes(_)])
+    (   tightened(Criteria, Bests)
     ->  heap_to_list(Open1, Entries),
-        promising(Entries, Promising, Slope, Hopeful),
+        hopeful(Criteria, Bests, Entries, Hopeful),
         list_to_heap(Hopeful, Open)
     ;   Open = Open1
     ).
+
+%!  hopeful(+Criteria, +Bests:pair, +Entries0:list, -Entries:list) is det.
+%
+%   Entries of the open list, without those that a new best has made hopeless.
+
+hopeful(Criteria, Best0-Best, Entries0, Entries) :-
+    (   tightened(Criteria, Best0-Best)
+    ->  best_promising(Best, Promising),
+        criteria_slope(Criteria, Slope),
+        promising(Entries0, Promising, Slope, Entries)
+    ;   Entries = Entries0
+    ).
+
+tightened(Criteria, best(Top0, _, _, _, _)-best(Top, Promising, _, _, _)) :-
+    Top \== Top0,
+    Promising > 0,
+    criteria_measure(Criteria, Measure),
+    \+ memberchk(Measure, [accuracy, entropy, gini, pbayes(_)]).
 
 promising([], _, _, []).
 promising([Entry|Entries], Promising, Slope, Hopeful) :-

@@ -5,6 +5,8 @@
             clause_atoms/3,             % +Clause, +Literal, -Atoms
             relevant_atoms/3,           % +Clause, +Literal, -Atoms
             atoms_clause/3,             % +Head, +Atoms, -Clause
+            lattice_classes/2,          % +Lattice, -Classes
+            numbered_literal/3,         % +Lattice, +Number, -Literal
             body_literal_data/3,        % ?Field, +Literal, -Value
             set_body_literal_fields/3   % +Fields, +Literal0, -Literal
           ]).
@@ -18,12 +20,13 @@
 All these clauses share the bottom clause's variables, which are never bound.
 Sets of variables are bit masks. A literal is
 
-    body_literal(Number, Atom, In, Out, Weight, Source)
+    body_literal(Number, Atom, In, Out, Weight, Source, Variables)
 
-with the masks of its inputs and outputs. Weight is what it adds to a clause's
+with the masks of its inputs, its outputs and both. Variables are numbered from
+1, and the last mask also has bit 0 if the literal calls a target. Weight is what it adds to a clause's
 length, and Source is the literal as saturation made it. A clause is
 
-    clause(Steps, Numbers, Unknown, Outputs, Loose, Reach)
+    clause(Steps, Numbers, Unknown, Outputs, Loose, Reach, Anchored, Islands)
 
   - Steps and Numbers are its literals and their numbers, last first.
   - Unknown masks the variables that cannot be inputs yet, and Outputs those
@@ -33,37 +36,42 @@ length, and Source is the literal as saturation made it. A clause is
   - Reach masks the variables through which the last literal can affect another.
     If a literal has none of them, the cover of the two together is the
     intersection of their covers.
+  - Anchored masks the variables that a chain of literals links to the head, and
+    Islands has a mask for each linked set of the others.
+
+Reach and Anchored hold bit 0 too. If nothing may be assumed about the clause,
+Anchored is -1 and Reach has every output.
 
 A step is step(Atom, Variables, Reach), with the Reach of that literal.
 */
 
-:- record body_literal(number, atom, inputs, outputs, weight, source).
+:- record body_literal(number, atom, inputs, outputs, weight, source, variables).
+:- record lattice(users, first, literals, classes).
 
 %!  bottom_lattice(+Bottom, -Lattice, -Root) is det.
 %
 %   Root is root(Head, Literal, Clause, Wanted). Literal stands for the head,
 %   Clause has no body, and Wanted masks the outputs that a body must supply.
 
-bottom_lattice(bottom(Head, Body, Free, Count), lattice(Users, First), Root) :-
+bottom_lattice(bottom(Head, Body, Free, Count), lattice(Users, First, Table, Classes), Root) :-
     functor(Variables, variables, Count),
     Head = literal(Atom, Inputs, Outputs, _),
     share(Inputs, Variables, 0, In),
     share(Outputs, Variables, 0, Out),
-    literals(Body, 1, Variables, Literals, Uses, []),
+    literals(Body, 1, Variables, Literals, Uses, Repeated),
+    sort(Repeated, Classes),
+    Table =.. [literals|Literals],
     keysort(Uses, Sorted),
     functor(Users, users, Count),
     index_users(Sorted, Users),
     users(Inputs, Users, Consumers),
     sort(1, @<, Consumers, Ordered),
-    (   Free == []
-    ->  First = Ordered
-    ;   Table =.. [literals|Literals],
-        pick(Free, Table, First, Ordered)
-    ),
+    pick(Free, Table, First, Ordered),
     Unknown is \In,
     Wanted is Out /\ Unknown,
-    Bare = clause([], [], Unknown, 0, 0, 0),
-    Root = root(Atom, body_literal(0, true, 0, 0, 1, head), Bare, Wanted).
+    Anchored is In \/ Out \/ 1,
+    Bare = clause([], [], Unknown, 0, 0, 1, Anchored, []),
+    Root = root(Atom, body_literal(0, true, 0, 0, 1, head, 0), Bare, Wanted).
 
 share([], _, Mask, Mask).
 share([Number-Slot|Slots], Variables, Mask0, Mask) :-
@@ -71,19 +79,25 @@ share([Number-Slot|Slots], Variables, Mask0, Mask) :-
     Mask1 is Mask0 \/ (1 << Number),
     share(Slots, Variables, Mask1, Mask).
 
-literals([], _, _, [], Uses, Uses).
-literals([Source|Sources], Number, Variables, [Literal|Literals], Uses0, Uses) :-
-    Source = literal(Atom, Inputs, Outputs, _),
+literals([], _, _, [], [], []).
+literals([Source|Sources], Number, Variables, [Literal|Literals], Uses0, [Class|Classes]) :-
+    Source = literal(Atom, Inputs, Outputs, traits(_, Traits)),
     share(Inputs, Variables, 0, In),
     share(Outputs, Variables, 0, Out),
     (   Atom = (_ = _)
-    ->  Weight = 0
-    ;   Weight = 1
+    ->  Weight = 0,
+        Class = equality
+    ;   Weight = 1,
+        memberchk(class(Class), Traits)
     ),
-    Literal = body_literal(Number, Atom, In, Out, Weight, Source),
-    uses(In, Literal, Uses0, Uses1),
+    (   ( Class == recursive ; Class == tabled )
+    ->  Both is In \/ Out \/ 1
+    ;   Both is In \/ Out
+    ),
+    Literal = body_literal(Number, Atom, In, Out, Weight, Source, Both),
+    uses(In, Literal, Uses0, Uses),
     Next is Number + 1,
-    literals(Sources, Next, Variables, Literals, Uses1, Uses).
+    literals(Sources, Next, Variables, Literals, Uses, Classes).
 
 uses(In, Literal, Uses0, Uses) :-
     (   In == 0
@@ -124,12 +138,23 @@ pick([Position|Positions], Table, [Literal|Literals], Tail) :-
     arg(Position, Table, Literal),
     pick(Positions, Table, Literals, Tail).
 
+%!  lattice_classes(+Lattice, -Classes:list) is det.
+%
+%   Classes are those of its literals, as in traits.pl, and `equality` if one of
+%   them adds nothing to a clause's length.
+
+%!  numbered_literal(+Lattice, +Number:positive_integer, -Literal) is det.
+
+numbered_literal(Lattice, Number, Literal) :-
+    lattice_literals(Lattice, Table),
+    arg(Number, Table, Literal).
+
 %!  dependents(+Lattice, +Literal, -Literals:list) is det.
 %
 %   Literals take an output of Literal as input, and are in the order to try
 %   them: the earlier ones output by output, then the later ones.
 
-dependents(lattice(Users, First), body_literal(Number, _, _, _, _, Source), Literals) :-
+dependents(lattice(Users, First, _, _), body_literal(Number, _, _, _, _, Source, _), Literals) :-
     (   Source = literal(_, _, Outputs, _)
     ->  users(Outputs, Users, All),
         (   Outputs = [_, _|_]
@@ -142,7 +167,7 @@ dependents(lattice(Users, First), body_literal(Number, _, _, _, _, Source), Lite
 
 split_at([], _, _, Tail, Tail, []).
 split_at([Literal|Literals], Number, Taken, Earlier, Tail, Later) :-
-    Literal = body_literal(Other, _, _, _, _, _),
+    Literal = body_literal(Other, _, _, _, _, _, _),
     (   Other > abs(Number)
     ->  Later = [Literal|Later1],
         split_at(Literals, Number, Taken, Earlier, Tail, Later1)
@@ -154,34 +179,54 @@ split_at([Literal|Literals], Number, Taken, Earlier, Tail, Later) :-
 
 %!  add_literal(+Method, +Literal, +Clause0, -Clause) is det.
 %
-%   With the Method `whole`, nothing is assumed about the background, and Reach
-%   has every output. With `parts`, all literals are pure.
+%   Nothing is assumed about a clause if Method is `whole`, or if it calls a target.
 
-add_literal(Method, body_literal(Number, Atom, In, Out, _, Source), Clause0, Clause) :-
+add_literal(Method, body_literal(Number, Atom, _, Out, _, Source, Variables), Clause0, Clause) :-
+    Clause0 = clause(Steps0, Numbers, Unknown0, Outputs0, Loose0, _, Anchored0, Islands0),
     (   Source = literal(_, _, _, traits(_, Traits))
-    ->  Clause0 = clause(Steps0, Numbers, Unknown0, Outputs0, Loose0, _),
-        Unknown is Unknown0 /\ \Out,
+    ->  Unknown is Unknown0 /\ \Out,
         Outputs is Outputs0 \/ Out,
-        Variables is In \/ Out,
-        New is Out /\ Unknown0,
-        (   Method == whole
-        ->  Reach = Outputs,
-            Loose = Outputs,
-            Steps = Steps0
-        ;   Variables /\ Loose0 =:= 0
-        ->  Reach = New,
-            Steps = Steps0,
-            (   memberchk(functional, Traits)
-            ->  Loose = Loose0
-            ;   Loose is Loose0 \/ New
-            )
-        ;   Loose is Loose0 \/ New,
-            Own is Variables /\ Loose,
-            join(Steps0, Own, Own, Reach, Steps)
-        ),
-        Clause = clause([step(Atom, Variables, Reach)|Steps], [Number|Numbers],
-                        Unknown, Outputs, Loose, Reach)
+        (   ( Method == whole ; Anchored0 == -1 ; getbit(Variables, 0) =:= 1 )
+        ->  Clause = clause([step(Atom, Variables, Outputs)|Steps0], [Number|Numbers],
+                            Unknown, Outputs, Outputs, Outputs, -1, [])
+        ;   New is Out /\ Unknown0,
+            (   Variables /\ Loose0 =:= 0
+            ->  Own = New,
+                Steps = Steps0,
+                (   memberchk(functional, Traits)
+                ->  Loose = Loose0
+                ;   Loose is Loose0 \/ New
+                )
+            ;   Loose is Loose0 \/ New,
+                Shared is Variables /\ Loose,
+                join(Steps0, Shared, Shared, Own, Steps)
+            ),
+            Reach is Own \/ 1,
+            link(Islands0, Variables, Anchored0, Anchored, Islands),
+            Clause = clause([step(Atom, Variables, Own)|Steps], [Number|Numbers],
+                            Unknown, Outputs, Loose, Reach, Anchored, Islands)
+        )
+    ;   Method == whole
+    ->  Clause = clause([], [], Unknown0, 0, 0, 0, -1, [])
     ;   Clause = Clause0
+    ).
+
+%   The variables Linked absorb every island that they touch, and then are anchored
+%   or an island themselves.
+
+link([], Linked, Anchored0, Anchored, Islands) :-
+    (   Linked /\ Anchored0 =:= 0
+    ->  Anchored = Anchored0,
+        Islands = [Linked]
+    ;   Anchored is Anchored0 \/ Linked,
+        Islands = []
+    ).
+link([Island|Others], Linked0, Anchored0, Anchored, Islands) :-
+    (   Island /\ Linked0 =:= 0
+    ->  Islands = [Island|Rest],
+        link(Others, Linked0, Anchored0, Anchored, Rest)
+    ;   Linked is Linked0 \/ Island,
+        link(Others, Linked, Anchored0, Anchored, Islands)
     ).
 
 %   All literals that are linked by loose variables get the same Reach.
@@ -201,7 +246,8 @@ join([Step0|Steps0], Own, Reach0, Reach, [Step|Steps]) :-
 %
 %   Atoms is the body of Clause with Literal added.
 
-clause_atoms(clause(Steps, _, _, _, _, _), body_literal(_, Atom, _, _, _, Source), Atoms) :-
+clause_atoms(Clause, body_literal(_, Atom, _, _, _, Source, _), Atoms) :-
+    arg(1, Clause, Steps),
     (   Source == head
     ->  Atoms = []
     ;   all_atoms(Steps, [Atom], Atoms)
@@ -216,9 +262,9 @@ all_atoms([step(Atom, _, _)|Steps], Atoms0, Atoms) :-
 %   As clause_atoms/3, without the literals that cannot affect Literal. A
 %   conjunction stays one, since it takes a level of the depth bound.
 
-relevant_atoms(clause(Steps, _, _, _, _, _), body_literal(_, Atom, In, Out, _, _), Atoms) :-
-    Needed is In \/ Out,
-    needed_atoms(Steps, Needed, [Atom], Found),
+relevant_atoms(clause(Steps, _, _, _, _, _, _, _), body_literal(_, Atom, _, _, _, _, Variables),
+               Atoms) :-
+    needed_atoms(Steps, Variables, [Atom], Found),
     (   Found = [_],
         Steps \== []
     ->  Atoms = [true|Found]

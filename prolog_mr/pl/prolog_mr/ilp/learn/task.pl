@@ -7,8 +7,9 @@
             task_types/2,               % +Task, -PosType-NegType
             task_pos/2,                 % +Task, -Set
             task_neg/2,                 % +Task, -Set
-            task_method/2,              % +Task, -Method
             task_pure/2,                % +Task, -Boolean
+            task_repeatable/2,          % +Task, -Boolean
+            task_pure_hooks/2,          % +Task, -Boolean
             task_hooks/2,               % +Task, -Hooks
             task_measure/2,             % +Task, -Measure
             task_search/2,              % +Task, -Search
@@ -18,19 +19,17 @@
             task_setting/3,             % +Task, +Name, -Value
             search_deadline/2           % +Task, -Deadline
           ]).
-:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../coverage/bitset', [range_bitset/3]).
-:- use_module('../coverage/compile', [shallow/3]).
 :- use_module('../coverage/examples', [ground_examples/2]).
 :- use_module('../coverage/memo', [engine_memo/2]).
-:- use_module('../coverage/program', [determinate/5, literal_kind/4, pure_goal/2]).
-:- use_module('../coverage/engine', [ engine_depth/2, engine_key/2, engine_module/2, lone_goal/3,
+:- use_module('../coverage/engine', [ engine_depth/2, engine_key/2, engine_module/2,
                                       refresh_engine/1 ]).
 :- use_module(modes, [problem_language/2]).
 :- use_module('../problem/problem', [problem_engine/3, problem_module/2, problem_setting/3,
                         problem_size/3]).
+:- use_module('search/traits', [judge_language/3, language_purity/4]).
 :- use_module(scoring, [new_measure/4, seed_value/2]).
 :- use_module('../problem/settings', [judge_setting/3, search_setting/1]).
 :- use_module('../problem/vocabulary', [current_setting/3]).
@@ -42,16 +41,16 @@ worker. Its fields:
 
   - types, pos, neg: the types of its examples, and the sets to learn from.
   - pure: `true` if searches have no effects and do not depend on the theory.
-  - method: `parts` if covers may be put together from parts of clauses, else
-    `whole`.
+  - repeatable: `true` if they have no effects, though they may be recursive.
+  - pure_hooks: `true` if that holds for prune/1, cost/3 and the constraints.
   - hooks: those of `prune`, `constraints`, `limits` and `lazy` that it uses.
   - search: `quick` for search.pl, or `general` for general_search.pl.
   - rival: the label that a clause must beat, as in acceptance.pl.
   - settings: Name-Value for those that a search reads.
 */
 
-:- record task(module, engine, language, types, pos, neg, method, pure, hooks, measure, search,
-               rival, settings).
+:- record task(module, engine, language, types, pos, neg, pure, repeatable, pure_hooks, hooks,
+               measure, search, rival, settings).
 
 %!  task_depth(+Task, -Depth) is det.
 
@@ -97,16 +96,18 @@ new_task(Problem, Examples, JobOptions, Task) :-
     refresh_engine(Engine),
     must_be_ground(Engine),
     problem_language(Problem, Plain),
-    maplist(mark_modes(Engine), Plain, Language),
+    judge_language(Engine, Plain, Language),
     findall(Hook, hook(Module, Language, Settings, Hook), Hooks),
     measure(Problem, Examples, Measure),
-    purity(Engine, Plain, Hooks, Measure, Method, Pure),
+    findall(Goal, hook_goal(Hooks, Measure, Goal), HookGoals),
+    language_purity(Engine, Plain, HookGoals, Purity),
     search(Hooks, Search),
     rival(Settings, Measure, Rival),
     Examples = examples(Types, Pos, Neg),
     make_task([ module(Module), engine(Engine), language(Language), types(Types), pos(Pos),
-                neg(Neg), method(Method), pure(Pure), hooks(Hooks), measure(Measure),
-                search(Search), rival(Rival), settings(Settings) ], Task).
+                neg(Neg), hooks(Hooks), measure(Measure),
+                search(Search), rival(Rival), settings(Settings)
+              | Purity ], Task).
 
 %!  whole_task(+Problem, +JobOptions, -Task) is det.
 %
@@ -185,75 +186,9 @@ body_mode(Language, Mode) :-
     member(head(_, Modes), Language),
     member(Mode, Modes).
 
-purity(Engine, Language, Hooks, Measure, Method, Pure) :-
-    (   forall(body_mode(Language, mode(_, Call, _, _, _)), pure_goal(Engine, Call))
-    ->  (   \+ memberchk(lazy, Hooks),
-            memo(Engine, Memo),
-            ground_examples(Engine, Memo)
-        ->  Method = parts
-        ;   Method = whole
-        ),
-        (   forall(hook_goal(Hooks, Measure, Goal), pure_goal(Engine, Goal))
-        ->  Pure = true
-        ;   Pure = false
-        )
-    ;   Method = whole,
-        Pure = false
-    ).
-
 hook_goal(Hooks, _, prune(_)) :- memberchk(prune, Hooks).
 hook_goal(Hooks, _, aleph_false) :- memberchk(constraints, Hooks).
 hook_goal(_, user, cost(_, _, _)).
-
-%   Each Call becomes a goal that is ready to run, and the mode gains traits. It
-%   is `costly` if the engine remembers its solutions, `deep` if it might reach
-%   the depth bound, and `functional` if its inputs and constants leave at most
-%   one fact.
-
-mark_modes(Engine, head(Head, Modes0), head(Head, Modes)) :-
-    maplist(mark_mode(Engine), Modes0, Modes).
-
-mark_mode(Engine, mode(Recall, Call, Atom, Places, traits(Template-Recall, Declared)),
-          mode(Recall, Goal, Atom, Places, traits(Template-Recall, Traits))) :-
-    engine_module(Engine, Module),
-    engine_depth(Engine, Depth),
-    memo(Engine, Memo),
-    literal_kind(Engine, Memo, Call, Kind),
-    (   shallow([Call], Engine, Memo)
-    ->  Known = Declared,
-        Bounded = Module:Call
-    ;   Known = [deep|Declared],
-        Bounded = prolog_mr_saturation:bounded_solution(Module:Call, Depth)
-    ),
-    (   Kind == facts
-    ->  Goal = Bounded,
-        (   Places = places(_, [_|_], _),
-            functional(Engine, Memo, Template)
-        ->  Traits = [functional|Known]
-        ;   Traits = Known
-        )
-    ;   lone_goal(Engine, Call, Remembered)
-    ->  Goal = prolog_mr_saturation:traced(Call, Remembered),
-        Traits = [costly|Known]
-    ;   Goal = prolog_mr_saturation:traced(Call, Bounded),
-        Traits = Known
-    ).
-
-functional(Engine, Memo, Template) :-
-    Template =.. [Name|Arguments],
-    given_positions(Arguments, 2, Given),
-    functor(Template, Name, Arity),
-    determinate(Engine, Memo, Name, Arity, Given).
-
-given_positions([], _, 0).
-given_positions([Argument|Arguments], Bit, Given) :-
-    Next is Bit << 1,
-    given_positions(Arguments, Next, Later),
-    (   nonvar(Argument),
-        ( Argument = +_ ; Argument = #(_) ; atomic(Argument) )
-    ->  Given is Later \/ Bit
-    ;   Given = Later
-    ).
 
 :- multifile prolog:error_message//1.
 

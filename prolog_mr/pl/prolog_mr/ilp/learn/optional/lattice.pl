@@ -32,7 +32,7 @@ lattice_start(Task, Seed, Left, Operator, Criteria, [Root]) :-
     task_setting(Task, minpos, Least),
     popcount(Left) >= Least,
     seed_bottom(Task, Seed, Bottom),
-    bottom_lattice(Bottom, Lattice, root(Head, Literal, clause(_, _, Unknown, _, _, _), Wanted)),
+    bottom_lattice(Bottom, Lattice, root(Head, Literal, clause(_, _, Unknown, _, _, _, _, _), Wanted)),
     task_neg(Task, AllNeg),
     task_cover(Task, pos, Head, Left, inf, Pos),
     task_cover(Task, neg, Head, AllNeg, inf, Neg),
