@@ -36,6 +36,17 @@ def swipl_command(script, goal="main", ranks=None):
     return [*launcher, "swipl", "--on-error=status", "-q", "-g", goal, "-t", "halt", str(script)]
 
 
+def swipl_without_link(folder):
+    """A swipl with a home of its own, in which library(prolog_mr) is not installed."""
+    home = run(["swipl", "-g", "current_prolog_flag(home, H), write(H)", "-t", "halt"]).stdout
+    ours = shutil.ignore_patterns("prolog_mr*", "doc", "demo", "xpce")
+    shutil.copytree(home, folder / "home", copy_function=os.symlink, ignore=ours)
+    program = folder / "swipl"
+    program.write_text(f'#!/bin/sh\nexec swipl --home="{folder / "home"}" "$@"\n')
+    program.chmod(0o755)
+    return program
+
+
 @pytest.fixture
 def swipl(tmp_path):
     """Run `main` of a program in a new swipl, in the test's folder, and give what it printed."""

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from aleph_demo.trains import write_problem
-from tests.conftest import ROOT, run
+from tests.conftest import ROOT, run, swipl_without_link
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
@@ -17,6 +17,9 @@ print(prolog_mr.map_reduce("succ", "sum_list", range(10)))
 prolog_mr.init(2)
 print(prolog_mr.dataset(range(10)).map("succ").reduce("sum_list"), "mpi4py" in sys.modules)
 """
+GOAL = """use_module(library(prolog_mr)), init_interface([processes(2)]),
+    map_reduce(succ, sum_list, range(0, 9), Sum),
+    prolog_mr_python_calls:python_call(sys:prefix, Prefix), format('~w ~w', [Sum, Prefix])"""
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -27,8 +30,10 @@ def test_install(tmp_path, source):
         return done.stdout
 
     environment = {**os.environ, "CC": "cc", "CFLAGS": "-std=gnu17", "PYTHONPATH": ""}
-    python = tmp_path / "new" / "bin" / "python"
-    succeed(sys.executable, "-m", "venv", "new")
+    environment["XDG_DATA_HOME"] = str(tmp_path / "data")
+    prefix = tmp_path / "new one"
+    python = prefix / "bin" / "python"
+    succeed(sys.executable, "-m", "venv", prefix)
     if source == "wheel":
         succeed(python, "-m", "pip", "wheel", "--no-deps", ROOT)
         (package,) = tmp_path.glob("*.whl")
@@ -39,9 +44,10 @@ def test_install(tmp_path, source):
     assert succeed(python, "-c", JOBS, ROOT) == "55\n55 False\n"
     write_problem(tmp_path / "trains", 50)
     assert "accuracy 100.0%" in succeed(python.with_name("prolog-mr"), "learn", "trains")
-    (library,) = tmp_path.glob("new/lib/*/site-packages/prolog_mr/pl")
-    goal = """use_module(library(prolog_mr)), init_interface([processes(2)]),
-        map_reduce(succ, sum_list, range(0, 9), Sum), module_property(prolog_mr, file(File)),
-        print(Sum-File)"""
-    printed = succeed("swipl", "-p", f"library={library}", "-g", goal, "-t", "halt")
-    assert printed == f"55-'{library}/prolog_mr.pl'"
+
+    (library,) = prefix.glob("lib/*/site-packages/prolog_mr/pl")
+    assert succeed("swipl", "-p", f"library={library}", "-g", GOAL, "-t", "halt") == f"55 {prefix}"
+
+    swipl = swipl_without_link(tmp_path)
+    succeed(python.with_name("prolog-mr"), "doctor", "--link", "--user", "--swipl", swipl)
+    assert succeed(swipl, "-g", GOAL, "-t", "halt") == f"55 {prefix}"

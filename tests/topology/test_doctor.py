@@ -1,10 +1,12 @@
 """`prolog-mr doctor` on a healthy installation, and on ones with a part missing or broken."""
 
 import os
-import shutil
 import subprocess
+import sys
 
 import pytest
+
+from tests.conftest import swipl_without_link
 
 
 def line(done, subject):
@@ -56,12 +58,7 @@ def test_a_library_that_does_not_load(cli, tmp_path, package, subject, status, r
 
 @pytest.mark.parametrize("options", [[], ["--user"]])
 def test_link_lets_another_swipl_run_a_job(cli, tmp_path, options):
-    query = ["swipl", "-g", "current_prolog_flag(home, H), write(H)", "-t", "halt"]
-    home = subprocess.run(query, capture_output=True, text=True, check=True).stdout
-    other = tmp_path / "home"
-    ours = shutil.ignore_patterns("prolog_mr", "doc", "demo", "xpce")
-    shutil.copytree(home, other, copy_function=os.symlink, ignore=ours)
-    swipl = script(tmp_path / "swipl", f'exec swipl --home="{other}" "$@"')
+    swipl = swipl_without_link(tmp_path)
     environment = {**os.environ, "XDG_DATA_HOME": str(tmp_path / "data")}
     job = "use_module(library(prolog_mr)), map_reduce_by_key([X,k-X]>>true, =, [1], P), print(P)"
 
@@ -74,3 +71,10 @@ def test_link_lets_another_swipl_run_a_job(cli, tmp_path, options):
         assert cli("doctor", "--link", "--swipl", swipl, *options, env=environment).returncode == 0
     assert run_job() == "[k-[1]]"
     assert (tmp_path / "data").exists() == bool(options)
+    (record,) = tmp_path.rglob("*.python")
+    assert os.path.samefile(record.read_text().strip(), sys.executable)
+
+
+def test_a_python_that_swipl_cannot_use(cli):
+    done = cli("doctor", env={**os.environ, "PROLOG_MR_PYTHON": "/no/such/python"})
+    assert "There is no Python at /no/such/python" in line(done, "Python from")
