@@ -1,5 +1,8 @@
 :- module(prolog_mr_redundancy,
-          [ drop_redundant/3            % +Derived, -Body, -Free
+          [ drop_redundant/3,           % +Derived, -Body, -Free
+            ranked_literals/3,          % +Derived, -All, -Ranked
+            after_removal/3,            % +Before, +After, -Ranked
+            ranked_body/4               % +All, +Ranked, -Body, -Free
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
@@ -26,12 +29,24 @@ others as they were derived. Each removal of literals reverses the ranking.
 %   in Body of the literals that have no inputs, by rank.
 
 drop_redundant(Derived, Body, Free) :-
+    ranked_literals(Derived, All, Ranked),
+    ranked_body(All, Ranked, Body, Free).
+
+%!  ranked_literals(+Derived, -All:list(pair), -Ranked:list(pair)) is det.
+%!  ranked_body(+All, +Ranked, -Body, -Free) is det.
+%
+%   The two halves of drop_redundant/3. All has Position-Literal for all of
+%   Derived, by rank, and Ranked for those that stay.
+
+ranked_literals(Derived, All, Ranked) :-
     findall(N-Literal, nth1(N, Derived, Literal), Numbered),
     ranking(Numbered, All),
     exclude(repeated, All, Distinct),
     after_removal(All, Distinct, Ranked1),
     survivors(commutative, Ranked1, Ranked2),
-    survivors(symmetric, Ranked2, Ranked),
+    survivors(symmetric, Ranked2, Ranked).
+
+ranked_body(All, Ranked, Body, Free) :-
     keysort(Ranked, Ordered),
     pairs_values(Ordered, Body),
     findall(N-Position, nth1(Position, Ordered, N-literal(_, [], _, _)), Positions),
@@ -39,6 +54,8 @@ drop_redundant(Derived, Body, Free) :-
             Free).
 
 repeated(_-repeat(_)).
+
+%!  after_removal(+Before, +After, -Ranked) is det.
 
 after_removal(Before, After, Ranked) :-
     (   Before == After

@@ -1,5 +1,6 @@
 :- module(prolog_mr_saturation,
           [ saturate/5,                 % +Language, +Layers, :WarmUp, +Example, -Bottom
+            derivations/5,              % +Language, +Layers, :WarmUp, +Example, -Derivations
             mode_solution/2,            % +Recall, +Goal
             bounded_solution/2          % +Goal, +Depth
           ]).
@@ -11,7 +12,9 @@
 
 :- set_prolog_flag(optimise, true).
 
-:- meta_predicate saturate(+, +, 1, +, -).
+:- meta_predicate
+    saturate(+, +, 1, +, -),
+    derivations(+, +, 1, +, -).
 :- public traced/2.
 
 /** <module> Bottom clauses
@@ -37,6 +40,22 @@ variables of Atom, as yet unshared between literals.
 %   WarmUp gets them as a list of Recall-Call. Fails if no head mode fits Example.
 
 saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
+    derive(Language, Layers, WarmUp, Example, Ranked, derivations(Head, Derived, Count)),
+    (   Ranked == true
+    ->  drop_redundant(Derived, Body, Free)
+    ;   Body = Derived,
+        Free = []
+    ).
+
+%!  derivations(+Language, +Layers, :WarmUp, +Example, -Derivations) is semidet.
+%
+%   As saturate/5, but Derivations is derivations(Head, Derived, VariableCount),
+%   where Derived is still to go through redundancy.pl.
+
+derivations(Language, Layers, WarmUp, Example, Derivations) :-
+    derive(Language, Layers, WarmUp, Example, true, Derivations).
+
+derive(Language, Layers, WarmUp, Example, Ranked, derivations(Head, Derived, Count)) :-
     member(head(HeadMode, Modes), Language),
     copy_term(HeadMode, mode(_, Example, Atom, places(Given, Wanted, Constants), Traits)),
     !,
@@ -54,12 +73,7 @@ saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
           error(Formal, Where),
           throw(error(Formal, saturating(Example, Where)))),
     arg(2, Table, Count),
-    trie_destroy(Seen),
-    (   Ranked == true
-    ->  drop_redundant(Derived, Body, Free)
-    ;   Body = Derived,
-        Free = []
-    ).
+    trie_destroy(Seen).
 
 %   The table is table(Seen, Count, Terms, Ranked, Guarded), updated in place so
 %   that it outlives backtracking. Terms is `ground` until a term with a variable is
@@ -71,7 +85,9 @@ saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
 %   A pool is Type-pool(New, Old, All), three lists of Number-Term, latest first.
 
 needs(Modes, HeadConstants, Ranked, Guarded) :-
-    (   member(mode(_, _, _, places(Inputs, _, _), traits(_, Traits)), Modes),
+    (   Ranked == true
+    ->  true
+    ;   member(mode(_, _, _, places(Inputs, _, _), traits(_, Traits)), Modes),
         (   Inputs == []
         ;   Traits \== [],
             ( memberchk(commutative, Traits) ; memberchk(symmetric, Traits) )
