@@ -3,16 +3,22 @@
             rule_clause/2,              % +Rule, -Clause
             job_options/2               % +Options, -JobOptions
           ]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, maplist/2, maplist/3]).
+:- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2, option/3]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../../base/progress', [progress/4, with_progress/3]).
+:- use_module(bottom, [seed_example/3]).
+:- use_module(obstacles, [hopeless/2, warn_of_obstacles/1]).
 :- use_module(search, [search_seed/5]).
-:- use_module(task, [ task_module/2, task_pos/2, task_pure/2, task_rival/2, task_setting/3,
-                      task_types/2 ]).
+:- use_module(task, [seed_admitted/1, task_module/2, task_pos/2, task_pure/2, task_setting/3]).
 :- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
+:- autoload(library(time), [call_with_time_limit/3]).
 :- autoload('../../../prolog_mr', [communicator_property/2]).
 :- autoload('../../job/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
-:- autoload(identity, [task_identity/2]).
+:- autoload(identity, [task_identity/3]).
+:- autoload('optional/sampling', [posonly_task/2]).
+:- autoload('optional/strategies', [conclude/5, next_round/5, with_plan/4]).
 :- autoload(speculation, [search_ahead/6]).
 
 /** <module> The covering loop
@@ -21,70 +27,129 @@ Take the first positive example left as the seed. If the search finds a rule,
 remove the positives that it covers. If not, the seed joins the theory as a fact,
 unless `minpos` or `minscore` rules out a clause that covers one example.
 
-The state is state(Pos, Streak): the positives left, and how many of the latest
-searches in a row gave no rule. What has been committed is kept outside the
-state, so that it outlives an interruption.
+The state is state(Seeds, Plan), where Seeds are the positives left. That loop has
+the plan in_order(Streak), when the last Streak searches gave no rule, and
+optional/strategies.pl has the other plans.
+
+A checkpoint holds the outcomes of the searches, from which the state follows. What
+has been committed is kept outside the state, so that it outlives an interruption.
 */
 
-:- thread_local committed/3.            % Run, Rule, ClausesBuilt
+:- thread_local
+    committed/2,                        % Run, Rule
+    built/2.                            % Run, Clauses
+
+%   The workers are `none` or spread(JobOptions), and the journal `none` or journal(Handle).
+
+:- record run(number, task, strategy, workers, journal = none, bar, start).
 
 %!  learn_task(+Task, +Options, -Learned) is det.
 %
 %   Learned is learned(Rules, ClausesBuilt, Status). A rule is rule(Clause) or
-%   fact(Example), and Status is `complete` or `interrupted`. Options are
-%   communicator(Name), checkpoint(Directory) and sequential(Boolean).
+%   fact(Example), and Status is `complete`, `interrupted` or `time_limit`. Options:
+%
+%     - communicator(+Name), checkpoint(+Directory): as for learn/3
+%     - sequential(+Boolean): be one of several tasks, without workers or warnings
+%     - strategy(+Strategy): `induce`, `cover`, `max` or `features`. With the last,
+%       Rules also has feature(Label, Clause) for the acceptable clauses met.
+%     - time_limit(+Seconds): stop then, with the rules so far
+%     - ruled_out(+Boolean): Rules also has skipped(Example) for a seed that is no
+%       part of the theory
 
 learn_task(Task, Options, learned(Rules, Built, Status)) :-
-    flag(prolog_mr_learning_runs, Run, Run + 1),
+    new_run(Task, Options, Run),
+    run_number(Run, Number),
     call_cleanup(
-        (   catch(( journalled(Run, Task, Options),
+        (   catch(( timed(Run, Options),
                     Status = complete
                   ),
                   Error,
-                  stopped(Error, Run, Status)),
-            findall(Rule, ( committed(Run, Rule, _), Rule \== nothing ), Rules),
-            findall(Count, committed(Run, _, Count), Counts),
+                  stopped(Error, Number, Status)),
+            findall(Rule, ( committed(Number, Rule), asked_for(Rule, Options) ), Rules),
+            findall(Count, built(Number, Count), Counts),
             foldl(plus, Counts, 0, Built)
         ),
-        retractall(committed(Run, _, _))).
+        (   retractall(committed(Number, _)),
+            retractall(built(Number, _))
+        )).
+
+new_run(Given, Options, Run) :-
+    option(strategy(Strategy), Options, induce),
+    must_be(oneof([induce, cover, max, features]), Strategy),
+    (   task_setting(Given, evalfn, posonly)
+    ->  posonly_task(Given, Task)
+    ;   Task = Given
+    ),
+    (   option(sequential(true), Options)
+    ->  Workers = none
+    ;   warn_of_obstacles(Task),
+        job_options(Options, JobOptions),
+        (   task_pure(Task, true)
+        ->  Workers = spread(JobOptions)
+        ;   Workers = none
+        )
+    ),
+    flag(prolog_mr_learning_runs, Number, Number + 1),
+    get_time(Start),
+    make_run([number(Number), task(Task), strategy(Strategy), workers(Workers), start(Start)], Run).
+
+asked_for(skipped(_), Options) => option(ruled_out(true), Options).
+asked_for(_, _) => true.
 
 %   An abort at the toplevel cannot be stopped, so its rules are printed.
 
-stopped(Error, Run, interrupted) :-
+stopped(Error, Number, Status) :-
     (   Error == prolog_mr(interrupted)
-    ->  true
+    ->  Status = interrupted
+    ;   Error == time_limit_exceeded(learning(Number))
+    ->  Status = time_limit
     ;   memberchk(Error, ['$aborted', unwind(abort)])
-    ->  findall(Clause, committed(Run, rule(Clause), _), Clauses),
+    ->  findall(Clause, committed(Number, rule(Clause)), Clauses),
         print_message(warning, ilp_rules_so_far(Clauses)),
         throw(Error)
     ;   throw(Error)
     ).
 
-journalled(Run, Task, Options) :-
-    (   option(checkpoint(Directory), Options)
-    ->  task_identity(Task, Identity),
-        with_checkpoint(Directory, Identity, Journal, Saved,
-                        resume(Run, Task, Options, journal(Journal), Saved))
-    ;   resume(Run, Task, Options, none, [])
+timed(Run, Options) :-
+    (   option(time_limit(Seconds), Options),
+        must_be(between(0.0, inf), Seconds),
+        Seconds < inf
+    ->  run_number(Run, Number),
+        call_with_time_limit(Seconds, journalled(Run, Options), learning(Number))
+    ;   journalled(Run, Options)
     ).
 
-resume(Run, Task, Options, Journal, Saved) :-
-    job_options(Options, JobOptions),
-    (   task_pure(Task, true),
-        \+ option(sequential(true), Options)
-    ->  Spread = spread(JobOptions)
-    ;   Spread = none
-    ),
-    task_module(Task, Module),
+journalled(Run0, Options) :-
+    (   option(checkpoint(Directory), Options)
+    ->  run_task(Run0, Task),
+        run_strategy(Run0, Strategy),
+        task_identity(Task, Strategy, Identity),
+        set_journal_of_run(journal(Handle), Run0, Run),
+        with_checkpoint(Directory, Identity, Handle, Saved, planned(Run, Saved))
+    ;   planned(Run0, [])
+    ).
+
+planned(Run, Saved) :-
+    run_task(Run, Task),
+    run_strategy(Run, Strategy),
+    (   Strategy == induce,
+        task_setting(Task, samplesize, Size),
+        Size =:= 0
+    ->  resume(Run, Saved, in_order(0))
+    ;   with_plan(Strategy, Task, Plan, resume(Run, Saved, Plan))
+    ).
+
+resume(Run, Saved, Plan) :-
+    run_task(Run, Task),
+    run_bar(Run, Bar),
     task_pos(Task, Pos),
-    get_time(Start),
-    Loop = loop(Run, Task, Spread, Journal, Bar),
-    Goal = ( foldl(commit_all(Loop), Saved, state(Pos, 0), State),
-             with_progress(learn, Bar, cover(State, Start-0, Loop))
+    Goal = ( foldl(commit_all(Run), Saved, state(Pos, Plan), State),
+             with_progress(learn, Bar, cover(State, 0, Run))
            ),
     (   task_pure(Task, true)
     ->  call(Goal)
-    ;   with_theory(Module, [], Goal)
+    ;   task_module(Task, Module),
+        with_theory(Module, [], Goal)
     ).
 
 %!  job_options(+Options, -JobOptions) is det.
@@ -92,88 +157,117 @@ resume(Run, Task, Options, Journal, Saved) :-
 job_options(Options, JobOptions) :-
     findall(communicator(Name), option(communicator(Name), Options), JobOptions).
 
-cover(State0, Start-Searches0, Loop) :-
-    State0 = state(Pos, _),
-    (   Pos == 0
+cover(State0, Searches0, Run) :-
+    State0 = state(Seeds, _),
+    (   Seeds == 0
     ->  true
-    ;   Loop = loop(_, Task, Spread, Journal, Bar),
-        report(Bar, Task, Pos),
-        next_outcomes(Spread, Task, State0, Start-Searches0, Outcomes),
-        (   Journal = journal(Handle)
+    ;   report(Run, Seeds),
+        next_outcomes(Run, State0, Searches0, Outcomes),
+        (   run_journal(Run, journal(Handle))
         ->  checkpoint_append(Handle, Outcomes)
         ;   true
         ),
-        commit_all(Loop, Outcomes, State0, State),
+        commit_all(Run, Outcomes, State0, State),
         length(Outcomes, Count),
         Searches is Searches0 + Count,
-        cover(State, Start-Searches, Loop)
+        cover(State, Searches, Run)
     ).
 
-report(Bar, Task, Pos) :-
+report(Run, Seeds) :-
+    run_task(Run, Task),
+    run_bar(Run, Bar),
     task_pos(Task, All),
     Total is popcount(All),
-    Left is popcount(Pos),
+    Left is popcount(Seeds),
     Done is Total - Left,
     format(string(Note), '~d positives left', [Left]),
     progress(Bar, Done, Total, Note).
+
+next_outcomes(Run, state(Seeds, Plan), Searches, Outcomes) :-
+    run_task(Run, Task),
+    run_workers(Run, Workers),
+    (   Plan = in_order(Streak)
+    ->  (   hopeless(Task, _)
+        ->  findall(none-0, ( Count is popcount(Seeds), between(1, Count, _) ), Outcomes)
+        ;   first_seeds(Run, Seeds, Streak, Searches, Found),
+            maplist(unlabelled, Found, Outcomes)
+        )
+    ;   next_round(Plan, Seeds, Workers, Searches, Outcomes)
+    ).
+
+first_seeds(Run, Seeds, Streak, Searches, Outcomes) :-
+    run_task(Run, Task),
+    (   run_workers(Run, spread(Options)),
+        \+ slow_and_fruitful(Run, Searches, Streak),
+        popcount(Seeds) > 1,
+        option(communicator(Name), Options, default),
+        communicator_property(Name, teams(Teams)),
+        Teams \= [_-1]
+    ->  search_ahead(Task, Seeds, Teams, Streak, Options, Outcomes)
+    ;   Seed is lsb(Seeds),
+        search_seed(Task, Seed, Seeds, true, Outcome),
+        Outcomes = [Outcome]
+    ).
 
 %   While searches are slow and give rules, searching ahead is mostly wasted, and
 %   the workers are better used on the examples of costly clauses. The clock
 %   decides only who does the work.
 
-slow_and_fruitful(Start-Searches, Streak) :-
+slow_and_fruitful(Run, Searches, Streak) :-
     Streak =:= 0,
+    run_start(Run, Start),
     get_time(Now),
     Now - Start >= 0.1 * Searches.
 
-next_outcomes(Spread, Task, state(Pos, Streak), Pace, Outcomes) :-
-    (   Spread = spread(Options),
-        \+ slow_and_fruitful(Pace, Streak),
-        popcount(Pos) > 1,
-        option(communicator(Name), Options, default),
-        communicator_property(Name, teams(Teams)),
-        Teams \= [_-1]
-    ->  search_ahead(Task, Pos, Teams, Streak, Options, Outcomes)
-    ;   Seed is lsb(Pos),
-        search_seed(Task, Seed, Pos, true, Outcome),
-        Outcomes = [Outcome]
-    ).
+unlabelled(none-Built, none-Built).
+unlabelled(rule(Clause, Covered, _)-Built, rule(Clause, Covered)-Built).
 
-commit_all(Loop, Outcomes, State0, State) :-
-    foldl(commit(Loop), Outcomes, State0, State).
+commit_all(Run, Outcomes, State0, State) :-
+    foldl(commit(Run), Outcomes, State0, State).
 
-commit(loop(Run, Task, _, _, _), Result-Built, state(Pos0, Streak0), state(Pos, Streak)) :-
-    task_module(Task, Module),
-    (   Result =.. [rule, Clause, Covered|_]
-    ->  Rule = rule(Clause),
-        Pos is Pos0 /\ \Covered,
-        Streak = 0
-    ;   Seed is lsb(Pos0),
-        seed_rule(Task, Seed, Rule),
-        Pos is Pos0 /\ (Pos0 - 1),
-        Streak is Streak0 + 1
+%   Gains lists rule(Clause), feature(Label, Clause), and seed(Number) if it gave no rule.
+
+commit(Run, Result-Built, state(Seeds0, Plan0), state(Seeds, Plan)) :-
+    (   Plan0 = in_order(Streak0)
+    ->  Plan = in_order(Streak),
+        (   Result = rule(Clause, Covered)
+        ->  Gains = [rule(Clause)],
+            Seeds is Seeds0 /\ \Covered,
+            Streak = 0
+        ;   Seed is lsb(Seeds0),
+            Gains = [seed(Seed)],
+            Seeds is Seeds0 /\ (Seeds0 - 1),
+            Streak is Streak0 + 1
+        )
+    ;   conclude(Result, Plan0-Seeds0, Plan-Seeds, Gains, [])
     ),
-    assertz(committed(Run, Rule, Built)),
+    run_number(Run, Number),
+    assertz(built(Number, Built)),
+    maplist(keep(Run), Gains).
+
+keep(Run, Gain) :-
+    run_task(Run, Task),
+    (   Gain = seed(Seed)
+    ->  seed_example(Task, Seed, Example),
+        (   seed_admitted(Task)
+        ->  Rule = fact(Example)
+        ;   Rule = skipped(Example)
+        )
+    ;   Rule = Gain
+    ),
+    run_number(Run, Number),
+    assertz(committed(Number, Rule)),
     (   task_pure(Task, false),
-        rule_clause(Rule, Added)
-    ->  add_to_theory(Module, Added)
+        \+ run_strategy(Run, features),
+        rule_clause(Rule, Clause)
+    ->  task_module(Task, Module),
+        add_to_theory(Module, Clause)
     ;   true
     ).
 
-seed_rule(Task, Seed, Rule) :-
-    task_setting(Task, minpos, MinPos),
-    task_setting(Task, minscore, MinScore),
-    task_rival(Task, label(P, _, _, Value)),
-    (   P >= max(1, MinPos),
-        Value >= MinScore
-    ->  task_module(Task, Module),
-        task_types(Task, Type-_),
-        once(Module:example(Seed, Type, Example)),
-        Rule = fact(Example)
-    ;   Rule = nothing
-    ).
-
-%!  rule_clause(+Rule, -Clause) is det.
+%!  rule_clause(+Rule, -Clause) is semidet.
+%
+%   Rule puts Clause into the theory.
 
 rule_clause(rule(Clause), Clause).
 rule_clause(fact(Clause), Clause).

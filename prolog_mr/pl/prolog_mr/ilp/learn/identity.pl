@@ -1,26 +1,35 @@
 :- module(prolog_mr_identity,
-          [ task_identity/2             % +Task, -Identity
+          [ task_identity/2,            % +Task, -Identity
+            task_identity/3             % +Task, +Strategy, -Identity
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../coverage/bitset', [bitset_member/2]).
-:- use_module('../problem/settings', [default_setting/2]).
-:- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_types/2]).
+:- use_module('../problem/settings', [default_setting/2, secondary_setting/1]).
+:- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_setting/3, task_types/2]).
 :- use_module('../problem/vocabulary', [current_setting/3, declaration/2]).
 
 /** <module> What a checkpoint of the learner depends on
 */
 
 %!  task_identity(+Task, -Identity:list(pair)) is det.
+%!  task_identity(+Task, +Strategy, -Identity:list(pair)) is det.
 %
 %   Identity is the same in every run, from any directory, as long as nothing
 %   that could change the theory has changed.
 
-task_identity(Task, [ settings-Settings, modes-Modes, background-Background,
-                      'positive examples'-Positives, 'negative examples'-Negatives ]) :-
+task_identity(Task, Identity) :-
+    task_identity(Task, induce, Identity).
+
+task_identity(Task, Strategy,
+              [ settings-Settings, modes-Modes, background-Background,
+                'positive examples'-Positives, 'negative examples'-Negatives ]) :-
     task_module(Task, Module),
     findall(Name-Value,
-            ( current_setting(Module, Name, Value),
-              once(( default_setting(Name, _) ; Name == m ))
+            (   current_setting(Module, Name, Value),
+                once(( default_setting(Name, _) ; Name == m )),
+                once(( \+ secondary_setting(Name) ; unusual(Task, Strategy) ))
+            ;   Strategy \== induce,
+                Name-Value = strategy-Strategy
             ),
             Unordered),
     msort(Unordered, Settings),
@@ -32,6 +41,11 @@ task_identity(Task, [ settings-Settings, modes-Modes, background-Background,
     task_neg(Task, Neg),
     examples_hash(Module, PosType, Pos, Positives),
     examples_hash(Module, NegType, Neg, Negatives).
+
+unusual(_, features).
+unusual(Task, _) :- task_setting(Task, evalfn, posonly).
+unusual(Task, _) :- task_setting(Task, refine, auto).
+unusual(Task, _) :- task_setting(Task, samplesize, Size), Size > 0.
 
 background_hash(Module, Name/Arity, Hash) :-
     findall(Used, own_module(Module, Used), Repeated),

@@ -1,9 +1,10 @@
 :- module(prolog_mr_modes,
           [ problem_language/2,         % +Problem, -Language
+            template_places/3,          % +Template, -Atom, -Places
             template_mode/5             % +Template, -Call, -Literal, -Inputs, -Outputs
           ]).
 :- use_module('../problem/problem', [problem_declaration/2, problem_module/2]).
-:- autoload(library(apply), [convlist/3, foldl/6, include/3]).
+:- autoload(library(apply), [convlist/3, foldl/6, include/3, maplist/3]).
 :- autoload(library(occurs), [sub_term/2]).
 
 /** <module> The hypothesis language of a problem
@@ -68,6 +69,18 @@ template_mode(Template, Call, Literal, Inputs, Outputs) :-
     compound_places(Template, Call, Literal, All, []),
     convlist(tagged(input), All, Inputs),
     convlist(tagged(output), All, Outputs).
+
+%!  template_places(+Template, -Atom, -Places:list) is det.
+%
+%   Atom is the most general instance of Template. Places has place(Role, Type,
+%   Variable) for each of its variables, where Role is `input`, `output` or `constant`.
+
+template_places(Template, Atom, Places) :-
+    compound_places(Template, Atom, _, All, []),
+    maplist(role_place, All, Places).
+
+role_place(constant-(Type-Value), Place) => Place = place(constant, Type, Value).
+role_place(Role-place(Type, Value, _), Place) => Place = place(Role, Type, Value).
 
 tagged(Tag, Tag-Place, Place).
 

@@ -3,6 +3,7 @@
             measure_for_head/3,         % +Measure0, +Pos-Neg, -Measure
             seed_value/2,               % +Measure, -Value
             value/5,                    % +Measure, +P, +N, +Length, -Value
+            posonly_ceiling/4,          % +Size, +P, +Length, -Ceiling
             promising_cover/4           % +Measure, +Best, +Most, -Least
           ]).
 
@@ -18,6 +19,7 @@ theory: rearranging any of these formulas is a change of behaviour.
 %!  new_measure(+Evalfn, +M, +Sizes:pair, -Measure) is det.
 %
 %   Sizes counts all positive and negative examples. M is a number or `none`.
+%   Under `posonly`, random examples stand in for the negative ones.
 
 new_measure(Evalfn, M, Pos-Neg, Measure) :-
     Prior is Pos / max(1, Pos + Neg),
@@ -28,6 +30,8 @@ new_measure(Evalfn, M, Pos-Neg, Measure) :-
     ->  Measure = auto_m(Prior)
     ;   Evalfn == pbayes
     ->  Measure = pbayes(Prior)
+    ;   Evalfn == posonly
+    ->  Measure = posonly(Neg)
     ;   Measure = Evalfn
     ).
 
@@ -49,6 +53,7 @@ seed_value(user, Value) => Value = -1.0Inf.
 seed_value(wracc, Value) => Value = -0.25.
 seed_value(entropy, Value) => Value = -0.5.
 seed_value(gini, Value) => Value = -0.5.
+seed_value(posonly(Size), Value) => posonly_ceiling(Size, 1, 2, Value).
 seed_value(Measure, Value) => value(Measure, 1, 0, 2, Value).
 
 %!  value(+Measure, +P, +N, +Length, -Value) is det.
@@ -78,6 +83,11 @@ value(pbayes(Prior), P, N, _, Value) :-
     ).
 value(wracc(Pos, Total), P, N, _, Value) :-
     Value is P/Total - (P + N)/Total * (Pos/Total).
+value(posonly(Size), P, N, Length, Value) :-
+    (   P =:= 0
+    ->  Value = -1.0Inf
+    ;   Value is log(P) - log((N + 1) / (Size + 2.0)) - Length / P
+    ).
 value(entropy, P, N, _, Value) :-
     (   P * N =:= 0
     ->  Value = 0.0
@@ -94,6 +104,13 @@ estimate(P, N, M, Prior, Value) :-
     ;   Value is (P + M*Prior) / (P + N + M)
     ).
 
+%!  posonly_ceiling(+Size, +P, +Length, -Ceiling) is det.
+%
+%   No refinement of a clause of Length with P positives is worth more than Ceiling.
+
+posonly_ceiling(Size, P, Length, Ceiling) :-
+    Ceiling is log(P) + log(Size + 2.0) - (Length + 1) / P.
+
 %!  promising_cover(+Measure, +Best, +Most, -Least) is det.
 %
 %   Least is the smallest number of positives with which a clause, or one of
@@ -102,6 +119,8 @@ estimate(P, N, M, Prior, Value) :-
 
 promising_cover(Measure, Best, _, Least), ( Measure == coverage ; Measure == compression ) =>
     Least is Best + 1.
+promising_cover(posonly(_), _, _, Least) =>
+    Least = 0.
 promising_cover(Measure, Best, Most, Least) =>
     Beyond is Most + 1,
     bisect(Measure, Best, 0, Beyond, Least).

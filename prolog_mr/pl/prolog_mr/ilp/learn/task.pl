@@ -14,12 +14,14 @@
             task_measure/2,             % +Task, -Measure
             task_search/2,              % +Task, -Search
             task_rival/2,               % +Task, -Label
-            set_rival_of_task/3,        % +Label, +Task0, -Task
+            set_task_fields/3,          % +Fields, +Task0, -Task
             task_depth/2,               % +Task, -Depth
             task_setting/3,             % +Task, +Name, -Value
+            task_settings/2,            % +Task, -Settings
+            seed_admitted/1,            % +Task
             search_deadline/2           % +Task, -Deadline
           ]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [member/2, selectchk/4]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../coverage/bitset', [range_bitset/3]).
 :- use_module('../coverage/examples', [ground_examples/2]).
@@ -65,6 +67,19 @@ task_setting(Task, Name, Value) :-
     memberchk(Name-Given, Settings),
     Value = Given.
 
+%!  seed_admitted(+Task) is semidet.
+%
+%   A seed that gives no rule joins the theory as a fact.
+
+seed_admitted(Task) :-
+    task_setting(Task, minpos, MinPos),
+    task_setting(Task, minscore, MinScore),
+    task_setting(Task, interactive, false),
+    MinPos =< 1,
+    task_measure(Task, Measure),
+    seed_value(Measure, Value),
+    Value >= MinScore.
+
 %!  search_deadline(+Task, -Deadline) is det.
 %
 %   Deadline is the time at which a search that starts now must end, or `none`.
@@ -91,17 +106,19 @@ new_task(Problem, Examples, JobOptions, Task) :-
               judge_setting(Name, Given, Value),
               search_setting(Name)
             ),
-            Settings),
+            Judged),
+    implied_settings(Judged, Settings),
     problem_engine(Problem, [parallel(JobOptions)], Engine),
     refresh_engine(Engine),
     must_be_ground(Engine),
     problem_language(Problem, Plain),
     judge_language(Engine, Plain, Language),
     findall(Hook, hook(Module, Language, Settings, Hook), Hooks),
-    measure(Problem, Examples, Measure),
-    findall(Goal, hook_goal(Hooks, Measure, Goal), HookGoals),
+    measure(Problem, Settings, Examples, Measure),
+    must_be_defined(Module, Settings),
+    findall(Goal, hook_goal(Hooks, Settings, Goal), HookGoals),
     language_purity(Engine, Plain, HookGoals, Purity),
-    search(Hooks, Search),
+    search(Hooks, Settings, Search),
     rival(Settings, Measure, Rival),
     Examples = examples(Types, Pos, Neg),
     make_task([ module(Module), engine(Engine), language(Language), types(Types), pos(Pos),
@@ -131,10 +148,42 @@ rival(Settings, Measure, Label) :-
         Label = label(1, 0, 2, Value)
     ).
 
-search(Hooks, Search) :-
-    (   memberchk(lazy, Hooks)
-    ->  Search = general
-    ;   Search = quick
+%   Without a bottom clause to walk, the modes supply the refinements.
+
+implied_settings(Given, Settings) :-
+    (   memberchk(refine-false, Given),
+        \+ memberchk(construct_bottom-saturation, Given)
+    ->  selectchk(refine-false, Given, refine-auto, Settings)
+    ;   Settings = Given
+    ).
+
+search(Hooks, Settings, Search) :-
+    (   \+ memberchk(lazy, Hooks),
+        \+ ( member(Setting, Settings), general_setting(Setting) )
+    ->  Search = quick
+    ;   Search = general
+    ).
+
+general_setting(evalfn-posonly).
+general_setting(refine-auto).
+general_setting(refine-user).
+general_setting(prooftime-Seconds) :- Seconds < inf.
+general_setting(Name-true) :-
+    memberchk(Name, [check_redundant, lazy_negs, lazy_on_contradiction, lazy_on_cost, splitvars]).
+
+%   definition(?Setting, ?Goal): with Setting, a search calls the problem's Goal.
+
+definition(evalfn-user, cost(_, _, _)).
+definition(refine-user, refine(_, _)).
+definition(check_redundant-true, redundant(_, _)).
+
+must_be_defined(Module, Settings) :-
+    (   definition(Setting, Goal),
+        memberchk(Setting, Settings),
+        functor(Goal, Name, Arity),
+        \+ current_predicate(Module:Name/Arity)
+    ->  throw(error(ilp(no_definition(Setting, Name/Arity)), _))
+    ;   true
     ).
 
 must_be_ground(Engine) :-
@@ -152,20 +201,17 @@ memo(Engine, Memo) :-
     engine_key(Engine, Key),
     engine_memo(Key, Memo).
 
-measure(Problem, examples(_, Pos, Neg), Measure) :-
-    problem_setting(Problem, evalfn, Evalfn),
+measure(Problem, Settings, examples(_, Pos, Neg), Measure) :-
+    memberchk(evalfn-Evalfn, Settings),
     (   problem_setting(Problem, m, Given)
     ->  judge_setting(m, Given, M)
     ;   M = none
     ),
-    problem_module(Problem, Module),
-    (   Evalfn == user,
-        \+ current_predicate(Module:cost/3)
-    ->  throw(error(ilp(no_cost), _))
-    ;   true
-    ),
     P is popcount(Pos),
-    N is popcount(Neg),
+    (   Evalfn == posonly
+    ->  memberchk(gsamplesize-N, Settings)
+    ;   N is popcount(Neg)
+    ),
     new_measure(Evalfn, M, P-N, Measure).
 
 hook(Module, _, _, prune) :-
@@ -188,7 +234,12 @@ body_mode(Language, Mode) :-
 
 hook_goal(Hooks, _, prune(_)) :- memberchk(prune, Hooks).
 hook_goal(Hooks, _, aleph_false) :- memberchk(constraints, Hooks).
-hook_goal(_, user, cost(_, _, _)).
+hook_goal(_, Settings, Goal) :-
+    definition(Setting, Goal),
+    memberchk(Setting, Settings).
+hook_goal(_, Settings, _AnyLiteral) :-
+    memberchk(refine-user, Settings),
+    memberchk(construct_bottom-false, Settings).
 
 :- multifile prolog:error_message//1.
 
@@ -198,5 +249,5 @@ prolog:error_message(ilp(variable_in_example(Example))) -->
     },
     [ 'The learner needs ground positive examples, but ~p holds a variable.'-[Named], nl,
       'Quote the name if it is a constant, or use `prolog-mr aleph`.' ].
-prolog:error_message(ilp(no_cost)) -->
-    [ 'The setting evalfn is user, but the background does not define cost/3' ].
+prolog:error_message(ilp(no_definition(Name-Value, Indicator))) -->
+    [ 'The setting ~q is ~q, but the background does not define ~q'-[Name, Value, Indicator] ].

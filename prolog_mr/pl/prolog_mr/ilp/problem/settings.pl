@@ -2,6 +2,7 @@
           [ default_setting/2,          % ?Name, ?Value
             known_setting/1,            % +Name
             search_setting/1,           % +Name
+            secondary_setting/1,        % +Name
             judge_setting/3             % +Name, +Given, -Value
           ]).
 
@@ -15,24 +16,46 @@ inert one concerns only Aleph's output, its speed, or commands other than
 
 %   honoured(?Name, ?Default, ?Type)
 
-honoured(clauselength, 4,        count(1)).
-honoured(depth,        10,       count(1)).
-honoured(evalfn,       coverage, one_of([ coverage, compression, accuracy, laplace, mestimate,
-                                          auto_m, wracc, entropy, gini, pbayes, user ])).
-honoured(explore,      false,    one_of([false, true])).
-honoured(i,            2,        count(0)).
-honoured(interactive,  false,    one_of([false, true])).
-honoured(language,     1.0Inf,   count(0)).
-honoured(minacc,       0.0,      number).
-honoured(minpos,       1,        number).
-honoured(minposfrac,   0,        number).
-honoured(minscore,     -1.0Inf,  number).
-honoured(newvars,      1.0Inf,   count(0)).
-honoured(nodes,        5000,     count(0)).
-honoured(noise,        0,        count(0)).
-honoured(openlist,     1.0Inf,   count(0)).
-honoured(search,       bf,       one_of([bf, df, heuristic])).
-honoured(searchtime,   1.0Inf,   count(0)).
+honoured(caching,               false,      boolean).
+honoured(check_redundant,       false,      boolean).
+honoured(check_useless,         false,      boolean).
+honoured(clauselength,          4,          count(1)).
+honoured(construct_bottom,      saturation, one_of([saturation, reduction, false])).
+honoured(depth,                 10,         count(1)).
+honoured(evalfn,                coverage,   one_of(Functions)) :-
+    Functions = [ coverage, compression, accuracy, laplace, mestimate, auto_m, wracc, entropy,
+                  gini, pbayes, posonly, user ].
+honoured(explore,               false,      boolean).
+honoured(i,                     2,          count(0)).
+honoured(interactive,           false,      boolean).
+honoured(language,              1.0Inf,     count(0)).
+honoured(lazy_negs,             false,      boolean).
+honoured(lazy_on_contradiction, false,      boolean).
+honoured(lazy_on_cost,          false,      boolean).
+honoured(minacc,                0.0,        number).
+honoured(minpos,                1,          number).
+honoured(minposfrac,            0,          number).
+honoured(minscore,              -1.0Inf,    number).
+honoured(newvars,               1.0Inf,     count(0)).
+honoured(nodes,                 5000,       count(0)).
+honoured(noise,                 0,          count(0)).
+honoured(openlist,              1.0Inf,     count(0)).
+honoured(prooftime,             1.0Inf,     count(0)).
+honoured(refine,                false,      one_of([false, auto, user])).
+honoured(samplesize,            0,          count(0)).
+honoured(search,                bf,         one_of([bf, df, heuristic])).
+honoured(searchtime,            1.0Inf,     count(0)).
+honoured(splitvars,             false,      boolean).
+
+%   secondary(?Name, ?Default, ?Type): honoured, but only some values of the other
+%   settings, or some strategies, make it matter.
+
+secondary(condition,    false,  boolean).
+secondary(dependent,    0,      count(0)).
+secondary(gsamplesize,  100,    integer).
+secondary(lookahead,    1,      integer).
+secondary(max_features, 1.0Inf, count(0)).
+secondary(seed,         0,      integer).
 
 %   optional(?Name, ?Type): honoured, and without a default.
 
@@ -44,27 +67,16 @@ optional(test_neg,  files).
 
 %   fixed(?Name, ?Default)
 
-fixed(abduce,                false).
-fixed(caching,               false).
-fixed(check_redundant,       false).
-fixed(check_useless,         false).
-fixed(construct_bottom,      saturation).
-fixed(lazy_negs,             false).
-fixed(lazy_on_contradiction, false).
-fixed(lazy_on_cost,          false).
-fixed(nreduce_bottom,        false).
-fixed(optimise_clauses,      false).
-fixed(permute_bottom,        false).
-fixed(proof_strategy,        restricted_sld).
-fixed(prooftime,             1.0Inf).
-fixed(refine,                false).
-fixed(resample,              1).
-fixed(samplesize,            0).
-fixed(splitvars,             false).
-fixed(store_bottom,          false).
-fixed(subsample,             false).
-fixed(threads,               1).
-fixed(updateback,            true).
+fixed(abduce,           false).
+fixed(nreduce_bottom,   false).
+fixed(optimise_clauses, false).
+fixed(permute_bottom,   false).
+fixed(proof_strategy,   restricted_sld).
+fixed(resample,         1).
+fixed(store_bottom,     false).
+fixed(subsample,        false).
+fixed(threads,          1).
+fixed(updateback,       true).
 
 %   unset(?Name): fixed, and without a default.
 
@@ -78,8 +90,8 @@ unset(searchstrat).
 inert(Name) :-
     memberchk(Name,
               [ cache_clauselength, check_good, classes, clauselength_distribution, clauses,
-                condition, confidence, dependent, good, goodfile, gsamplesize, lookahead,
-                max_abducibles, max_features, mingain, moves, portray_examples,
+                confidence, featurefile, good, goodfile, max_abducibles, mingain, moves,
+                portray_examples,
                 portray_hypothesis, portray_literals, portray_search, pos_fraction, print,
                 prune_tree, record, recordfile, rls_type, rulefile, scs_percentile, scs_prob,
                 scs_sample, scs_type, skolemvars, stage, subsamplesize,
@@ -90,6 +102,7 @@ inert(Name) :-
 %!  default_setting(?Name, ?Value) is nondet.
 
 default_setting(Name, Value) :- honoured(Name, Value, _).
+default_setting(Name, Value) :- secondary(Name, Value, _).
 default_setting(Name, Value) :- fixed(Name, Value).
 
 %!  known_setting(+Name) is semidet.
@@ -100,7 +113,12 @@ known_setting(Name) :-
 %!  search_setting(+Name) is semidet.
 
 search_setting(Name) :-
-    once(honoured(Name, _, _)).
+    once(( honoured(Name, _, _) ; secondary(Name, _, _) )).
+
+%!  secondary_setting(+Name) is semidet.
+
+secondary_setting(Name) :-
+    secondary(Name, _, _).
 
 %!  judge_setting(+Name, +Given, -Value) is det.
 %
@@ -110,7 +128,7 @@ search_setting(Name) :-
 %   @error ilp(bad_setting(Name, Given, Type)) if it makes no sense.
 
 judge_setting(Name, Given, Value) :-
-    (   ( honoured(Name, _, Type) ; optional(Name, Type) )
+    (   ( honoured(Name, _, Type) ; secondary(Name, _, Type) ; optional(Name, Type) )
     ->  (   typed(Type, Given, Value)
         ->  true
         ;   aleph_only(Name, Given)
@@ -123,7 +141,8 @@ judge_setting(Name, Given, Value) :-
     ).
 
 aleph_only(search, Value) :- memberchk(Value, [ar, ibs, ic, id, ils, rls, scs, mcmc, false]).
-aleph_only(evalfn, Value) :- memberchk(Value, [posonly, sd, mse]).
+aleph_only(evalfn, Value) :- memberchk(Value, [sd, mse]).
+aleph_only(refine, Value) :- memberchk(Value, [rls, scs]).
 
 same_value(Given, Default) :-
     (   number(Default)
@@ -140,6 +159,11 @@ typed(count(Least), Given, Value) :-
 typed(one_of(Values), Value, Value) :-
     atom(Value),
     memberchk(Value, Values).
+typed(boolean, Given, Value) :-
+    typed(one_of([false, true]), Given, Value).
+typed(integer, Given, Value) :-
+    typed(number, Given, Value),
+    integer(Value).
 typed(files, Value, Value).
 
 :- multifile prolog:error_message//1.
@@ -153,5 +177,7 @@ prolog:error_message(ilp(bad_setting(Name, Value, Type))) -->
     expected(Type).
 
 expected(number) --> [ 'a number' ].
+expected(integer) --> [ 'a whole number' ].
+expected(boolean) --> [ 'true or false' ].
 expected(count(Least)) --> [ 'a number, at least ~d'-[Least] ].
 expected(one_of(Values)) --> { atomic_list_concat(Values, ', ', Text) }, [ 'one of ~w'-[Text] ].

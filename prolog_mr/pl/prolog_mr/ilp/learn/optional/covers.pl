@@ -1,18 +1,57 @@
 :- module(prolog_mr_covers,
           [ task_cover/6,               % +Task, +Sign, +Clause, +Candidates, +Max, -Covered
-            child_cover/6               % +Criteria, +Best, +Child, -Pos, -Neg, -Counts
+            child_cover/5               % +Criteria, +Best, +Child, -Cover, -Counts
           ]).
-:- use_module('../acceptance', [best_data/3, criteria_data/3]).
-:- use_module('../task', [task_engine/2, task_types/2]).
+:- use_module(library(apply), [include/3]).
+:- use_module('../acceptance', [best_data/3, criteria_data/3, violates_constraint/2]).
+:- use_module('../scoring', [posonly_ceiling/4]).
+:- use_module('../task', [task_engine/2, task_rival/2, task_setting/3, task_types/2]).
+:- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3, list_bitset/2]).
 :- use_module('../../coverage/engine', [clause_cover/7]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module('../../problem/vocabulary', [publish_hypothesis/3]).
 :- use_module(children, [child_data/3]).
+:- autoload(library(time), [call_with_time_limit/3]).
 
 /** <module> The covers of the general search
+
+`prooftime` and the `lazy_*` settings let a search go on with a cover that is
+not the true one. Since that changes which clauses it meets and prefers, the
+learner must be inexact in the same way as Aleph.
 */
 
+%!  task_cover(+Task, +Sign, +Clause, +Candidates, +Max, -Covered) is semidet.
+%
+%   As clause_cover/7, on the `pos` or `neg` examples of Task. A proof that takes
+%   longer than `prooftime` fails.
+
 task_cover(Task, Sign, Clause, Candidates, Max, Covered) :-
+    task_setting(Task, prooftime, Seconds),
+    (   Seconds =:= inf
+    ->  proofs(Task, Sign, Clause, Candidates, Max, Covered)
+    ;   Proofs = proofs(Task, Sign, Clause, Candidates, Max, Covered),
+        catch(call_with_time_limit(Seconds, Proofs, prooftime),
+              time_limit_exceeded(prooftime),
+              one_by_one(Task, Sign, Clause, Candidates, Max, Covered))
+    ).
+
+%   A timer costs more than most proofs, so each gets its own only if all of them
+%   together took too long.
+
+one_by_one(Task, Sign, Clause, Candidates, Max, Covered) :-
+    (   popcount(Candidates) > 1
+    ->  bitset_list(Candidates, Numbers),
+        include(covers_example(Task, Sign, Clause), Numbers, Found),
+        list_bitset(Found, Covered),
+        popcount(Covered) =< Max
+    ;   Covered = 0
+    ).
+
+covers_example(Task, Sign, Clause, Number) :-
+    Single is 1 << Number,
+    task_cover(Task, Sign, Clause, Single, inf, Single).
+
+proofs(Task, Sign, Clause, Candidates, Max, Covered) :-
     task_engine(Task, Engine),
     task_types(Task, PosType-NegType),
     memberchk(Sign-Type, [pos-PosType, neg-NegType]),
@@ -23,21 +62,114 @@ task_cover(Task, Sign, Clause, Candidates, Max, Covered) :-
             ),
             [Covered]).
 
-child_cover(Criteria, Best, Child, Pos, Neg, P-N) :-
-    child_data(length, Child, Length),
+%!  child_cover(+Criteria, +Best, +Child, -Cover:pair, -Counts:pair) is semidet.
+%
+%   Cover has the positives and negatives that the search credits to Child, and
+%   Counts their numbers in its label. Fails if the search drops Child.
+
+child_cover(Criteria, Best, Child, Pos-Neg, P-N) :-
     child_data(pos, Child, Pos0),
     child_data(neg, Child, Neg0),
+    child_data(length, Child, Length),
+    (   unproved(Criteria, Child)
+    ->  Pos-Neg = Pos0-Neg0,
+        P is popcount(Pos),
+        N is popcount(Neg)
+    ;   (   Pos0 == 0
+        ->  Pos-P = 0-0
+        ;   Most is popcount(Pos0),
+            promising(Criteria, Best, Most, Length),
+            proved(Criteria, Child, pos, Pos0, inf, Pos),
+            P is popcount(Pos),
+            promising(Criteria, Best, P, Length)
+        ),
+        (   Neg0 == 0
+        ->  Neg-N = 0-0
+        ;   negatives(Criteria, Best, Child, P, Neg, N)
+        )
+    ).
+
+unproved(Criteria, Child) :-
+    criteria_data(task, Criteria, Task),
+    (   task_setting(Task, lazy_on_cost, true)
+    ->  true
+    ;   task_setting(Task, lazy_on_contradiction, true),
+        child_data(clause, Child, Clause),
+        violates_constraint(Criteria, Clause)
+    ).
+
+promising(Criteria, Best, P, Length) :-
     criteria_data(least, Criteria, Least),
     criteria_data(slope, Criteria, Slope),
     best_data(promising, Best, Promising),
-    Floor is max(Least, Promising + Slope*Length),
-    ( popcount(Pos0) >= Floor ; Pos0 == 0 ), !,
-    proved(Criteria, Child, pos, Pos0, inf, Pos),
-    P is popcount(Pos),
-    ( P >= Floor ; Pos0 == 0 ), !,
-    \+ ( best_data(tie, Best, P-Length), Neg0 \== 0 ),
-    proved(Criteria, Child, neg, Neg0, inf, Neg),
-    N is popcount(Neg).
+    P >= max(Least, Promising + Slope*Length),
+    criteria_data(task, Criteria, Task),
+    (   criteria_data(measure, Criteria, posonly(Size)),
+        task_setting(Task, explore, false)
+    ->  best_data(value, Best, Top),
+        P > 0,
+        posonly_ceiling(Size, P, Length, Ceiling),
+        Ceiling > Top
+    ;   true
+    ).
+
+%   With lazy_negs, counting stops at the first negative too many, and those after
+%   it are taken to be covered.
+
+negatives(Criteria, Best, Child, P, Neg, N) :-
+    criteria_data(task, Criteria, Task),
+    child_data(neg, Child, Neg0),
+    child_data(length, Child, Length),
+    (   task_setting(Task, lazy_negs, true)
+    ->  proved(Criteria, Child, neg, Neg0, inf, All),
+        (   rival_negatives(Criteria, Best, P, Allowed)
+        ->  true
+        ;   allowed_negatives(Criteria, P, Allowed)
+        ),
+        N is min(popcount(All), Allowed + 1),
+        (   N > Allowed
+        ->  bitset_prefix(All, N, Counted),
+            Last is msb(Counted),
+            Neg is Counted \/ (Neg0 >> Last << Last)
+        ;   Neg = All
+        )
+    ;   \+ best_data(tie, Best, P-Length),
+        (   criteria_data(longest, Criteria, Length)
+        ->  (   rival_negatives(Criteria, Best, P, Rival)
+            ->  (   task_setting(Task, explore, true)
+                ->  Max = Rival
+                ;   Max is Rival - 1
+                )
+            ;   allowed_negatives(Criteria, P, Max)
+            )
+        ;   Max = inf
+        ),
+        Max >= 0,
+        proved(Criteria, Child, neg, Neg0, Max, Neg),
+        N is popcount(Neg)
+    ).
+
+%   Under the default order and measure, a clause with as many positives as the
+%   best one is held to its negatives.
+
+rival_negatives(Criteria, Best, P, N) :-
+    criteria_data(order, Criteria, bf),
+    criteria_data(measure, Criteria, coverage),
+    (   best_data(result, Best, rule(_, _, Label))
+    ->  true
+    ;   criteria_data(task, Criteria, Task),
+        task_rival(Task, Label)
+    ),
+    Label = label(P, N, _, _).
+
+allowed_negatives(Criteria, P, Allowed) :-
+    criteria_data(noise, Criteria, Noise),
+    criteria_data(task, Criteria, Task),
+    task_setting(Task, minacc, MinAcc),
+    (   MinAcc > 0
+    ->  Allowed is min(Noise, integer((1 - MinAcc) * P / MinAcc))
+    ;   Allowed = Noise
+    ).
 
 proved(Criteria, Child, Sign, Candidates, Max, Covered) :-
     (   child_data(cover, Child, known)

@@ -7,10 +7,12 @@
 :- use_module('../acceptance',
               [ acceptable/2, best_data/3, clause_value/6, criteria_data/3, first_best/2,
                 new_best/3, pruned/2, revise_open/4, search_key/5, violates_constraint/2 ]).
-:- use_module('../task', [search_deadline/2]).
-:- use_module(covers, [child_cover/6]).
+:- use_module('../task', [search_deadline/2, task_setting/3]).
+:- use_module(covers, [child_cover/5]).
 :- use_module(children, [child_data/3]).
-:- use_module(lattice, [lattice_children/4, lattice_start/6]).
+:- use_module(trimming, [holds_redundant/2]).
+:- autoload(lattice, [lattice_start/6]).
+:- autoload(refine, [refine_start/6]).
 
 :- meta_predicate general_search(+, +, +, 0, -, -).
 
@@ -32,7 +34,7 @@ the best so far, and the acceptable ones, latest first.
 %   clause that the search met.
 
 general_search(Task, Seed, Pos, Wanted, Result-Count, Good) :-
-    (   lattice_start(Task, Seed, Pos, Operator, Criteria, Roots)
+    (   start(Task, Seed, Pos, Operator, Criteria, Roots)
     ->  search_deadline(Task, Deadline),
         first_best(Criteria, First),
         empty_heap(Empty),
@@ -45,15 +47,28 @@ general_search(Task, Seed, Pos, Wanted, Result-Count, Good) :-
         Good = []
     ).
 
+%   call(Operator, Node, Siblings, Room, Children) gives the children of Node, or at
+%   least the first Room of them.
+
+start(Task, Seed, Pos, Operator, Criteria, Roots) :-
+    task_setting(Task, minpos, Least),
+    popcount(Pos) >= Least,
+    (   task_setting(Task, refine, false)
+    ->  lattice_start(Task, Seed, Pos, Operator, Criteria, Roots)
+    ;   refine_start(Task, Seed, Pos, Operator, Criteria, Roots)
+    ).
+
 explore(Open0, Search, Progress0, Progress) :-
     Search = search(Operator, Criteria, Wanted, Deadline),
     (   may_build(Progress0),
         in_time(Deadline),
         get_from_heap(Open0, _, [_-Node|Siblings], Open1)
     ->  call(Wanted),
-        lattice_children(Operator, Node, Siblings, Children),
+        Progress0 = progress(Count, Best0, _),
+        best_data(limit, Best0, Limit),
+        Room is ceiling(min(Limit, 1.0e15)) - Count,
+        call(Operator, Node, Siblings, Room, Children),
         visit(Children, Criteria, Open1, Open2, Progress0, Progress1),
-        Progress0 = progress(_, Best0, _),
         Progress1 = progress(_, Best1, _),
         revise_open(Criteria, Best0-Best1, Open2, Open),
         explore(Open, Search, Progress1, Progress)
@@ -98,7 +113,9 @@ judge(Criteria, Child, Entries, progress(Count, Best0, Good0), progress(Count, B
     child_data(clause, Child, Clause),
     child_data(length, Child, Length),
     \+ pruned(Criteria, Clause),
-    child_cover(Criteria, Best0, Child, Pos, Neg, P-N),
+    criteria_data(task, Criteria, Task),
+    \+ holds_redundant(Task, Clause),
+    child_cover(Criteria, Best0, Child, Pos-Neg, P-N),
     criteria_data(measure, Criteria, Measure),
     clause_value(Measure, P, N, Length, Clause, Value),
     Label = label(P, N, Length, Value),

@@ -1,6 +1,5 @@
 :- module(prolog_mr_lattice,
-          [ lattice_start/6,            % +Task, +Seed, +Pos, -Operator, -Criteria, -Roots
-            lattice_children/4          % +Operator, +Node, +Siblings, -Children
+          [ lattice_start/6             % +Task, +Seed, +Pos, -Operator, -Criteria, -Roots
           ]).
 :- use_module(library(apply), [convlist/3, foldl/4]).
 :- use_module(library(lists), [append/3]).
@@ -13,6 +12,8 @@
 :- use_module(children, [make_child/2]).
 :- use_module(covers, [task_cover/6]).
 :- use_module(lazy, [is_lazy/1, lazy_literals/5]).
+
+:- public children/5.
 
 /** <module> The default refinement operator, for the general search
 
@@ -28,9 +29,7 @@ variables that cannot be inputs yet and that some literal has as an output.
 %
 %   The only root is the bare head. Fails if there is nothing to search.
 
-lattice_start(Task, Seed, Left, Operator, Criteria, [Root]) :-
-    task_setting(Task, minpos, Least),
-    popcount(Left) >= Least,
+lattice_start(Task, Seed, Left, prolog_mr_lattice:children(Operator), Criteria, [Root]) :-
     seed_bottom(Task, Seed, Bottom),
     bottom_lattice(Bottom, Lattice, root(Head, Literal, clause(_, _, Unknown, _, _, _, _, _), Wanted)),
     task_neg(Task, AllNeg),
@@ -40,9 +39,7 @@ lattice_start(Task, Seed, Left, Operator, Criteria, [Root]) :-
     Operator = lattice(Task, Lattice, Wanted),
     new_child(Operator, Head, 1, form(Literal, [], Unknown, 0), known, Pos-Neg, Root).
 
-%!  lattice_children(+Operator, +Node, +Siblings:list, -Children:list) is det.
-
-lattice_children(Operator, Node, Siblings, Children) :-
+children(Operator, Node, Siblings, _, Children) :-
     Operator = lattice(_, Lattice, _),
     Node = node(form(Last, _, _, _), _, _, _, _),
     dependents(Lattice, Last, Dependents),
@@ -97,11 +94,31 @@ extended(Operator, Node, addition(Literal, Cover, Examples), Child) :-
     clause_literals(Parent, Head, Atoms0),
     append(Atoms0, [Atom], Atoms),
     atoms_clause(Head, Atoms, Clause),
+    Operator = lattice(Task, _, _),
+    \+ repeats_by_equality(Task, Head, Atoms0, Atom),
     Length is Length0 + Weight,
     Unknown is Unknown0 /\ \Out,
     Outputs is Outputs0 \/ Out,
     new_child(Operator, Clause, Length, form(Literal, [Number|Numbers], Unknown, Outputs),
               Cover, Examples, Child).
+
+%   With split variables, the equalities of a clause can make a literal a repeat.
+
+repeats_by_equality(Task, Head, Atoms, Atom) :-
+    task_setting(Task, splitvars, true),
+    task_setting(Task, search, bf),
+    Atom \= (_ = _),
+    repeats([Head|Atoms], Atom).
+
+repeats([Earlier|Atoms], Atom) :-
+    (   Earlier == Atom
+    ->  true
+    ;   (   Earlier = (Left = Right)
+        ->  Left = Right
+        ;   true
+        ),
+        repeats(Atoms, Atom)
+    ).
 
 new_child(lattice(Task, _, Wanted), Clause, Length, Form, Cover, Pos-Neg, Child) :-
     Form = form(_, _, Unknown, _),

@@ -1,0 +1,220 @@
+:- module(prolog_mr_strategies,
+          [ with_plan/4,                % +Strategy, +Task, -Plan, :Goal
+            next_round/5,               % +Plan, +Seeds, +Workers, +Searches, -Outcomes
+            conclude/5                  % +Result, +Plan0-Seeds0, -Plan-Seeds, -Gains, ?Tail
+          ]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(option), [option/3]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
+:- use_module('../../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
+:- use_module('../../coverage/engine', [engine_needs/2, refresh_engine/1]).
+:- use_module('../obstacles', [hopeless/2]).
+:- use_module('../search', [search_seed/5]).
+:- use_module('../task', [set_task_fields/3, task_engine/2, task_pos/2, task_rival/2,
+                          task_setting/3]).
+:- use_module(sampling, [sample_seeds/4, with_chance/3]).
+:- autoload(features, [feature_search/4, new_features/5]).
+
+:- meta_predicate with_plan(+, +, -, 0).
+:- public answer/3.
+
+/** <module> Other ways to choose seeds and keep rules
+
+  - `induce` with a `samplesize` searches several random seeds, and keeps the best rule.
+  - `cover` scores clauses on all positives, and so does `features`.
+  - `max` takes every positive as a seed. Its rule must beat the best one so far
+    that covers it.
+
+What a search finds depends only on its _request_, request(Seed, Pos, Rival). So
+a round maps over the requests that are likely to come, and keeps the outcomes for
+as long as they turn out to be the ones needed.
+
+A plan has:
+
+  - sample: the seeds still to search before a rule is chosen, first to last.
+  - chosen: the best of the sample so far, as choice(Gain, Label, Covered), or `none`.
+  - labels: for `max`, Label-Served for each clause of the theory, latest first,
+    with the examples for which it was the best so far.
+  - features: for `features`, those found so far.
+*/
+
+:- record plan(strategy, task, chance, sample = [], chosen = none, labels = [], features = []).
+
+%!  with_plan(+Strategy, +Task, -Plan, :Goal) is semidet.
+
+with_plan(Strategy, Task, Plan, Goal) :-
+    task_pos(Task, Seeds),
+    with_chance(Task, Chance,
+                ( make_plan([strategy(Strategy), task(Task), chance(Chance)], Blank),
+                  next_sample(Seeds, Blank, Plan),
+                  Goal
+                )).
+
+next_sample(Seeds, Plan0, Plan) :-
+    (   Seeds == 0
+    ->  Sample = []
+    ;   sample_size(Plan0, Size)
+    ->  plan_chance(Plan0, Chance),
+        sample_seeds(Chance, Size, Seeds, Sample)
+    ;   First is lsb(Seeds),
+        Sample = [First]
+    ),
+    set_plan_fields([sample(Sample), chosen(none)], Plan0, Plan).
+
+sample_size(Plan, Size) :-
+    \+ plan_strategy(Plan, max),
+    plan_task(Plan, Task),
+    task_setting(Task, samplesize, Size),
+    Size > 0.
+
+%!  next_round(+Plan, +Seeds, +Workers, +Searches, -Outcomes:list) is det.
+%
+%   Outcomes are those of the next one or more searches. Searches have been made so far.
+
+next_round(Plan, Seeds, Workers, Searches, Outcomes) :-
+    plan_task(Plan, Task),
+    plan_strategy(Plan, Strategy),
+    likely_seeds(Plan, Seeds, Workers, Searches, Likely),
+    maplist(request(Plan, Seeds), Likely, Requests),
+    (   Workers = spread(Options),
+        Requests = [_, _|_]
+    ->  task_engine(Task, Engine),
+        engine_needs(Engine, Needs),
+        map_reduce_maplist(answer(Strategy-Task), Requests, Answers,
+                           [needs(Needs), chunk_size(1)|Options])
+    ;   maplist(answer(Strategy-Task), Requests, Answers)
+    ),
+    pairs_keys_values(Answered, Requests, Answers),
+    (   Answers = [raised(Error)|_]
+    ->  throw(Error)
+    ;   needed(Plan-Seeds, Answered, Outcomes)
+    ).
+
+%   Early rules cover the most, so rounds start small.
+
+likely_seeds(Plan, Seeds, Workers, Searches, Likely) :-
+    plan_sample(Plan, Sample),
+    (   Workers = spread(Options),
+        option(communicator(Name), Options, default),
+        communicator_property(Name, workers(Count)),
+        Count > 1
+    ->  (   sample_size(Plan, _)
+        ->  Likely = Sample
+        ;   Size is Count * min(8, 1 + Searches // (4*Count)),
+            bitset_prefix(Seeds, Size, Prefix),
+            bitset_list(Prefix, Likely)
+        )
+    ;   Sample = [First|_],
+        Likely = [First]
+    ).
+
+request(Plan, Seeds, Seed, request(Seed, Pos, Rival)) :-
+    plan_task(Plan, Task),
+    (   plan_strategy(Plan, induce)
+    ->  Pos = Seeds
+    ;   task_pos(Task, Pos)
+    ),
+    plan_labels(Plan, Labels),
+    (   member(Label-Served, Labels),
+        getbit(Served, Seed) =:= 1
+    ->  Rival = Label
+    ;   task_rival(Task, Rival)
+    ).
+
+answer(Strategy-Task0, request(Seed, Pos, Rival), Answer) :-
+    set_task_fields([rival(Rival)], Task0, Task),
+    task_engine(Task, Engine),
+    refresh_engine(Engine),
+    catch(search(Strategy, Task, Seed, Pos, Answer),
+          error(Formal, Context),
+          Answer = raised(error(Formal, Context))).
+
+search(features, Task, Seed, Pos, Outcome) => feature_search(Task, Seed, Pos, Outcome).
+search(_, Task, _, _, Outcome), hopeless(Task, _) => Outcome = none-0.
+search(_, Task, Seed, Pos, Outcome) => search_seed(Task, Seed, Pos, true, Outcome).
+
+%   A round ends with its sample, since drawing the next one cannot be undone.
+
+needed(Plan0-Seeds0, Answered, Outcomes) :-
+    (   plan_sample(Plan0, [Seed|Others]),
+        request(Plan0, Seeds0, Seed, Request),
+        memberchk(Request-(Result-Built), Answered)
+    ->  Outcomes = [Result-Built|Later],
+        (   Others == [],
+            sample_size(Plan0, _)
+        ->  Later = []
+        ;   conclude(Result, Plan0-Seeds0, Next, _, []),
+            needed(Next, Answered, Later)
+        )
+    ;   Outcomes = []
+    ).
+
+%!  conclude(+Result, +State0:pair, -State:pair, -Gains:list, ?Tail) is det.
+%
+%   The search of the next seed gave Result. A state is Plan-Seeds, and Gains are
+%   as in covering.pl.
+
+conclude(good(Clauses, Result), Plan0-Seeds0, State, Gains, Tail) =>
+    plan_task(Plan0, Task),
+    plan_features(Plan0, Known0),
+    new_features(Task, Clauses, Known0-Known, Gains, Rest),
+    set_features_of_plan(Known, Plan0, Plan1),
+    conclude(Result, Plan1-Seeds0, Plan-Seeds, Rest, Tail),
+    task_setting(Task, max_features, Most),
+    length(Known, Count),
+    (   Count >= Most
+    ->  set_sample_of_plan([], Plan, Ended),
+        State = Ended-0
+    ;   State = Plan-Seeds
+    ).
+conclude(Result, Plan0-Seeds0, State, Gains, Tail) =>
+    plan_sample(Plan0, [Seed|Others]),
+    plan_chosen(Plan0, Chosen0),
+    plan_task(Plan0, Task),
+    choice(Result, Task, Seed, Choice),
+    (   Chosen0 = choice(_, label(_, _, _, Top), _),
+        Choice = choice(_, label(_, _, _, Value), _),
+        Value =< Top
+    ->  Chosen = Chosen0
+    ;   Chosen = Choice
+    ),
+    (   Others == []
+    ->  adopt(Chosen, Seed, Plan0-Seeds0, Plan1-Seeds, Gains, Tail),
+        next_sample(Seeds, Plan1, Plan)
+    ;   set_plan_fields([sample(Others), chosen(Chosen)], Plan0, Plan),
+        Seeds = Seeds0,
+        Gains = Tail
+    ),
+    State = Plan-Seeds.
+
+choice(rule(Clause, Covered, Label), _, _, choice(rule(Clause), Label, Covered)).
+choice(none, Task, Seed, choice(seed(Seed), Label, Covered)) :-
+    task_rival(Task, Label),
+    Covered is 1 << Seed.
+
+%   Under `max`, a clause joins the theory if it is the best so far for some example.
+
+adopt(choice(Gain, Label, Covered), Seed, Plan0-Seeds0, Plan-Seeds, Gains, Tail) :-
+    (   plan_strategy(Plan0, max)
+    ->  Seeds is Seeds0 /\ \(1 << Seed),
+        plan_labels(Plan0, Labels),
+        foldl(not_served(Label), Labels, Covered, Improved),
+        (   Improved == 0
+        ->  Plan = Plan0,
+            Gains = Tail
+        ;   set_labels_of_plan([Label-Improved|Labels], Plan0, Plan),
+            Gains = [Gain|Tail]
+        )
+    ;   Plan = Plan0,
+        Gains = [Gain|Tail],
+        Seeds is Seeds0 /\ \Covered
+    ).
+
+not_served(label(_, _, _, Value), label(_, _, _, Other)-Served, Examples0, Examples) :-
+    (   Other >= Value
+    ->  Examples is Examples0 /\ \Served
+    ;   Examples = Examples0
+    ).
