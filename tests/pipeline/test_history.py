@@ -141,7 +141,7 @@ def test_the_store_is_private_and_holds_no_items(home, tmp_path, swipl):
 def test_recording_keeps_nothing_in_memory(swipl):
     grown = swipl("""
         runs(Blocks) :- forall(between(1, 100, _), pipeline(range(1, 3), [map(succ)], _)),
-                        py_call(sys:getallocatedblocks(), Blocks).
+                        prolog_mr_python_calls:python_call(sys:getallocatedblocks(), Blocks).
         main :- runs(_), runs(Before), runs(After), Grown is After - Before, print(Grown).""")
     assert int(grown) < 500
 

@@ -7,7 +7,7 @@
 :- autoload(library(error), [must_be/2, type_error/2]).
 :- autoload(library(lists), [member/2]).
 :- autoload(csv, [csv_spans/4, csv_block/3]).
-:- autoload(records, [terms_block/2, jsonl_block/2]).
+:- autoload(records, [terms_block/2, jsonl_block/3]).
 :- autoload('../base/digest', [remembered_digest/2]).
 :- use_module('../base/process', [several_hosts/0]).
 :- use_module(paths, [expand_paths/2]).
@@ -29,7 +29,9 @@ file_source(Term) :-
 
 source_format(lines(Files), lines, Files).
 source_format(terms(Files), terms, Files).
-source_format(jsonl(Files), jsonl, Files).
+source_format(terms(Files, sealed), terms, Files).
+source_format(jsonl(Files), jsonl(prolog), Files).
+source_format(jsonl(Files, Form), jsonl(Form), Files).
 source_format(csv(Files), csv([]), Files).
 source_format(csv(Files, Options), csv(Options), Files).
 
@@ -83,7 +85,7 @@ add_size(Path, Total0, Total) :-
 % A Prolog term may hold anything that looks like the end of one, so those files are not divided.
 reader(lines, Files, Bytes, read_block(lines, Span)) :-
     files_span(Files, Bytes, Span).
-reader(jsonl, Files, Bytes, read_block(jsonl, Span)) :-
+reader(jsonl(Form), Files, Bytes, read_block(jsonl(Form), Span)) :-
     files_span(Files, Bytes, Span).
 reader(terms, Files, _, read_block(terms, File)) :-
     member(File, Files).
@@ -106,8 +108,8 @@ read_same(Path, Digest, Reader, Items) :-
 
 read_block(lines, Span, Items) :-
     span_lines(Span, _, Items).
-read_block(jsonl, Span, Items) :-
-    jsonl_block(Span, Items).
+read_block(jsonl(Form), Span, Items) :-
+    jsonl_block(Form, Span, Items).
 read_block(terms, File, Items) :-
     terms_block(File, Items).
 read_block(csv(Dialect), Span, Items) :-

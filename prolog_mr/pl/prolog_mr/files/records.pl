@@ -1,9 +1,8 @@
 :- module(prolog_mr_records,
           [ terms_block/2,              % +File, -Terms
-            jsonl_block/2,              % +Span, -Values
             jsonl_block/3               % +Form, +Span, -Values
           ]).
-:- autoload(library(http/json), [json_read/3, json_read_dict/3]).
+:- use_module(library(http/json), [json_read/3, json_read_dict/3]).
 :- autoload(library(apply), [maplist/3, maplist/4]).
 :- use_module(text, [span_lines/3, open_bytes/2, blank/1, malformed/3]).
 
@@ -56,11 +55,8 @@ read_terms(In, Limit, Terms) :-
 %!  jsonl_block(+Form, +Span, -Values:list) is nondet.
 %
 %   Values are those of the next lines of Span that are not blank. With Form `prolog` they are as
-%   json_read_dict/2 gives them. With `python` the constants are `@(true)`, `@(false)` and
-%   `@(none)`, and with `sealed` dicts also keep the order of their keys, as in python/values.pl.
-
-jsonl_block(Span, Values) :-
-    jsonl_block(prolog, Span, Values).
+%   json_read_dict/2 gives them. With `sealed` they are as Python wants them: the constants are
+%   `@(true)`, `@(false)` and `@(none)`, and a dict keeps the order of its keys.
 
 jsonl_block(Form, Span, Values) :-
     span_lines(Span, Place, Lines),
@@ -90,24 +86,24 @@ line_json(Form, Line, Value) :-
 
 read_json(prolog, In, Value) =>
     json_read_dict(In, Value, []).
-read_json(Form, In, Value) =>
-    json_read(In, Term, [string(string), null(@(none))]),
-    json_value(Form, Term, Value).
+read_json(sealed, In, Value) =>
+    python_constants(Options),
+    json_read(In, Term, Options),
+    json_value(Term, Value).
 
-json_value(Form, json(Members), Value) =>
-    maplist(json_member(Form), Members, Keys, Pairs),
+python_constants([string(string), null(@(none))]).
+
+json_value(json(Members), Value) =>
+    maplist(json_member, Members, Keys, Pairs),
     dict_pairs(Dict, py, Pairs),
-    (   Form == sealed
-    ->  Value = '$python'(keys(Keys), Dict)
-    ;   Value = Dict
-    ).
-json_value(Form, [Term|Terms], Values) =>
-    maplist(json_value(Form), [Term|Terms], Values).
-json_value(_, Term, Value) =>
+    Value = '$python'(keys(Keys), Dict).
+json_value([Term|Terms], Values) =>
+    maplist(json_value, [Term|Terms], Values).
+json_value(Term, Value) =>
     Value = Term.
 
-json_member(Form, Key=Term, Key, Key-Value) :-
-    json_value(Form, Term, Value).
+json_member(Key=Term, Key, Key-Value) :-
+    json_value(Term, Value).
 
 json_error(syntax_error(json(Why)), _, Place, Index) =>
     malformed(Place, Index, json(Why)).

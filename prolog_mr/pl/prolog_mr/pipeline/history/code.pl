@@ -27,7 +27,7 @@ canonical_text(Term, Text) :-
     format(string(Text), '~W',
            [ Plain-Constraints,
              [ quoted(true), ignore_ops(true), dotlists(false), cycles(true),
-               numbervars(false), module(system), float_format('')
+               numbervars(false), module(system), float_format('~h')
              ]
            ]).
 
