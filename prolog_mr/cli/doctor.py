@@ -55,6 +55,11 @@ COMPILE_GOAL = """
     getenv('PROLOG_MR_LIBRARY', Library), atom_concat(Library, '/prolog_mr/base/precompile', File),
     use_module(File), precompile
 """
+COMPILE_CODE = """
+import os, janus_swi
+if os.access(os.path.dirname(janus_swi.__file__), os.W_OK):
+    janus_swi.query_once("qcompile(library(janus))")
+"""
 JANUS_CODE = """
 import janus_swi
 print(janus_swi.query_once("current_prolog_flag(version, V)")["V"])
@@ -232,6 +237,7 @@ def _compile(swipl: str) -> Finding:
     subject = "Quick-load files"
     try:
         _prolog(swipl, COMPILE_GOAL)
+        _python(COMPILE_CODE)
     except CheckFailed as error:
         return Finding("warning", subject, str(error), "The library works without them.")
     return Finding("ok", subject, "compiled where they can be written")

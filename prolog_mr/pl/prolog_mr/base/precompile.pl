@@ -25,8 +25,9 @@ precompile :-
 
 % The flag does not reach SWI-Prolog's own files. These are the ones that we and Janus always load.
 start_up_library(Library) :-
-    member(Library, [ aggregate, apply, apply_macros, assoc, debug, error, heaps, lists, occurs,
-                      option, pairs, predicate_options, process, terms, unix, yall
+    member(Library, [ aggregate, apply, apply_macros, assoc, debug, dialect/swi/syspred_options,
+                      error, hash_stream, heaps, lists, occurs, option, pairs, predicate_options,
+                      process, shlib, terms, unix, yall
                     ]).
 
 %!  load_everything is det.
