@@ -77,7 +77,7 @@ expand(Mode, [_-node(Last, Pos, Neg, Length, Parent)|Siblings], Search,
     Last = body_literal(_, _, _, Out, _, _, _),
     Best1 = best(_, _, Limit, _, _),
     (   Mode == keep
-    ->  sibling_children(Siblings, Out, Pos, Neg, Frame, Count1, Count, Best1, Best, Kept1)
+    ->  sibling_children(Siblings, Out, Pos, Neg, Frame, none, Count1, Count, Best1, Best, Kept1)
     ;   Kept1 = [],
         scan_siblings(Siblings, Out, Anchored, Reach, Neg, Noise, none, Pos-Frame,
                       Limit, Count1, Count, Best1, Best)
@@ -100,23 +100,56 @@ dependent_children([Literal|Literals], Unknown, Numbers, Pos, Neg, Frame,
     dependent_children(Literals, Unknown, Numbers, Pos, Neg, Frame,
                        Count1, Count, Best1, Best, Kept1, Kept).
 
-% A sibling that takes one of the outputs LastOut has been tried as a dependent.
-sibling_children([], _, _, _, _, Count, Count, Best, Best, []).
-sibling_children([_-Sibling|Siblings], LastOut, Pos, Neg, Frame,
-                 Count0, Count, Best0, Best, Kept0) :-
-    Sibling = node(body_literal(_, _, In, _, _, _, _), _, _, _, _),
-    (   Best0 = best(_, _, Limit, _, _),
-        Count0 < Limit,
-        In /\ LastOut =:= 0
-    ->  Count1 is Count0 + 1,
-        sibling_child(Sibling, Pos, Neg, Frame, Count1, Best0, Best1, Kept0, Kept1)
-    ;   Count1 = Count0,
-        Best1 = Best0,
-        Kept1 = Kept0
-    ),
-    sibling_children(Siblings, LastOut, Pos, Neg, Frame, Count1, Count, Best1, Best, Kept1).
+% A sibling that takes one of the outputs LastOut has been tried as a dependent. Most
+% others are just like the one before, as its Model, and then so are their children.
+sibling_children([], _, _, _, _, _, Count, Count, Best, Best, []).
+sibling_children([_-Sibling|Siblings], LastOut, Pos, Neg, Frame, Model,
+                 Count0, Count, Best0, Best, Kept) :-
+    Sibling = node(Literal, SiblingPos, SiblingNeg, _, _),
+    Literal = body_literal(_, _, In, _, Weight, _, Variables),
+    Best0 = best(_, _, Limit, _, _),
+    Count1 is Count0 + 1,
+    (   Count0 >= Limit
+    ->  Count = Count0,
+        Best = Best0,
+        Kept = []
+    ;   In \== 0,
+        In /\ LastOut =\= 0
+    ->  sibling_children(Siblings, LastOut, Pos, Neg, Frame, Model, Count0, Count, Best0, Best, Kept)
+    ;   Model = model(SiblingPos, SiblingNeg, Weight, Linked, key(First, Second, _)-Child),
+        Variables /\ Linked =:= 0
+    ->  Child = node(_, ChildPos, ChildNeg, Length, Clause),
+        Kept = [key(First, Second, Count1)-node(Literal, ChildPos, ChildNeg, Length, Clause)|Rest],
+        sibling_children(Siblings, LastOut, Pos, Neg, Frame, Model, Count1, Count, Best0, Best, Rest)
+    ;   sibling_child(Sibling, Pos, Neg, Frame, Count1, Best0, Best1, Kept, Rest),
+        (   Kept \== Rest,
+            Kept = [Entry|_],
+            model(Frame, Sibling, Entry, Next)
+        ->  true
+        ;   same_term(Best0, Best1)
+        ->  Next = Model
+        ;   Next = none
+        ),
+        sibling_children(Siblings, LastOut, Pos, Neg, Frame, Next, Count1, Count, Best1, Best, Rest)
+    ).
 
-% As sibling_children/10, for leaves. Most siblings can rule out no negative that the
+% The child of Sibling needed no proof, since it has none of the variables Linked. Its
+% literal played no other part, and it has too many negatives to be the best.
+model(frame(_, Search, Clause, _), Sibling, Entry, model(Pos, Neg, Weight, Linked, Entry)) :-
+    Search = search(criteria(Measure, _, _, _, _, Noise, _, _, _), [], Method, _, _, _),
+    Sibling = node(body_literal(_, _, _, _, Weight, _, Variables), Pos, Neg, _, _),
+    Clause = clause(_, _, _, _, _, Reach, Anchored, _),
+    (   Method == facts,
+        Reach /\ Anchored =:= 1
+    ->  Linked = Anchored
+    ;   Linked = Reach
+    ),
+    Variables /\ Linked =:= 0,
+    Measure \= user(_),
+    Entry = _-node(_, _, ChildNeg, _, _),
+    popcount(ChildNeg) > Noise.
+
+% As sibling_children/11, for leaves. Most siblings can rule out no negative that the
 % two clauses both cover, and those are too many. Noisy is the last cover that showed it.
 scan_siblings([], _, _, _, _, _, _, _, _, Count, Count, Best, Best).
 scan_siblings([_-Sibling|Siblings], LastOut, Anchored, Reach, Neg, Noise, Noisy, Context,
