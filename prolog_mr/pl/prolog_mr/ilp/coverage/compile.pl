@@ -46,23 +46,22 @@ goals([], _, _, _, _, [], Effect, Effect, Weight, Weight).
 goals([Literal|Literals], Engine, Memo, Module, Place, [Goal|Goals],
       Effect0, Effect, Weight0, Weight) :-
     literal_kind(Engine, Memo, Literal, Kind),
-    (   Kind == facts
+    (   Kind = rule(risky, _, _)
+    ->  Effect1 = risky
+    ;   Effect1 = Effect0
+    ),
+    weight(Kind, Memo, Literal, Own),
+    (   Own == light,
+        within_bound(Kind, Engine)
     ->  Goal = Module:Literal,
-        Effect1 = Effect0,
         Weight1 = Weight0
-    ;   (   safe_kind(Kind)
-        ->  Effect1 = Effect0
-        ;   Effect1 = risky
-        ),
-        weight(Kind, Memo, Literal, Own),
-        (   Own \== light
-        ->  Weight1 = heavy
-        ;   Weight0 == light,
-            \+ within_bound(Kind, Engine)
+    ;   literal_goal(Own, Kind, Engine, Place, Literal, Goal),
+        (   Own-Weight0 == light-light
         ->  Weight1 = deep
-        ;   Weight1 = Weight0
-        ),
-        literal_goal(Own, Kind, Engine, Place, Literal, Goal)
+        ;   Own == light
+        ->  Weight1 = Weight0
+        ;   Weight1 = heavy
+        )
     ),
     goals(Literals, Engine, Memo, Module, Place, Goals, Effect1, Effect, Weight1, Weight).
 
@@ -104,8 +103,6 @@ literal_goal(Weight, Kind, Engine, Place, Literal, Goal) :-
     ->  Goal = prolog_mr_coverage_answers:remembered(Key, Call, Limit)
     ;   Weight = unknown(Predicate)
     ->  Goal = prolog_mr_coverage_answers:on_trial(Key, Predicate, Call, Limit)
-    ;   within_bound(Kind, Engine)
-    ->  Goal = Module:Literal
     ;   safe_kind(Kind)                 % It cannot reach findall/3.
     ->  Goal = prolog_mr_coverage_answers:bounded(Call, Limit)
     ;   Goal = prolog_mr_coverage_shield:shielded(prolog_mr_coverage_answers:bounded(Call, Limit))
@@ -122,15 +119,17 @@ bound(joined, Depth, Literal, Bounded, Limit) :-
 
 weight(impure, _, Literal, _) :-
     domain_error(pure_literal, Literal).
+weight(facts, _, _, light).
 weight(rule(_, Height, Size), Memo, Literal, Weight) :-
-    functor(Literal, Name, Arity),
     (   Size >= 20
     ->  Weight = heavy
     ;   (   integer(Height)
         ;   Size == 0
         )
     ->  Weight = light
-    ;   verdict(Memo, Name/Arity, Verdict)
-    ->  Weight = Verdict
-    ;   Weight = unknown(Name/Arity)
+    ;   functor(Literal, Name, Arity),
+        (   verdict(Memo, Name/Arity, Verdict)
+        ->  Weight = Verdict
+        ;   Weight = unknown(Name/Arity)
+        )
     ).

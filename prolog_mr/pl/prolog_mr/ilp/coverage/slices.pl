@@ -7,7 +7,7 @@
 :- use_module(compile, [code_goals/2, code_head/2, code_weight/2, part_code/4]).
 :- use_module(examples, [example_goal/5]).
 :- use_module(fields, [engine_key/2]).
-:- use_module(join, [joined_body/5]).
+:- use_module(join, [joined_body/6]).
 :- use_module(memo, [engine_memo/2]).
 :- use_module(plain, [conjunction/2]).
 :- set_prolog_flag(optimise, true).
@@ -44,7 +44,9 @@ prove_set(Engine, Code, Type, Set, Max, Tried, Covered) :-
     ->  Budget is 200 + 100*popcount(Set),
         call_with_inference_limit(covered(Set, Max, N, Example, Body, Ns), Budget, Ending),
         (   Ending == inference_limit_exceeded
-        ->  joined_body(Goals, Head, N, Seen, Join),
+        ->  engine_key(Engine, Key),
+            engine_memo(Key, Memo),
+            joined_body(Goals, Head, N, Memo, Seen, Join),
             setup_call_cleanup(trie_new(Seen),
                                covered(Set, Max, N, Example, Join, Ns),
                                trie_destroy(Seen))
