@@ -1,5 +1,6 @@
 :- module(prolog_mr_coverage_join,
           [ joined_body/6,              % +Goals, +Head, +N, +Memo, +Seen, -Body
+            repeats_a_fact/2,           % +Memo, +Goal
             among/2                     % +Variables, +Variable
           ]).
 :- autoload(library(apply), [exclude/3, include/3]).
@@ -60,6 +61,10 @@ claim(Seen, State, N) :-
         trie_update(Seen, State, N)
     ;   trie_insert(Seen, State, N)
     ).
+
+%!  repeats_a_fact(+Memo, +Goal) is semidet.
+%
+%   The module-qualified Goal has only facts, and one of them more than once.
 
 repeats_a_fact(Memo, Module:Goal) :-
     functor(Goal, Name, Arity),

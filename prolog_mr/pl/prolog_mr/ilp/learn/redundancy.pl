@@ -4,11 +4,12 @@
             after_removal/3,            % +Before, +After, -Ranked
             ranked_body/4               % +All, +Ranked, -Body, -Free
           ]).
-:- use_module(library(apply), [exclude/3, foldl/4]).
-:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
-:- use_module(library(lists), [append/3, max_member/2, member/2, nth1/3, reverse/2,
-                                  same_length/2]).
+:- use_module(library(apply), [convlist/3, exclude/3, foldl/4, foldl/5, maplist/3]).
+:- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
+:- use_module(library(lists), [append/3, member/2, nth1/3, reverse/2, same_length/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2, pairs_values/2]).
+
+:- set_prolog_flag(optimise, true).
 
 /** <module> Redundant literals of a bottom clause
 
@@ -39,7 +40,7 @@ drop_redundant(Derived, Body, Free) :-
 %   Derived, by rank, and Ranked for those that stay.
 
 ranked_literals(Derived, All, Ranked) :-
-    findall(N-Literal, nth1(N, Derived, Literal), Numbered),
+    foldl(numbered, Derived, Numbered, 1, _),
     ranking(Numbered, All),
     exclude(repeated, All, Distinct),
     after_removal(All, Distinct, Ranked1),
@@ -49,50 +50,77 @@ ranked_literals(Derived, All, Ranked) :-
 ranked_body(All, Ranked, Body, Free) :-
     keysort(Ranked, Ordered),
     pairs_values(Ordered, Body),
-    findall(N-Position, nth1(Position, Ordered, N-literal(_, [], _, _)), Positions),
-    findall(Position, ( member(N-literal(_, [], _, _), All), memberchk(N-Position, Positions) ),
-            Free).
+    length(All, Count),
+    functor(Positions, positions, Count),
+    foldl(note_position(Positions), Ordered, 1, _),
+    convlist(free_position(Positions), All, Free).
+
+numbered(Literal, N-Literal, N, Next) :-
+    Next is N + 1.
+
+note_position(Positions, N-_, Position, Next) :-
+    arg(N, Positions, Position),
+    Next is Position + 1.
+
+free_position(Positions, N-literal(_, [], _, _), Position) :-
+    arg(N, Positions, Position),
+    nonvar(Position).
 
 repeated(_-repeat(_)).
 
 %!  after_removal(+Before, +After, -Ranked) is det.
 
 after_removal(Before, After, Ranked) :-
-    (   Before == After
+    (   same_length(Before, After)
     ->  Ranked = After
     ;   reverse(After, Ranked)
     ).
 
+%   LastUses has N-Place for each variable that is an input: of literal N, at the latest.
+
 ranking(Numbered, Ranked) :-
-    empty_assoc(Unused),
-    foldl(note_uses, Numbered, Unused, LastUses),
-    findall(Key-Entry, ( member(Entry, Numbered), rank(LastUses, Entry, Key) ), Keyed),
+    phrase(uses(Numbered), Uses),
+    sort(0, @>=, Uses, LatestFirst),
+    sort(1, @<, LatestFirst, Latest),
+    ord_list_to_assoc(Latest, LastUses),
+    maplist(keyed_by_rank(LastUses), Numbered, Keyed),
     sort(1, @>=, Keyed, Sorted),
     pairs_values(Sorted, Ranked).
 
-note_uses(N-Derived, LastUses0, LastUses) :-
-    ( Derived = repeat(literal(_, Inputs, _, _)) ; Derived = literal(_, Inputs, _, _) ),
-    !,
-    foldl(note_use, Inputs, (N-1)-LastUses0, _-LastUses).
+uses([]) --> [].
+uses([N-Derived|Later]) -->
+    (   { Derived = repeat(literal(_, Inputs, _, _)) }
+    ->  []
+    ;   { Derived = literal(_, Inputs, _, _) }
+    ),
+    input_uses(Inputs, N, 1),
+    uses(Later).
 
-note_use(Variable-_, (N-Place)-LastUses0, (N-Next)-LastUses) :-
-    Next is Place + 1,
-    put_assoc(Variable, LastUses0, N-Place, LastUses).
+input_uses([], _, _) --> [].
+input_uses([Variable-_|Inputs], N, Place) -->
+    [ Variable-(N-Place) ],
+    { Next is Place + 1 },
+    input_uses(Inputs, N, Next).
 
-rank(LastUses, N-Derived, Key) :-
-    findall(Use,
-            ( Derived = literal(_, _, Outputs, _),
-              member(Variable-_, Outputs),
-              get_assoc(Variable, LastUses, Use),
-              Use @> N-last
-            ),
-            Uses),
-    (   Uses == []
-    ->  Key = (0-0)-0
-    ;   max_member(Last, Uses),
-        Key = Last-N
+keyed_by_rank(LastUses, N-Derived, Key-(N-Derived)) :-
+    (   Derived = literal(_, _, Outputs, _),
+        latest_use(Outputs, LastUses, N-last, Last),
+        Last \== N-last
+    ->  Key = Last-N
+    ;   Key = (0-0)-0
     ).
 
+latest_use([], _, Last, Last).
+latest_use([Variable-_|Outputs], LastUses, Last0, Last) :-
+    (   get_assoc(Variable, LastUses, Use),
+        Use @> Last0
+    ->  latest_use(Outputs, LastUses, Use, Last)
+    ;   latest_use(Outputs, LastUses, Last0, Last)
+    ).
+
+survivors(Trait, Ranked, Ranked) :-
+    \+ ( member(_-literal(_, [_|_], _, traits(_, Traits)), Ranked), memberchk(Trait, Traits) ),
+    !.
 survivors(Trait, Ranked0, Ranked) :-
     findall(Key-(Rank-Entry), ( nth1(Rank, Ranked0, Entry), group_key(Trait, Entry, Key) ), Keyed),
     keysort(Keyed, Sorted),
@@ -100,10 +128,7 @@ survivors(Trait, Ranked0, Ranked) :-
     findall(Survivor, ( member(_-Group, Groups), survivor(Trait, Group, Survivor) ), Survivors),
     keysort(Survivors, InOrder),
     pairs_values(InOrder, Kept),
-    (   same_length(Kept, Ranked0)
-    ->  Ranked = Kept
-    ;   reverse(Kept, Ranked)
-    ).
+    after_removal(Ranked0, Kept, Ranked).
 
 survivor(commutative, [First|_], First).
 survivor(symmetric, [Only], Only).

@@ -55,13 +55,23 @@ saturate(Language, Layers, WarmUp, Example, bottom(Head, Body, Free, Count)) :-
 derivations(Language, Layers, WarmUp, Example, Derivations) :-
     derive(Language, Layers, WarmUp, Example, true, Derivations).
 
-derive(Language, Layers, WarmUp, Example, Ranked, derivations(Head, Derived, Count)) :-
+derive(Language, Layers, WarmUp, Example, Ranked, Derivations) :-
     member(head(HeadMode, Modes), Language),
-    copy_term(HeadMode, mode(_, Example, Atom, places(Given, Wanted, Constants), Traits)),
+    copy_term(HeadMode, Fitted),
+    arg(2, Fitted, Example),
     !,
+    Run = run(Fitted, Modes, Layers, WarmUp, Ranked),
+    (   \+ ( member(mode(_, _, _, _, traits(_, Traits)), Modes), memberchk(class(opaque), Traits) ),
+        catch(derive(Run, hashed, Derivations), open_term, fail)
+    ->  true
+    ;   derive(Run, ground, Derivations)
+    ).
+
+derive(run(HeadMode, Modes, Layers, WarmUp, Ranked), Terms, derivations(Head, Derived, Count)) :-
+    HeadMode = mode(_, Example, Atom, places(Given, Wanted, Constants), Traits),
     needs(Modes, Constants, Ranked, Guarded),
     trie_new(Seen),
-    Table = table(Seen, 0, ground, Ranked, Guarded),
+    Table = table(Seen, 0, Terms, Ranked, Guarded),
     number_places(Given, Table, Inputs, Found, FoundConstants),
     number_places(Wanted, Table, Outputs, _, []),
     number_constants(Constants, Table, FoundConstants),
@@ -69,18 +79,21 @@ derive(Language, Layers, WarmUp, Example, Ranked, derivations(Head, Derived, Cou
     make_variables(Inputs, Seen, head),
     derivation(Table, 0, Head, _),
     fresh_terms(Found, Seen, [], Fresh),
-    catch(layers(1, context(Layers, WarmUp, Modes, Table, Outputs), Fresh, [], Derived),
+    catch(layers(1, context(Layers, WarmUp, Modes, Table, Wanted-Outputs), Fresh, [], Derived),
           error(Formal, Where),
           throw(error(Formal, saturating(Example, Where)))),
     arg(2, Table, Count),
     trie_destroy(Seen).
 
 %   The table is table(Seen, Count, Terms, Ranked, Guarded), updated in place so
-%   that it outlives backtracking. Terms is `ground` until a term with a variable is
-%   numbered, and then `open`. The trie Seen numbers the terms, and records the
+%   that it outlives backtracking. The trie Seen numbers the terms, and records the
 %   literals made and the terms that are in a pool. If Ranked, repeated literals
 %   are kept for redundancy.pl. If Guarded, pools hold constants, and Seen also
 %   records the terms that have a variable.
+%
+%   Terms is `ground` until a term with a variable is numbered, and then `open`.
+%   Without side effects, a quicker attempt comes first, where it is `hashed`. That
+%   keeps only the hash of a compound, and gives up at a term with a variable.
 %
 %   A pool is Type-pool(New, Old, All), three lists of Number-Term, latest first.
 
@@ -164,9 +177,26 @@ of_type([Typed|Fresh], Type, New, Others) :-
 %   If the head has outputs, the last layer keeps a literal with outputs only if
 %   it supplies one of them.
 
-layer_literal(Layer, context(Layers, _, Modes, Table, HeadOutputs), Pools, Derived, Found) :-
-    Table = table(Seen, _, _, _, Guarded),
-    member(mode(Recall, Call, Atom, places(Given, Wanted, Constants), Traits), Modes),
+layer_literal(Layer, Context, Pools, Derived, Found) :-
+    Context = context(_, _, Modes, _, _),
+    member(Mode, Modes),
+    (   Layer > 1,
+        Mode = mode(_, _, _, places([], _, _), traits(_, Traits)),
+        Context = context(_, _, _, table(_, _, hashed, _, _), _),
+        \+ memberchk(class(tabled), Traits)
+    ->  once(mode_literal(Mode, Layer, Context, Pools, Derived, Found))     % All are repeats.
+    ;   mode_literal(Mode, Layer, Context, Pools, Derived, Found)
+    ).
+
+mode_literal(mode(Recall, Call, Atom, places(Given, Wanted, Constants), Traits), Layer,
+             context(Layers, _, _, Table, HeadPlaces-HeadOutputs), Pools, Derived, Found) :-
+    Table = table(Seen, _, Terms, _, Guarded),
+    (   Layer >= Layers,
+        HeadOutputs \== [],
+        Wanted \== []
+    ->  Filter = Terms
+    ;   Filter = none
+    ),
     choose_inputs(Given, Pools, Inputs),
     (   Guarded == true
     ->  functor(Atom, Name, Arity),
@@ -175,11 +205,15 @@ layer_literal(Layer, context(Layers, _, Modes, Table, HeadOutputs), Pools, Deriv
     ;   true
     ),
     mode_solution(Recall, Call),
+    (   Filter == hashed
+    ->  supplies(Wanted, HeadPlaces)
+    ;   true
+    ),
     number_places(Wanted, Table, Outputs, AllFound, FoundConstants),
     (   Layer < Layers
     ->  Found = AllFound
     ;   Found = [],
-        (   ( HeadOutputs == [] ; Outputs == [] )
+        (   Filter == none
         ->  true
         ;   once(( member(Number-_, Outputs), memberchk(Number-_, HeadOutputs) ))
         )
@@ -190,6 +224,15 @@ layer_literal(Layer, context(Layers, _, Modes, Table, HeadOutputs), Pools, Deriv
     ;   FoundConstants = []
     ),
     derivation(Table, Layer, literal(Atom, Inputs, Outputs, Traits), Derived).
+
+%   Most answers of the last layer need no number to be ruled out.
+
+supplies([place(Type, Value, _)|Places], HeadPlaces) :-
+    (   ground(Value),
+        \+ memberchk(place(Type, Value, _), HeadPlaces)
+    ->  supplies(Places, HeadPlaces)
+    ;   true
+    ).
 
 %   One place takes a new term. Those before it take old ones, so that no
 %   combination comes twice.
@@ -276,6 +319,22 @@ number_constants([Type-Value|Constants], Table, [Type-(Number-Value)|Found]) :-
 
 %   An answer may hold variables. It is then the latest term that it unifies with.
 
+term_number(Table, Type, Value, Number) :-
+    Table = table(Seen, Count, hashed, _, _),
+    !,
+    (   atomic(Value)
+    ->  Key = term(Type, Value)
+    ;   ground(Value)
+    ->  variant_sha1(Value, Hash),
+        Key = hash(Type, Hash)
+    ;   throw(open_term)
+    ),
+    (   trie_lookup(Seen, Key, Known)
+    ->  Number = Known
+    ;   Number is Count + 1,
+        nb_setarg(2, Table, Number),
+        trie_insert(Seen, Key, Number)
+    ).
 term_number(Table, Type, Value, Number) :-
     Table = table(Seen, Count, Terms, _, _),
     (   Terms == ground,

@@ -4,11 +4,15 @@
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- autoload(library(solution_sequences), [distinct/1]).
 :- use_module('../../coverage/compile', [lone_goal/3, shallow/3]).
 :- use_module('../../coverage/examples', [ground_examples/2]).
 :- use_module('../../coverage/fields', [engine_depth/2, engine_key/2, engine_module/2]).
-:- use_module('../../coverage/memo', [engine_memo/2]).
-:- use_module('../../coverage/program', [determinate/5, literal_kind/4, pure_goal/2]).
+:- use_module('../../coverage/join', [repeats_a_fact/2]).
+:- use_module('../../coverage/memo', [engine_memo/2, memoised/4]).
+:- use_module('../../coverage/program', [determinate/5, literal_kind/4, pure_goal/2, safe_kind/1]).
+
+:- public distinct_fact/2.
 
 /** <module> What a search may assume about each body mode
 
@@ -55,10 +59,18 @@ judge_mode(context(Engine, Memo, _), Impure,
     ->  Known = [class(Class)|Declared],
         Bounded = Module:Call
     ;   Known = [class(Class), deep|Declared],
-        Bounded = prolog_mr_saturation:bounded_solution(Module:Call, Depth)
+        (   safe_kind(Kind)
+        ->  Bounded = prolog_mr_coverage_answers:bounded(Module:Call, Depth)
+        ;   Bounded = prolog_mr_saturation:bounded_solution(Module:Call, Depth)
+        )
     ),
     (   Kind == facts
-    ->  Goal = Bounded,
+    ->  (   Recall-Places = (*)-places([], _, _),
+            repeats_a_fact(Memo, Module:Call)
+        ->  engine_key(Engine, Key),
+            Goal = prolog_mr_traits:distinct_fact(Key, Module:Call)
+        ;   Goal = Bounded
+        ),
         (   Places = places(_, [_|_], _),
             functional(Engine, Memo, Template)
         ->  Traits = [functional|Known]
@@ -67,9 +79,18 @@ judge_mode(context(Engine, Memo, _), Impure,
     ;   lone_goal(Engine, Call, Remembered)
     ->  Goal = prolog_mr_saturation:traced(Call, Remembered),
         Traits = [costly|Known]
-    ;   Goal = prolog_mr_saturation:traced(Call, Bounded),
-        Traits = Known
+    ;   Traits = Known,
+        (   safe_kind(Kind)
+        ->  Goal = Bounded
+        ;   Goal = prolog_mr_saturation:traced(Call, Bounded)
+        )
     ).
+
+% Every bottom clause would go through all the copies of each fact.
+distinct_fact(Key, Fact) :-
+    engine_memo(Key, Memo),
+    memoised(Memo, facts(Fact), Facts, findall(Fact, distinct(Fact), Facts)),
+    member(Fact, Facts).
 
 class(facts, _, _, Class) => Class = facts.
 class(rule(_, _, _), _, _, Class) => Class = rules.
