@@ -6,6 +6,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/3]).
 :- autoload('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- autoload('../../team/team', [in_place/0]).
 :- use_module(bitset, [bitset_prefix/3]).
 :- use_module(compile, [code_weight/2]).
 :- use_module(examples, [example_goal/5]).
@@ -80,7 +81,8 @@ prove_alone(Engine, _-Code, Type, Set, Max, [Tried-Covered]) :-
 
 %!  worth_a_job(+Engine, +Seconds, -Workers) is semidet.
 %
-%   Proofs that take Seconds in one thread are worth a job on so many Workers.
+%   Proofs that take Seconds in one thread are worth a job on so many Workers,
+%   and this thread is not one of them.
 %   The first job may have to load library(prolog_mr), or send the examples to
 %   other processes. It waits until such proofs have taken as long as that will.
 
@@ -93,6 +95,7 @@ worth_a_job(Engine, Seconds, Workers) :-
     ->  true
     ;   Total > 0.2
     ),
+    \+ in_place,
     option(communicator(Name), Options, default),
     communicator_property(Name, workers(Workers)),
     Workers > 1,

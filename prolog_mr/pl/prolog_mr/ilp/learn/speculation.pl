@@ -6,8 +6,10 @@
 :- use_module('../../../prolog_mr', [map_reduce_maplist/4]).
 :- use_module('../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
+:- use_module(bottom, [seed_example/3]).
 :- use_module(search, [search_seed/5]).
-:- use_module(task, [task_engine/2]).
+:- use_module(task, [seed_admitted/1, task_engine/2, task_module/2, task_pure/2]).
+:- use_module('../problem/theory', [suppose_fact/2]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -15,7 +17,8 @@
 
 A seed that yields no rule changes nothing but its own removal. So a _round_
 searches the next seeds on the assumption that none before them yields one, and
-keeps the outcomes up to the first that does.
+keeps the outcomes up to the first that does. If the target is recursive, such a
+seed also becomes a fact of it, so each worker adds those facts in a snapshot.
 
 The items of the job are _lanes_, one for each worker. In one process the lanes
 share a _board_: each takes the next free seed from it, and gives up a search
@@ -90,12 +93,17 @@ lane(Round, Lane, Found) :-
     ->  flag(Next, Place, Place + 1)
     ;   Place = Lane
     ),
-    search_from(Place, Round, Found).
+    (   task_pure(Task, true)
+    ->  search_from(Place, 1, Round, Found)
+    ;   snapshot(search_from(Place, 1, Round, Found))
+    ).
 
-search_from(Place, Round, Found) :-
+% The seeds before the place First have been supposed to give no rule.
+search_from(Place, First, Round, Found) :-
     Round = round(Task, Pos, Seeds, Board),
     (   arg(Place, Seeds, Seed),
         still_wanted(Board, Place),
+        suppose_no_rules(First, Place, Task, Seeds),
         Left is Pos >> Seed << Seed,
         catch(search_seed(Task, Seed, Left, still_wanted(Board, Place), Outcome),
               error(Formal, Context),
@@ -105,11 +113,22 @@ search_from(Place, Round, Found) :-
         ->  stop_after(Board, Place),
             Rest = []
         ;   next_place(Board, Place, Next)
-        ->  search_from(Next, Round, Rest)
+        ->  search_from(Next, Place, Round, Rest)
         ;   Rest = []
         )
     ;   Found = []
     ).
+
+suppose_no_rules(First, Place, Task, Seeds) :-
+    task_module(Task, Module),
+    Last is Place - 1,
+    forall(( task_pure(Task, false),
+             seed_admitted(Task),
+             between(First, Last, Earlier),
+             arg(Earlier, Seeds, Seed),
+             seed_example(Task, Seed, Example)
+           ),
+           suppose_fact(Module, Example)).
 
 still_wanted(stride(_), _).
 still_wanted(board(_, Last, _), Place) :-

@@ -3,6 +3,7 @@
             with_theory/3,              % +Module, +Clauses, :Goal
             with_candidate/3,           % +Module, +Clause, :Goal
             add_to_theory/2,            % +Module, +Clause
+            suppose_fact/2,             % +Module, +Fact
             target_background/2,        % +Module, -Clauses
             with_other_examples/2       % +Others, :Goal
           ]).
@@ -105,6 +106,16 @@ add_to_theory(Module, Clause) :-
         \+ \+ Module:'$target'(Head, _)
     ->  assertz(Module:Clause, Reference),
         assertz(added(Reference))
+    ;   true
+    ).
+
+%!  suppose_fact(+Module, +Fact) is det.
+%
+%   As add_to_theory/2 inside snapshot/1, whose end removes Fact.
+
+suppose_fact(Module, Fact) :-
+    (   \+ \+ Module:'$target'(Fact, _)
+    ->  assertz(Module:Fact)
     ;   true
     ).
 
