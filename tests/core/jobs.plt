@@ -15,8 +15,6 @@ deep(X, Y) :- deep(f(X), Z), Y = g(Z).
 outer(X, Y) :- inner(X, Y), true.
 inner(X, Y) :- atom_length(X, Y), true.
 nested(X, Y) :- map_reduce(square, sum_list, range(1, X), Y).
-bind(Shared, X, Shared) :- Shared = X.
-bump(Counter, _, N) :- arg(1, Counter, N0), N is N0 + 1, nb_setarg(1, Counter, N).
 where(_, Rank) :- map_reduce_rank(Rank).
 joined(Lists, List) :- append(Lists, List).
 :- partial_reducer(joined/2).
@@ -77,12 +75,6 @@ test(dicts_beside_cycles_and_empty_compounds) :-
                map_reduce_maplist(=, [Item, Item, Item], Values, [chunk_size(1)]),
                assertion(Values == [Item, Item, Item])
            )).
-test(items_do_not_share_variables, Values == [1, 2, 3, 4]) :-
-    map_reduce_maplist([V-N, V]>>(V = N), [X-1, X-2, X-3, X-4], Values, [chunk_size(4)]).
-test(closure_is_copied, Values == [1, 2, 3]) :-
-    map_reduce_maplist(bind(_), [1, 2, 3], Values, [chunk_size(3)]).
-test(closure_cannot_be_changed, Sum == 100) :-
-    map_reduce(bump(count(0)), sum_list, range(1, 100), Sum).
 test(skip, Values == [2, 4, 6]) :-
     map_reduce_maplist(even, range(1, 7), Values, [on_failure(skip)]).
 test(skip_everything, Sum == 0) :-

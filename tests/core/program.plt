@@ -120,11 +120,12 @@ test(pre_and_post_scripts, Seen == Expected) :-
     everywhere(notes, Seen),
     ranks(Ranks), findall([R, R], member(R, Ranks), Expected).
 test(a_stream_cannot_travel, condition(several_ranks)) :-
-    printed(map_reduce_maplist([_, S]>>open_null_stream(S), [1, 2, 3], _), Result),
-    assertion(sub_string(Result, _, _, _, "<stream>")),
+    map_reduce_maplist([_, S]>>open_null_stream(S), [1, 2, 3], Streams),
+    assertion(maplist(is_stream, Streams)),
     open_null_stream(Stream),
-    error_of(map_reduce_maplist(=, [Stream], _), Item),
-    assertion(subsumes_term(error(cannot_travel(_), _), Item)),
+    assertion(map_reduce_maplist(=, [Stream], [Stream])),
+    printed(everywhere(=(Stream), _), Text),
+    assertion(sub_string(Text, _, _, _, "<stream>")),
     assertz(user:handle(Stream)),
     error_of(everywhere(handle, _), Clause),
     assertion(subsumes_term(error(cannot_travel(predicate(user:handle/1)), _), Clause)),

@@ -6,6 +6,10 @@
 edit(first) :- random(X), asserta(row(X)).
 edit(last) :- random(X), assertz(row(X)).
 edit(remove) :- findall(X, row(X), Xs), random_member(X, Xs), once(retract(row(X))).
+edit(repeat) :- random_between(1, 5, X), assertz(row(X)).
+edit(general) :- assertz(row(_)).
+edit(erase) :- findall(R, clause(row(3), true, R), Rs), ( random_member(R, Rs) -> erase(R) ; true ).
+edit(undone) :- snapshot(edit(remove_first)).
 edit(remove_first) :- once(retract(row(_))).
 
 fill :- retractall(row(_)), forall(between(1, 1100, X), assertz(row(X))).
@@ -19,17 +23,23 @@ follow(State0, State, Image) :-
 edit_and_follow(_, State0, State) :-
     random_between(1, 3, Edits),
     forall(between(1, Edits, _),
-           ( random_member(Edit, [first, last, last, remove, remove_first]), edit(Edit) )),
+           ( random_member(Edit, [first, last, repeat, repeat, general, erase, undone, remove, remove_first]), edit(Edit) )),
     follow(State0, State, _),
     findall(X, row(X), Rows),
-    assertion(findall(X, copy:row(X), Rows)).
+    findall(X, copy:row(X), Copies),
+    assertion(Copies =@= Rows).
 
 :- begin_tests(updates).
 
-test(one_new_fact_travels_alone, Image == extend(user:row/1, [], [row(new)])) :-
+test(one_new_fact_travels_alone, Image == edits(user:row/1, [assertz(row(new))])) :-
     fill,
     follow(none, State, _),
     assertz(user:row(new)),
+    follow(State, _, Image).
+test(one_retraction_travels_alone, Image == edits(user:row/1, [remove(row(500), 1)])) :-
+    fill,
+    follow(none, State, _),
+    retract(user:row(500)),
     follow(State, _, Image).
 test(a_copy_follows_any_edits, forall(between(1, 8, Seed))) :-
     set_random(seed(Seed)),

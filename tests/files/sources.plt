@@ -262,8 +262,9 @@ test(many_terms, Count == 30000) :-
 test(bad_term, Line == 3) :-
     complaint(terms, "a.\n\nb c.\n", Line, _).
 
-test(jsonl, Values =@= [_{a:[1, "\u00e9"], b:null}, 2]) :-
-    read_as(jsonl, a, "\uFEFF{\"a\": [1, \"\\u00e9\"], \"b\": null}\r\n \r\n2", Values).
+test(jsonl, Pairs == [a-[1, "\u00e9"], b-null]) :-
+    read_as(jsonl, a, "\uFEFF{\"a\": [1, \"\\u00e9\"], \"b\": null}\r\n \r\n2", [Dict, 2]),
+    dict_pairs(Dict, _, Pairs).
 
 test(bad_json, [forall(member(Bad, ["{\"a\":", "{} {}", "nope", "{\"a\":1,\"a\":2}", "-"])),
                 Line == 3]) :-

@@ -49,7 +49,8 @@ def test_a_lost_process_costs_no_pair_and_no_file(swipl, tmp_path, phase, monkey
     program = f"""
     :- use_module(library(process)).
     die_once(Phase, Count) :-
-        flag(Phase, Calls, Calls + 1),
+        ( nb_current(Phase, Calls) -> true ; Calls = 0 ),
+        Next is Calls + 1, nb_setval(Phase, Next),
         (   Phase == {phase}, Calls =:= Count, map_reduce_rank(1), \\+ exists_file(died)
         ->  open(died, write, Out), close(Out),
             current_prolog_flag(pid, Pid), process_kill(Pid, kill)

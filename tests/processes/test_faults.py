@@ -135,6 +135,6 @@ def test_a_checkpoint_of_other_work_is_refused_and_kept(tmp_path, checkpoint):
         with Session(tmp_path, program) as session:
             session.expect(f"changed({cause})")
         assert checkpoint.read_bytes() == stored
-    checkpoint.write_bytes(stored.replace(b"checkpoint 1", b"checkpoint 2"))
+    checkpoint.write_bytes(stored.replace(b"checkpoint 2", b"checkpoint 3"))
     with Session(tmp_path, resumable()) as session:
         session.expect("format")

@@ -13,6 +13,12 @@ prolog:message(Error) -->
     with_origin(Error, Origin).
 prolog:message(prolog_mr(interrupted)) -->
     [ 'Interrupted' ].
+prolog:message(prolog_mr(held(in_process(What)))) -->
+    [ 'This job runs in the caller\'s process only. ' ],
+    cannot_travel(What).
+prolog:message(prolog_mr(held(in_order(Why)))) -->
+    [ 'This job runs its items one after another, in the calling thread, because ' ],
+    in_order(Why).
 
 with_origin(Error, Origin, Lines, Tail) :-
     setup_call_cleanup(
@@ -72,9 +78,12 @@ prolog:error_message(script_failed(Goal)) -->
 prolog:error_message(job_cancelled(Name)) -->
     [ 'The job on communicator ~q was cancelled'-[Name] ].
 prolog:error_message(cannot_travel(What)) -->
-    traveller(What),
-    [ ' cannot travel to another process', nl,
-      'Streams, clause references and other handles have meaning only where they were made.' ].
+    cannot_travel(What).
+prolog:error_message(items_share_clause(Predicate)) -->
+    [ 'Two items have retracted the same clause of ' ], indicator(Predicate),
+    [ nl, 'Name the goal that does so in needs(List), and the items will run in order.' ].
+prolog:error_message(program_changed(Predicate)) -->
+    [ 'The static predicate ' ], indicator(Predicate), [ ' was changed while the job ran' ].
 prolog:error_message(data_file(Location, Rank, Message)) -->
     [ 'A data file did not load on rank ~d'-[Rank] ],
     (   { Location == unknown }
@@ -109,6 +118,36 @@ prolog:error_message(ended_early(From-To)) -->
 prolog:error_message(committed_twice(Position)) -->
     [ 'Internal error: position ~d was done twice'-[Position] ].
 
+in_order(transaction) -->
+    [ 'no other thread can see into snapshot/1 or transaction/1.' ].
+in_order(entangled) -->
+    [ 'Map binds or changes something that its items share.' ].
+in_order(reads_input(Called)) -->
+    [ '~q reads the current input.'-[Called] ].
+in_order(retracts(Predicate)) -->
+    [ 'they retract clauses of ' ], indicator(Predicate), [ ' that were there before them.' ].
+in_order(changes(Store)) -->
+    [ 'they change a store that they share: ~q.'-[Store] ].
+
+cannot_travel(state(system, Called)) -->
+    !,
+    [ '~q works on state that other processes do not have.'-[Called] ].
+cannot_travel(state(Module, Called)) -->
+    !,
+    [ '~q may use state of module ~q that cannot be sent.'-[Called, Module], nl,
+      'The hook prolog_mr:store/4 can save and restore it.' ].
+cannot_travel(caller(Predicate)) -->
+    !,
+    indicator(Predicate), [ ' works on state that other processes do not have.' ].
+cannot_travel(locale(Locale)) -->
+    !,
+    [ 'Another host does not have the locale ~w.'-[Locale] ].
+cannot_travel(What) -->
+    traveller(What),
+    [ ' cannot travel to another process', nl,
+      'Streams, clause references and other handles have meaning only where they were made.' ].
+
+traveller(alias(Alias)) --> !, [ 'What ~q stands for'-[Alias] ].
 traveller(global_variable(Name)) --> !, [ 'The value of global variable ~q'-[Name] ].
 traveller(predicate(Predicate)) --> !, [ 'A clause of ' ], indicator(Predicate).
 traveller(Blob) --> [ '~w'-[Blob] ].

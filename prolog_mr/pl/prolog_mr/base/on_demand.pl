@@ -1,7 +1,10 @@
-:- module(prolog_mr_on_demand, []).
+:- module(prolog_mr_on_demand,
+          [ load_own_module/1           % +Module
+          ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(process, [this_rank/1]).
 :- use_module(ownership, [library_directory/1]).
+:- use_module(swi, [predicate_attribute/3]).
 
 /** <module> Our own modules, on a rank that has not loaded them yet
 
@@ -17,9 +20,12 @@ user:exception(undefined_predicate, Module:Name/Arity, retry) :-
     \+ this_rank(0),
     load_own_module(Module),
     functor(Head, Name, Arity),
-    '$get_predicate_attribute'(Module:Head, defined, 1).
+    predicate_attribute(Module:Head, defined, 1).
 
-% If another thread is loading the file, use_module/2 waits for it.
+%!  load_own_module(+Module:atom) is semidet.
+%
+%   If another thread is loading the file, use_module/2 waits for it.
+
 load_own_module(Module) :-
     (   module_property(Module, file(File))
     ->  use_module(File, [])

@@ -1,9 +1,12 @@
 :- module(prolog_mr_origin,
-          [ take_backtrace/1,           % -Backtrace
+          [ catch_traced/3,             % :Goal, -Error, -Backtrace
             throw_from/2,               % +Error, +Origin
             forget_origin/0,
             error_origin/2              % +Error, -Origin
           ]).
+:- use_module(ownership, [our_module/1]).
+
+:- meta_predicate catch_traced(0, -, -).
 
 /** <module> Where an error came from
 
@@ -54,12 +57,15 @@ error_hash(Error, Hash) :-
     ),
     variant_hash(Essence, Hash).
 
-%!  take_backtrace(-Backtrace:list) is det.
+%!  catch_traced(:Goal, -Error, -Backtrace:list) is nondet.
 %
-%   Backtrace belongs to the exception that this thread's loop just caught.
+%   Error stays unbound unless Goal raises one. Backtrace has the frames of the user's code.
 
-take_backtrace(Backtrace) :-
-    (   nb_current(prolog_mr_backtrace, Backtrace)
+catch_traced(Goal, Error, Backtrace) :-
+    catch(Goal, Error, true),
+    (   var(Error)
+    ->  true
+    ;   nb_current(prolog_mr_backtrace, Backtrace)
     ->  nb_delete(prolog_mr_backtrace)
     ;   Backtrace = []
     ).
@@ -70,7 +76,7 @@ take_backtrace(Backtrace) :-
 prolog:prolog_exception_hook(_, _, Frame, Catcher, _) :-
     integer(Catcher),
     prolog_frame_attribute(Catcher, predicate_indicator, Predicate),
-    Predicate = prolog_mr_slices:_,
+    strip_module(Predicate, _, catch_traced/3),
     frames(Frame, 10, Backtrace),
     nb_setval(prolog_mr_backtrace, Backtrace),
     fail.
@@ -78,7 +84,7 @@ prolog:prolog_exception_hook(_, _, Frame, Catcher, _) :-
 frames(Frame, Depth, Backtrace) :-
     prolog_frame_attribute(Frame, predicate_indicator, Predicate),
     (   Depth > 0,
-        Predicate \= prolog_mr_kernel:_,
+        \+ ( Predicate = Module:_, our_module(Module) ),
         prolog_frame_attribute(Frame, parent, Parent)
     ->  Left is Depth - 1,
         frame_location(Frame, Location),

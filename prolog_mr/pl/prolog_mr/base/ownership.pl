@@ -1,12 +1,13 @@
 :- module(prolog_mr_ownership,
           [ library_directory/1,        % -Directory
             user_module/1,              % ?Module
+            our_module/1,               % +Module
             own_predicate/2,            % +Module, ?Head
             installed_file/1,           % +Path
             system_key/1,               % +Key
             user_clause/2               % +Head, -Reference
           ]).
-:- use_module(library(lists), [member/2]).
+:- use_module(swi, [bookkeeping_name/1, module_predicate/1, predicate_attribute/3]).
 
 /** <module> Which code and state is the user's, and which is ours or SWI-Prolog's
 */
@@ -31,11 +32,12 @@ user_module(Module) :-
     ),
     module_property(Module, class(Class)),
     memberchk(Class, [user, test, temporary]),
-    \+ ours(Module).
+    \+ memberchk(Module, [prolog, janus]),
+    \+ our_module(Module).
 
-ours(prolog).
-ours(janus).
-ours(Module) :-
+%!  our_module(+Module:atom) is semidet.
+
+our_module(Module) :-
     sub_atom(Module, 0, _, _, prolog_mr),
     module_property(Module, file(_)).
 
@@ -45,14 +47,14 @@ ours(Module) :-
 %   loading or messages.
 
 own_predicate(Module, Head) :-
-    '$c_current_predicate'(_, Module:Head),
-    \+ '$get_predicate_attribute'(Module:Head, imported, _),
-    '$get_predicate_attribute'(Module:Head, defined, 1),
+    module_predicate(Module:Head),
+    \+ predicate_attribute(Module:Head, imported, _),
+    predicate_attribute(Module:Head, defined, 1),
     functor(Head, Name, _),
     \+ system_hook(Module, Name, Head),
     (   predicate_property(Module:Head, file(File)),
         installed_file(File)
-    ->  once(( '$get_predicate_attribute'(Module:Head, multifile, 1), user_clause(Module:Head, _) ))
+    ->  once(( predicate_attribute(Module:Head, multifile, 1), user_clause(Module:Head, _) ))
     ;   true
     ).
 
@@ -69,13 +71,10 @@ installed_file(Path) :-
     !.
 
 system_hook(_, Name, _) :-
-    sub_atom(Name, 0, _, _, $),
-    member(Prefix, ['$table', '$wrap$', '$autoload', '$load_context', '$exported_op',
-                    '$pldoc', '$mode', '$pred_option']),
-    sub_atom(Name, 0, _, _, Prefix).
+    bookkeeping_name(Name).
 system_hook(user, Name, Head) :-
     Name \== portray,
-    '$get_predicate_attribute'(user:Head, multifile, 1),
+    predicate_attribute(user:Head, multifile, 1),
     memberchk(Name, [ exception, expand_answer, expand_query, file_search_path, goal_expansion,
                       library_directory, message_hook, message_property, prolog_file_type,
                       prolog_list_goal, prolog_load_file, resource, term_expansion,
@@ -98,7 +97,7 @@ system_key(Key) :-
 %   Reference is a clause of Head that no library contributed.
 
 user_clause(Head, Reference) :-
-    (   '$get_predicate_attribute'(Head, multifile, 1)
+    (   predicate_attribute(Head, multifile, 1)
     ->  nth_clause(Head, _, Reference),
         \+ ( clause_property(Reference, file(File)), installed_file(File) )
     ;   nth_clause(Head, _, Reference)

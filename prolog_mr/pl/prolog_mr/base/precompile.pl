@@ -2,6 +2,7 @@
           [ load_everything/0,
             precompile/0
           ]).
+:- use_module(swi, []).                  % First, as it expands what is loaded after it.
 :- use_module(library(filesex), [directory_member/3]).
 :- use_module(library(lists), [member/2]).
 

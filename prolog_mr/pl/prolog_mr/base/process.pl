@@ -7,6 +7,7 @@
             set_process/4,              % +Rank, +Count, +Host, +Restartable
             next_id/1                   % -Id
           ]).
+:- use_module(swi, []).
 
 /** <module> This process's place among the others
 */
@@ -50,9 +51,8 @@ restartable :-
 %!  set_process(+Rank, +Count, +Host:pair, +Restartable:boolean) is det.
 
 set_process(Rank, Count, Host, Restartable) :-
-    transaction(( retractall(process(_, _, _, _)),
-                  assertz(process(Rank, Count, Host, Restartable))
-                )).
+    asserta(process(Rank, Count, Host, Restartable), New),
+    forall(( clause(process(_, _, _, _), true, Old), Old \== New ), erase(Old)).
 
 %!  next_id(-Id:positive_integer) is det.
 %

@@ -2,6 +2,7 @@
           [ signal/2,                   % +Thread, :Goal
             outside_autoload/1          % :Goal
           ]).
+:- use_module(swi, [in_autoloader/0]).
 
 :- meta_predicate
     signal(+, 0),
@@ -25,8 +26,7 @@ signal(Thread, Goal) :-
 %   For a signal handler: runs Goal now, or as a signal a little later.
 
 outside_autoload(Goal) :-
-    prolog_current_frame(Frame),
-    (   prolog_frame_attribute(Frame, parent_goal, system:'$undefined_procedure'(_, _, _, _))
+    (   in_autoloader
     ->  thread_self(Me),
         thread_create(( sleep(0.01), signal(Me, Goal) ), _, [detached(true)])
     ;   call(Goal)

@@ -6,6 +6,7 @@
           ]).
 :- autoload(library(apply), [maplist/2]).
 :- autoload(library(terms), [mapsubterms/3]).
+:- use_module(swi, [cycles_apart/3, record_cells/2]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Terms between processes
@@ -32,7 +33,7 @@ serialized(Term, Bytes) :-
     (   acyclic_term(Term)
     ->  record(Term, [], Bytes)
     ;   findall(Record,
-                ( '$factorize_term'(Term, Skeleton, Cycles), record(Skeleton, Cycles, Record) ),
+                ( cycles_apart(Term, Skeleton, Cycles), record(Skeleton, Cycles, Record) ),
                 [Bytes])
     ).
 
@@ -85,23 +86,11 @@ unpack(Bytes, Term) :-
 % atoms that are in use. So wipe the space; twice, as the first time may move it.
 % Sizes are rounded up to four bits, because functors are never freed.
 clear_stack_for(Bytes) :-
-    sub_string(Bytes, 1, 16, _, Header),
-    string_codes(Header, Codes),
-    header_number(Codes, 0, _, Rest),
-    header_number(Rest, 0, Cells, _),
+    record_cells(Bytes, Cells),
     Shift is max(4, msb(Cells) - 3),
     Arity is ((Cells >> Shift) + 1) << Shift,
     \+ \+ functor(_, blank, Arity),
     \+ \+ functor(_, blank, Arity).
-
-% After the first byte come the numbers of bytes and of cells, seven bits at a time.
-header_number([Byte|Bytes], Number0, Number, Rest) :-
-    Number1 is (Number0 << 7) + (Byte /\ 0x7f),
-    (   Byte < 0x80
-    ->  Number = Number1,
-        Rest = Bytes
-    ;   header_number(Bytes, Number1, Number, Rest)
-    ).
 
 close_cycles([]).
 close_cycles([Term=Term|Cycles]) :-

@@ -8,20 +8,23 @@
             property/2,                 % ?Name, ?Property
             tally/4                     % +Name, +Rank, +Counter, +Amount
           ]).
+:- use_module('../base/swi', []).                % First, as it expands what is loaded after it.
 :- use_module(library(apply), [foldl/4, maplist/2]).
 :- use_module(library(error),
               [domain_error/2, existence_error/2, must_be/2, permission_error/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/3]).
 :- use_module('../team/placement', [auto_workers/3]).
+:- use_module(launcher, [launched/0]).
 :- use_module('../base/process').
 :- use_module('../team/team', [create_team/3, delete_team/1, team_sockets/2]).
 :- autoload(library(pairs), [pairs_keys/2]).
 :- autoload(cluster, [join_cluster/2, leave_cluster/0]).
 :- autoload(data_files, [load_data_files/4]).
 :- autoload(setup_log, [journal_add/3, journal_remove/2]).
-:- autoload(link, [on_ranks/3]).
+:- use_module(ranks, [on_ranks/3]).
 :- autoload(recovery, [with_cluster/1]).
+:- use_module('../base/options', [check_options/2]).
 
 :- meta_predicate create(+, +, :).
 
@@ -43,11 +46,12 @@ through a mutex. The one called `default` is made on first use.
 %   call gives way.
 
 start_interface(Options) :-
-    must_be(list, Options),
-    maplist(interface_option, Options),
+    check_options(init_interface, Options),
     option(workers(Workers), Options, auto),
     option(hosts(Hosts), Options, []),
     option(processes(Processes), Options, auto),
+    maplist(auto_or_positive, [Workers, Processes]),
+    must_be(list(text), Hosts),
     (   \+ process_count(1)
     ->  (   Hosts == [],
             ( Processes == auto ; process_count(Processes) ; \+ restartable )
@@ -65,11 +69,6 @@ start_interface(Options) :-
                    assertz(interface(Workers))
                )).
 
-interface_option(workers(Count)) => auto_or_positive(Count).
-interface_option(processes(Count)) => auto_or_positive(Count).
-interface_option(hosts(Hosts)) => must_be(list(text), Hosts).
-interface_option(Option) => domain_error(init_interface_option, Option).
-
 auto_or_positive(Count) :-
     (   Count == auto
     ->  true
@@ -84,12 +83,6 @@ join(Processes, Hosts) :-
     ->  true
     ;   join_cluster(Processes, Hosts)
     ).
-
-launched :-
-    member(Variable, ['PMI_SIZE', 'OMPI_COMM_WORLD_SIZE', 'SLURM_STEP_NUM_TASKS']),
-    getenv(Variable, Size),
-    Size \== '1',
-    !.
 
 ensure_interface :-
     (   interface(_)

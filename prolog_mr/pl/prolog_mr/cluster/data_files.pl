@@ -10,7 +10,8 @@
 :- use_module('../base/process', [several_hosts/0, this_rank/1]).
 :- use_module('../program/reach', [reachable/2]).
 :- autoload(setup_log, [journal_add/3]).
-:- autoload(link, [on_ranks/3, on_ranks_while/4]).
+:- autoload(link, [on_ranks_while/4]).
+:- use_module(ranks, [on_ranks/3]).
 :- autoload(recovery, [with_cluster/1]).
 :- autoload(scripts, [with_journals/2]).
 :- autoload(shipping, [adopt/3, changed_here/1, has_predicate/2, may_have_drifted/1, ship/4]).

@@ -1,8 +1,8 @@
 :- module(prolog_mr_link,
-          [ on_ranks/3,                 % +Ranks, :Goal, -Answers
+          [ on_several_ranks/3,         % +Ranks, :Goal, -Answers
             on_ranks_while/4,           % +Ranks, :Goal, :Meanwhile, -Answers
-            post/2,                     % +Rank, :Goal
-            begin_job/6,                % +Team, +Teams, +Spec, +Shares, +Inbox, -Job
+            post_to_other/2,            % +Rank, :Goal
+            begin_job/6,                % +Team, +Teams, +Order, +Shares, +Inbox, -Job
             end_job/1,                  % +Job
             note_hosts/0,
             node/2                      % +Call, -Result
@@ -19,9 +19,9 @@
 :- use_module('../team/worker', [current_job/1]).
 
 :- meta_predicate
-    on_ranks(+, 1, -),
+    on_several_ranks(+, 1, -),
     on_ranks_while(+, 1, 0, -),
-    post(+, 0).
+    post_to_other(+, 0).
 
 /** <module> The Prolog end of the controller
 
@@ -71,19 +71,13 @@ prolog_mr_companion:companion_died(_) :-
     forall(open_here(Job), finish_job(Job, @(true))),
     forall(inbox(Id, _), lost(Id, "the Python process beside swipl died")).
 
-%!  on_ranks(+Ranks:list(nonneg), :Goal, -Answers:list) is det.
+%!  on_several_ranks(+Ranks:list(nonneg), :Goal, -Answers:list) is det.
 %
-%   Runs call(Goal, Answer) once in each of these processes, at the same
-%   time. Goal must be code that they have. The first rank's error is raised.
-%
-%   @throws prolog_mr(lost(Cause)) if the worker processes were lost.
+%   See on_ranks/3.
 
-on_ranks(Ranks, Goal, Answers) :-
+on_several_ranks(Ranks, Goal, Answers) :-
     this_rank(Me),
-    (   Ranks == [Me]
-    ->  must_succeed(Goal, Answer),
-        Answers = [Answer]
-    ;   memberchk(Me, Ranks)
+    (   memberchk(Me, Ranks)
     ->  exclude(==(Me), Ranks, Others),
         on_ranks_while(Others, Goal, must_succeed(Goal, Own), Theirs),
         with_own(Ranks, Me, Own, Theirs, Answers)
@@ -136,20 +130,20 @@ answer(Replies, Rank, Answer) :-
     ;   Reply = answer(Answer)
     ).
 
-%!  begin_job(+Team:atom, +Teams:list(pair), +Spec, +Shares:list(pair), +Inbox, -Job) is det.
+%!  begin_job(+Team:atom, +Teams:list(pair), +Order, +Shares:list(pair), +Inbox, -Job) is det.
 %!  end_job(+Job:integer) is det.
 %
-%   Spec is spec(Task, Environment, Settings, ItemTimeLimit, Posts).
+%   Order is as in slices.pl, without its owner.
 %   Controllers rely on jobs beginning in the order of their numbers.
 
-begin_job(Team, Teams, Spec, Shares, Inbox, Job) :-
-    pack(Team-Spec, Order),
+begin_job(Team, Teams, Order, Shares, Inbox, Job) :-
+    pack(Team-Order, Bytes),
     maplist(rank_parcel(Shares), Teams, Parcels),
-    arg(5, Spec, Posts),
+    get_dict(posts, Order, Posts),
     with_mutex(prolog_mr_link,
                (   next_id(Job),
                    assertz(inbox(Job, Inbox)),
-                   controller(begin(Job, Order, Parcels, @(Posts)))
+                   controller(begin(Job, Bytes, Parcels, @(Posts)))
                )).
 
 rank_parcel(Shares, Rank-_, [Rank, Width, Bytes]) :-
@@ -171,18 +165,14 @@ end_job(Job) :-
     ;   true
     ).
 
-%!  post(+Rank:nonneg, :Goal) is det.
+%!  post_to_other(+Rank:nonneg, :Goal) is det.
 %
-%   From a task of a job with posts(true): has Goal run in the process of
-%   Rank before the job ends. Waits only if that rank lags far behind.
+%   See post/2.
 
-post(Rank, Goal) :-
-    (   this_rank(Rank)
-    ->  once(Goal)
-    ;   current_job(Job),
-        pack(Goal, Bytes),
-        controller_done(post(Job, Rank, Bytes))
-    ).
+post_to_other(Rank, Goal) :-
+    current_job(Job),
+    pack(Goal, Bytes),
+    controller_done(post(Job, Rank, Bytes)).
 
 % The owner of a job that spans processes.
 tell_controller(Job, Event0, Credit) :-
@@ -190,7 +180,7 @@ tell_controller(Job, Event0, Credit) :-
     ->  this_rank(Me),
         (   Me =:= 0
         ->  true
-        ;   on_ranks([0], note(Job, Me, Event0), _)
+        ;   on_several_ranks([0], note(Job, Me, Event0), _)
         )
     ;   (   Event0 = done(_)
         ->  Event = Event0
@@ -272,9 +262,10 @@ send_reply(Id, Caller, Reply) :-
     controller(reply(Id, Caller, Reply)).
 
 start_job(Job, Bytes, Parcel) :-
-    unpack(Bytes, Team-spec(Task, Environment, Settings, Limit, Posts)),
-    Owner = prolog_mr_link:tell_controller(Job),
-    open_job(Team, Job, order(Task, Environment, Settings, Owner), Limit),
+    unpack(Bytes, Team-Sent),
+    put_dict(owner, Sent, prolog_mr_link:tell_controller(Job), Order),
+    _{posts:Posts, environment:Environment} :< Order,
+    open_job(Team, Job, Order),
     assertz(open_here(Job)),
     (   Posts == true
     ->  message_queue_create(Queue),

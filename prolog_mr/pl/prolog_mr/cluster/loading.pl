@@ -6,6 +6,7 @@
 :- use_module('../base/digest', [file_digest/2]).
 :- use_module('../base/process', [this_rank/1]).
 :- use_module('../base/ownership', [installed_file/1]).
+:- use_module('../base/swi', [module_predicate/1]).
 
 /** <module> Loading a file whole or not at all
 */
@@ -114,7 +115,7 @@ redefines(Term) :-
     loading(Protected),
     prolog_load_context(module, Context),
     defined_head(Term, Context, Module:Head),
-    '$c_current_predicate'(_, Module:Head),
+    module_predicate(Module:Head),
     \+ predicate_property(Module:Head, multifile),
     source_file(Module:Head, Owner),
     memberchk(Owner-Name, Protected),

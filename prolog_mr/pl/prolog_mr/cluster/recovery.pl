@@ -8,7 +8,8 @@
 :- autoload(library(debug), [debug/3]).
 :- autoload(library(thread), [concurrent_forall/3]).
 :- autoload(setup_log, [replay_journal/1]).
-:- autoload(link, [node/2, on_ranks/3]).
+:- autoload(link, [node/2]).
+:- use_module(ranks, [on_ranks/3]).
 :- autoload(shipping, [restore_from_journal/1]).
 
 :- meta_predicate

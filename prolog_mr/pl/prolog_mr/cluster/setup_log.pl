@@ -4,7 +4,7 @@
             replay_journal/1            % +Rank
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module(link, [on_ranks/3]).
+:- use_module(ranks, [on_ranks/3]).
 :- use_module('../base/process', [restartable/0]).
 :- use_module('../base/wire', [pack/2, unpack/2]).
 

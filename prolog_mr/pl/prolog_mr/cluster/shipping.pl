@@ -15,11 +15,14 @@
 :- use_module('../program/changes', [user_versions/1]).
 :- use_module('../program/install', [install_image/1]).
 :- use_module(setup_log, [journal_add/3]).
-:- use_module(link, [on_ranks/3]).
+:- use_module(ranks, [on_ranks/3]).
 :- use_module('../base/process', [this_rank/1]).
 :- use_module('../program/image', [use_parts/2]).
 :- use_module('../program/reach').
-:- use_module('../program/update', [part_update/5, part_version/2, predicate_ends/2]).
+:- use_module('../program/update', [part_update/5, part_version/2]).
+:- use_module('../program/edits', [edit_mark/2]).
+:- use_module('../program/process_state', [state_part/2]).
+:- use_module('../team/team', [hold_job/1]).
 
 /** <module> The program follows the job
 
@@ -29,7 +32,7 @@ journal(Rank): what a replacement for that rank gets before its scripts.
 
 With the version goes a state:
 
-  - copy(Ends): as the caller has it
+  - copy(Mark): as the caller had it at that mark of edits.pl
   - stub: to be fetched on first use
   - unknown: sending it was interrupted
   - owned: a script changed it there. It stays until the caller edits it
@@ -38,6 +41,7 @@ With the version goes a state:
 
 :- dynamic
     table_of/2,                         % Name, Trie
+    set_up/2,                           % Where, Called: a script has reached this local state
     suspect/1.                          % Rank: a map may have changed predicates there
 
 % `shipped` maps Target-Part to Version-State, and `settled` a request to the
@@ -63,10 +67,19 @@ clear(Name, Pattern) :-
 %!  ship(+Reach, +Targets:list, +Purpose, +Except:list) is det.
 %
 %   Brings Targets up to date with all of Reach but the predicates in
-%   Except. Purpose is `job` or `script`.
+%   Except. Purpose is `job` or `script`. What a script sets up in each process is that process's
+%   own, so a job may use it there.
+%
+%   @error cannot_travel(What) if a job reaches something that only this process has.
 
 ship(Reach, Targets, Purpose, Except) :-
+    forall(( reach_has(Reach, local(Where, Called)), \+ set_up(Where, Called) ),
+           local_state(Purpose, Where, Called)),
     with_mutex(prolog_mr_shipping, ship_changes(Reach, Targets, Purpose, Except)).
+
+local_state(job, Where, Called) => throw(error(cannot_travel(state(Where, Called)), _)).
+local_state(script, system, Called) => assertz(set_up(system, Called)).
+local_state(script, Library, _) => assertz(set_up(Library, _)).
 
 ship_changes(Reach, Targets, Purpose, Except) :-
     find_drift(Targets),
@@ -80,7 +93,7 @@ ship_changes(Reach, Targets, Purpose, Except) :-
     ;   reach_uses(Reach, Uses),
         use_parts(Uses, Parts0),
         exclude(excepted(Except), Parts0, Parts1),
-        lazy_parts(Reach, Uses, Lazy),
+        lazy_parts(Reach, Uses, Purpose, Lazy),
         findall(predicate(Predicate), abolished(Targets, Predicate), Gone0),
         sort(Gone0, Gone),
         findall(Part, ( member(List, [Gone, Parts1, Shared]), member(Part, List) ), Parts),
@@ -91,22 +104,30 @@ ship_changes(Reach, Targets, Purpose, Except) :-
         )
     ).
 
-process_part(_, directory).
 process_part(_, module(user)).
-process_part(Reach, shared(Store)) :-
-    reach_has(Reach, shared(Store)).
+process_part(Reach, state(Part)) :-
+    state_part(Reach, Part).
 
 excepted(Except, predicate(Predicate)) :-
     memberchk(Predicate, Except).
 
 % Lazy maps the predicates that are merely possible to whether a stub will do.
-lazy_parts(Reach, Uses, Lazy) :-
+lazy_parts(Reach, Uses, Purpose, Lazy) :-
     (   reach_has(Reach, eager)
     ->  Mode = if_possible
     ;   Mode = if_small
     ),
     trie_new(Lazy),
-    forall(member(possible(Predicate), Uses), trie_insert(Lazy, predicate(Predicate), Mode)).
+    forall(member(possible(Predicate), Uses), trie_insert(Lazy, predicate(Predicate), Mode)),
+    forall(( member(guarded(Predicate), Uses),
+             trie_lookup(Lazy, predicate(Predicate), _),
+             ( Purpose == job -> true ; foreign(Predicate) )
+           ),
+           trie_update(Lazy, predicate(Predicate), never)).
+
+foreign(Module:Name/Arity) :-
+    functor(Head, Name, Arity),
+    predicate_property(Module:Head, foreign).
 
 abolished(Targets, Predicate) :-
     member(Target, Targets),
@@ -143,6 +164,7 @@ will_do(copy(_), _, _).
 will_do(owned, _, _).
 will_do(drifted, script, _).
 will_do(stub, _, if_small).
+will_do(stub, _, never).
 
 send_group([]-_) :-
     !.
@@ -177,14 +199,25 @@ fetch(Predicate) :-
     this_rank(Me),
     with_mutex(prolog_mr_fetch,
                (   predicate_version(Predicate, Version)
-               ->  on_ranks([0], send_whole(Predicate, Me), _)
+               ->  catch(on_ranks([0], send_whole(Predicate, Me), _),
+                         error(cannot_travel(What), _),
+                         hold_job(What))
                ;   true
                )).
 
 send_whole(Predicate, Rank, true) :-
-    predicate_version(Predicate, Version),
-    with_mutex(prolog_mr_shipping,
-               send_group([lack(predicate(Predicate), Version, whole, none)]-[Rank])).
+    (   foreign(Predicate)
+    ->  Predicate = Module:Indicator,
+        local_state(job, Module, Indicator)
+    ;   reachable([use(possible(Predicate))], Reach),
+        reach_uses(Reach, Uses),
+        memberchk(guarded(Predicate), Uses),
+        \+ set_up(_, _)
+    ->  throw(error(cannot_travel(caller(Predicate)), _))
+    ;   predicate_version(Predicate, Version),
+        with_mutex(prolog_mr_shipping,
+                   send_group([lack(predicate(Predicate), Version, whole, none)]-[Rank]))
+    ).
 
 % On another rank.
 receive(Image, true) :-
@@ -225,12 +258,12 @@ adopt(Targets, Changes, Cause) :-
                )).
 
 adopt_change(file, Target, change(Predicate, _, New)) :-
-    predicate_ends(Predicate, Ends0),
+    edit_mark(Predicate, Mark0),
     (   predicate_version(Predicate, New)
-    ->  Ends = Ends0
-    ;   Ends = none
+    ->  Mark = Mark0
+    ;   Mark = none
     ),
-    store(shipped, Target-predicate(Predicate), New-copy(Ends)).
+    store(shipped, Target-predicate(Predicate), New-copy(Mark)).
 adopt_change(Cause, Target, change(Predicate, Old, New)) :-
     Cause \== file,
     (   lookup(shipped, Target-predicate(Predicate), Had-State0)
@@ -297,4 +330,5 @@ restore_from_journal(Rank) :-
 
 forget_shipped :-
     with_mutex(prolog_mr_shipping,
-               ( clear(settled, _), clear(shipped, _), retractall(suspect(_)) )).
+               ( clear(settled, _), clear(shipped, _), retractall(suspect(_)) )),
+    retractall(set_up(_, _)).

@@ -8,7 +8,7 @@
 :- autoload(library(lists), [member/2]).
 :- autoload(csv, [csv_spans/4, csv_block/3]).
 :- autoload(records, [terms_block/2, jsonl_block/3]).
-:- autoload('../base/digest', [remembered_digest/2]).
+:- autoload('../base/digest', [file_digest/2]).
 :- use_module('../base/process', [several_hosts/0]).
 :- use_module(paths, [expand_paths/2]).
 :- use_module(text, [text_file/2, file_spans/3, span_lines/3]).
@@ -72,7 +72,7 @@ file_parts(Source, Workers, Parts) :-
 checked_part(part(any, Reader), part(any, prolog_mr_parts:read_same(Path, Digest, Reader))) :-
     Reader = _:read_block(_, Piece),
     piece_path(Piece, Path),
-    remembered_digest(Path, Digest).
+    file_digest(Path, Digest).
 
 piece_path(skip(_, Span), Path) :- piece_path(Span, Path).
 piece_path(span(File, _, _), Path) :- piece_path(File, Path).
@@ -101,7 +101,7 @@ files_span(Files, Bytes, Span) :-
 :- public read_block/3, read_same/4.
 
 read_same(Path, Digest, Reader, Items) :-
-    (   remembered_digest(Path, Digest)
+    (   file_digest(Path, Digest)
     ->  call(Reader, Items)
     ;   throw(error(file_differs(Path), _))
     ).

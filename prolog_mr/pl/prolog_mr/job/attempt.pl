@@ -1,104 +1,93 @@
 :- module(prolog_mr_attempt,
-          [ attempt/5                   % +Run, +Chunks, +Books0, -Books, -Outcome
+          [ attempt/6                   % +Job, +Order, +Chunks, +Account0, -Account, -Outcome
           ]).
-:- use_module(library(apply), [foldl/4]).
-:- use_module(library(lists), [member/2]).
+:- use_module('../base/process', [next_id/1, this_rank/1]).
 :- use_module('../team/chunks').
-:- use_module('../cluster/communicator', [tally/4]).
-:- use_module(ledger, [commit/4, ledger_width/2]).
-:- use_module('../base/process').
-:- use_module('../base/progress', [progress/4]).
-:- use_module('../team/slices', [end_shift/1, run_chunk/2, start_shift/3]).
+:- use_module('../team/slices', [run_chunk/2, settle_work/1, start_work/3]).
 :- use_module('../team/team').
-:- autoload('../cluster/link', [begin_job/6, end_job/1]).
+:- use_module(account, [account_event/6, account_lent/3, has_enough/2, show_progress/2]).
+:- use_module(plan, [as_called/2]).
+:- use_module(reservation, [comm_in_place/1, comm_teams/2]).
 :- autoload('../base/wire', [unpack/2]).
+:- autoload('../cluster/link', [begin_job/6, end_job/1]).
 
 /** <module> One attempt at some of a job's chunks
 
-Run is
-
-    run(Name, Teams, Spec, Merge, Record, Bar, Total)
-
-with Spec as in link.pl. Teams is `in_place` for the calling thread alone.
-call(Record, Entries) hears of each batch for the ledger. Books is
-
-    books(Ledger, Items-BusyTime, Trace, Lent, Started)
-
-Trace is `none` or a list of events. Lent are the ranges that went to another
-process, and Started those that a watched worker there began.
+Job is described in job.pl, Order in slices.pl and Account in account.pl.
 */
 
-%!  attempt(+Run, +Chunks:list, +Books0, -Books, -Outcome) is det.
+%!  attempt(+Job:dict, +Order:dict, +Chunks:list, +Account0:dict, -Account:dict, -Outcome) is det.
 %
-%   Outcome is `finished`, lost(Cause), or the first failure to arrive:
-%   failed(Position, Error, Item, Rank, Backtrace). No worker of this
-%   process is still running the attempt afterwards.
+%   Outcome is `finished`, `enough` by the option until/1, lost(Cause), or the first failure to
+%   arrive: failed(Position, Error, Item, Rank, Backtrace). No worker of this process is still
+%   running the attempt afterwards.
 
-attempt(Run, Chunks, Books0, Books, Outcome) :-
-    Run = run(_, Teams, _, _, _, _, _),
+attempt(Job, Order, Chunks, Account0, Account, Outcome) :-
+    get_dict(comm, Job, Comm),
+    (   comm_in_place(Comm)
+    ->  Teams = in_place
+    ;   comm_teams(Comm, Teams)
+    ),
     setup_call_cleanup(
         message_queue_create(Inbox),
-        attempt(Teams, Run, Inbox, Chunks, Books0, Books, Outcome),
+        attempt(Teams, Job, Order, Inbox, Chunks, Account0, Account, Outcome),
         message_queue_destroy(Inbox)).
 
-attempt(in_place, Run, Inbox, Chunks, Books0, Books, Outcome) =>
-    Run = run(_, _, spec(Task, _, settings(Grain, _, _, _), _, _), _, _, _, _),
-    Order = order(Task, _, settings(Grain, false, false, false), prolog_mr_attempt:tell(Inbox)),
-    catch(\+ \+ work_here(Order, Chunks), prolog_mr(reported), true),
+attempt(in_place, Job, Order0, Inbox, Chunks, Account0, Account, Outcome) =>
+    put_dict(_{ owner:(prolog_mr_attempt:tell(Inbox)), shares:false, announces:false, seed:none,
+                captures:false },
+             Order0, Order),
+    Work = catch(\+ \+ work_here(Order, Chunks), prolog_mr(reported), true),
+    get_dict(plan, Job, Plan),
+    as_called(Plan, Work),
     chunks_width(Chunks, Credit),
-    collect(Inbox, none, Credit, Run, Books0, Books, Outcome).
-attempt([0-Workers], Run, Inbox, Chunks, Books0, Books, Outcome) =>
-    Run = run(Name, _, spec(Task, Environment, Settings, Limit, _), _, _, _, _),
-    shares(Chunks, [0-Workers], Settings, [0-Own]),
+    collect(Inbox, none, Credit, Job, Account0, Account, Outcome).
+attempt([0-Workers], Job, Order0, Inbox, Chunks, Account0, Account, Outcome) =>
+    get_dict(name, Job, Name),
+    shares(Chunks, [0-Workers], Order0, [0-Own]),
     chunks_width(Chunks, Credit),
-    next_id(Job),
-    Order = order(Task, Environment, Settings, prolog_mr_attempt:tell(Inbox)),
+    next_id(Id),
+    put_dict(owner, Order0, prolog_mr_attempt:tell(Inbox), Order),
     setup_call_cleanup(
-        open_job(Name, Job, Order, Limit),
-        (   give(Job, Own),
-            collect(Inbox, Job, Credit, Run, Books0, Books, Outcome)
+        open_job(Name, Id, Order),
+        (   give(Id, Own),
+            collect(Inbox, Id, Credit, Job, Account0, Account, Outcome)
         ),
-        ( close_job(Job), stop_unless(Outcome, Job) )).
-attempt(Teams, Run, Inbox, Chunks, books(Ledger, Items, Trace, _, _), Books, Outcome) =>
-    Run = run(Name, _, Spec, _, _, _, _),
-    arg(3, Spec, Settings),
-    shares(Chunks, Teams, Settings, Shares),
-    findall(Range,
-            (   member(Rank-Share, Shares),
-                Rank > 0,
-                member(Chunk, Share),
-                chunk_range(Chunk, Range)
-            ),
-            Lent),
+        ( close_job(Id), stop_unless(Outcome, Id) )).
+attempt(Teams, Job, Order, Inbox, Chunks, Account0, Account, Outcome) =>
+    get_dict(name, Job, Name),
+    shares(Chunks, Teams, Order, Shares),
+    account_lent(Shares, Account0, Account1),
     setup_call_cleanup(
-        begin_job(Name, Teams, Spec, Shares, Inbox, Job),
-        collect(Inbox, none, snapshot, Run, books(Ledger, Items, Trace, Lent, []), Books, Outcome),
-        ( end_job(Job), stop_unless(Outcome, Job) )).
+        begin_job(Name, Teams, Order, Shares, Inbox, Id),
+        collect(Inbox, none, snapshot, Job, Account1, Account, Outcome),
+        ( end_job(Id), close_job(Id), stop_unless(Outcome, Id) )).
 
 work_here(Order, Chunks) :-
-    start_shift(none, Order, Shift),
-    run_chunks(Chunks, Shift),
-    end_shift(Shift).
+    start_work(none, Order, Work),
+    run_chunks(Chunks, Work),
+    settle_work(Work).
 
 run_chunks([], _).
-run_chunks([Chunk|Chunks], Shift) :-
-    run_chunk(Chunk, Shift),
-    run_chunks(Chunks, Shift).
+run_chunks([Chunk|Chunks], Work) :-
+    run_chunk(Chunk, Work),
+    run_chunks(Chunks, Work).
 
 % Chunks that may not be shared are not cut either.
-shares(Chunks, Teams, settings(Grain0, _, _, Shared), Shares) :-
-    (   Shared == false
+shares(Chunks, Teams, Order, Shares) :-
+    (   get_dict(shares, Order, false)
     ->  chunks_width(Chunks, Grain)
-    ;   integer(Grain0)
-    ->  Grain = Grain0
+    ;   get_dict(grain, Order, Grain),
+        integer(Grain)
+    ->  true
     ;   Grain = 1
     ),
     deal(Chunks, Teams, Grain, Shares).
 
-stop_unless(Outcome, Job) :-
+stop_unless(Outcome, Id) :-
     (   Outcome == finished
     ->  true
-    ;   stop_workers(Job)
+    ;   stop_workers(Id)
     ).
 
 :- public tell/3.
@@ -107,28 +96,31 @@ stop_unless(Outcome, Job) :-
 tell(Inbox, Event, Credit) :-
     catch(thread_send_message(Inbox, here(Event, Credit)), error(existence_error(_, _), _), true).
 
-%   collect(+Inbox, +Job, +Credit, +Run, +Books0, -Books, -Outcome)
+%   collect(+Inbox, +Id, +Credit, +Job, +Account0, -Account, -Outcome)
 %
 %   In one process the attempt ends when all Credit has come back. Across
 %   processes it is `snapshot`, and the controllers decide.
 
-collect(_, _, 0, _, Books, Books, finished) :-
+collect(_, _, 0, _, Account, Account, finished) :-
     !.
-collect(Inbox, Job, Credit0, Run, Books0, Books, Outcome) :-
+collect(Inbox, Id, Credit0, Job, Account0, Account, Outcome) :-
     (   thread_get_message(Inbox, Message, [timeout(0.1)])
     ->  message_event(Message, Rank, Event, Credit0, Credit),
-        event(Event, Rank, Run, Books0, Books1, Outcome)
-    ;   (   Job == none
+        account_event(Event, Rank, Job, Account0, Account1, Outcome)
+    ;   (   Id == none
         ->  true
-        ;   nudge(Job)
+        ;   nudge(Id)
         ),
         Credit = Credit0,
-        Books1 = Books0
+        Account1 = Account0
     ),
     (   nonvar(Outcome)
-    ->  Books = Books1
-    ;   show_progress(Run, Books1),
-        collect(Inbox, Job, Credit, Run, Books1, Books, Outcome)
+    ->  Account = Account1
+    ;   has_enough(Job, Account1)
+    ->  Outcome = enough,
+        Account = Account1
+    ;   show_progress(Job, Account1),
+        collect(Inbox, Id, Credit, Job, Account1, Account, Outcome)
     ).
 
 message_event(here(Event0, Returned), Rank, Event, Credit0, Credit) =>
@@ -142,68 +134,3 @@ message_event(from(Sender, Bytes), Rank, Event, Credit0, Credit) =>
 message_event(Verdict, _, Event, Credit0, Credit) =>
     Event = verdict(Verdict),
     Credit = Credit0.
-
-event(done(Slices), Rank, Run, books(Ledger0, Items0-Time0, Trace0, Lent, Started), Books, _) =>
-    Run = run(Name, _, _, Merge, Record, _, _),
-    slices_entries(Slices, Entries, 0, Count, 0, Busy),
-    call(Record, Entries),
-    commit(Entries, Merge, Ledger0, Ledger),
-    Microseconds is round(Busy * 1.0e6),
-    tally(Name, Rank, items, Count),
-    tally(Name, Rank, busy, Microseconds),
-    Items is Items0 + Count,
-    Time is Time0 + Busy,
-    (   Trace0 == none
-    ->  Trace = none
-    ;   foldl(trace_slice(Rank), Slices, Trace0, Trace)
-    ),
-    Books = books(Ledger, Items-Time, Trace, Lent, Started).
-event(failed(From, Position, Error, Item, Backtrace), Rank, _,
-      books(Ledger0, Items, Trace, Lent, Started), Books, Outcome) =>
-    (   From < Position
-    ->  commit([(From-Position)-[]], none, Ledger0, Ledger)
-    ;   Ledger = Ledger0
-    ),
-    Books = books(Ledger, Items, Trace, Lent, Started),
-    Outcome = failed(Position, Error, Item, Rank, Backtrace).
-event(stolen(Thief, Ranges), Victim, Run, books(Ledger, Items, Trace0, Lent0, Started), Books, _) =>
-    arg(1, Run, Name),
-    tally(Name, Thief, steals, 1),
-    (   Trace0 == none
-    ->  Trace = none
-    ;   get_time(Now),
-        Trace = [steal(Thief, Victim, Now)|Trace0]
-    ),
-    (   Victim =:= 0
-    ->  foldl(push, Ranges, Lent0, Lent)
-    ;   Lent = Lent0
-    ),
-    Books = books(Ledger, Items, Trace, Lent, Started).
-event(starting(From, To), _, _, books(Ledger, Items, Trace, Lent, Started), Books, _) =>
-    Books = books(Ledger, Items, Trace, Lent, [From-To|Started]).
-event(verdict(Verdict), _, _, Books0, Books, Outcome) =>
-    Books = Books0,
-    Outcome = Verdict.
-
-push(Element, List, [Element|List]).
-
-slices_entries([], [], Count, Count, Busy, Busy).
-slices_entries([slice(From, To, Values, Items, Start, End, _)|Slices],
-               [(From-To)-Values|Entries], Count0, Count, Busy0, Busy) :-
-    Count1 is Count0 + Items,
-    Busy1 is Busy0 + End - Start,
-    slices_entries(Slices, Entries, Count1, Count, Busy1, Busy).
-
-trace_slice(Rank, slice(_, _, _, Items, Start, End, Worker), Trace0, Trace) :-
-    (   Items =:= 0
-    ->  Trace = Trace0
-    ;   Trace = [slice(Rank, Worker, Start, End, Items)|Trace0]
-    ).
-
-show_progress(run(_, _, _, _, _, Bar, Total), books(Ledger, Items-_, _, _, _)) :-
-    (   arg(1, Bar, none)
-    ->  true
-    ;   ledger_width(Ledger, Done),
-        format(string(Note), '~D items', [Items]),
-        progress(Bar, Done, Total, Note)
-    ).

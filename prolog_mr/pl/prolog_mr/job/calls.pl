@@ -8,7 +8,7 @@
 :- use_module(library(error), [existence_error/2]).
 :- use_module(library(pairs), [pairs_keys/2]).
 :- use_module('../program/environment', [capture_environment/2, install_environment/1]).
-:- use_module(map, [prepare_map/5, run_map/2]).
+:- use_module(map, [discard_map/1, prepare_map/5, run_map/2]).
 :- use_module('../base/origin', [error_origin/2, throw_from/2]).
 :- use_module('../base/progress', [progress_only_while/1]).
 :- use_module('../program/reach', [reachable/2]).
@@ -18,7 +18,8 @@
 /** <module> Calls that return at once
 
 A thread of its own takes the call's turn on the communicator, collects and
-reduces. It leaves the outcome in a queue, where it is taken from once.
+reduces. It leaves the outcome in a queue, where it is taken from once. Inside
+a transaction, which no other thread can see, the caller does that itself.
 */
 
 :- dynamic
@@ -46,9 +47,13 @@ start_call(Name, Map, Reduce, Data, PreScript) :-
         with_mutex(prolog_mr_calls, reserve(Name, Queue)),
         (   script_on(Name, PreScript),
             prepare_map(Map, Reduce, Data, [communicator(Name)], Prepared),
-            reachable([closure(Reduce, 2)], Reach),
+            reachable([closure(Map, 2), closure(Reduce, 2)], Reach),
             capture_environment(Reach, Environment),
-            thread_create(coordinate(Name, Queue, Environment, Prepared), _, [detached(true)])
+            (   current_transaction(_)
+            ->  coordinate(Name, Queue, true, Prepared)
+            ;   thread_create(in_background(Name, Queue, Environment, Prepared), _,
+                              [detached(true)])
+            )
         ->  true
         ),
         Catcher,
@@ -69,16 +74,20 @@ reserve(Name, Queue) :-
     ),
     assertz(pending(Name, Queue)).
 
-coordinate(Name, Queue, Environment, Prepared) :-
+in_background(Name, Queue, Environment, Prepared) :-
     progress_only_while(awaited(Queue)),
-    catch(cancellable(Name, compute(Name, Queue, Environment, Prepared)),
-          Error,
-          leave_error(Queue, Error)).
+    coordinate(Name, Queue, install_environment(Environment), Prepared).
 
-compute(Name, Queue, Environment, Prepared) :-
+coordinate(Name, Queue, Setup, Prepared) :-
+    catch(cancellable(Name, compute(Name, Queue, Setup, Prepared)),
+          Error,
+          leave_error(Queue, Error)),
+    discard_map(Prepared).
+
+compute(Name, Queue, Setup, Prepared) :-
     (   pending(Name, Queue),
         \+ cancelled(Queue)
-    ->  install_environment(Environment),
+    ->  call(Setup),
         run_map(Prepared, Result),
         thread_send_message(Queue, result(Result))
     ;   true

@@ -7,21 +7,24 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(sha), [hash_atom/2, sha_hash/3]).
 :- use_module('../base/wire', [pack/2, unpack/2]).
+:- use_module('../base/digest', [term_digest/2]).
 
 :- meta_predicate with_checkpoint(+, +, -, -, 0).
 
 /** <module> Work that outlives the main process
 
 A checkpoint is the file `prolog_mr.checkpoint` in the user's directory. Its
-first line is `prolog_mr checkpoint 1`, the number being the format. Records
+first line is `prolog_mr checkpoint 2`, the number being the format. Records
 follow, each a line `Length SHA1` and then Length bytes: a term as in
-wire.pl. The first record is the identity of the work.
+wire.pl. The first record is the identity of the work. Format 1 differs only in
+how that was hashed, and such a file is carried on as it is.
 
 A kill can cut the last record short. Reading stops at the first record
 that is not whole, and that work is done again.
 */
 
-first_line("prolog_mr checkpoint 1").
+first_line(1, "prolog_mr checkpoint 1").
+first_line(2, "prolog_mr checkpoint 2").
 
 :- dynamic in_use/1.                    % File
 
@@ -29,7 +32,9 @@ first_line("prolog_mr checkpoint 1").
 %
 %   Runs Goal once. Saved are the terms that earlier runs with the same
 %   Identity, a list of `Name-Term`, appended. The checkpoint is removed
-%   when Goal has succeeded.
+%   when Goal has succeeded. If format 1 had another identity for this work,
+%   Identity also holds `format_1-Closure`, and call(Closure, Old) gives
+%   each one that it may have had.
 %
 %   @error checkpoint(Directory, Cause) if it belongs to other work, has
 %   another format, or is in use.
@@ -38,16 +43,25 @@ with_checkpoint(Directory, Identity, Journal, Saved, Goal) :-
     make_directory_path(Directory),
     directory_file_path(Directory, 'prolog_mr.checkpoint', Relative),
     absolute_file_name(Relative, File),
-    maplist(hashed, Identity, Hashes),
     setup_call_cleanup(
         claim(File, Directory, Journal, In),
-        (   resume(In, Journal, Directory, Hashes, Saved),
+        (   resume(In, Journal, Directory, Identity, Saved),
             once(Goal),
             delete_file(File)
         ),
         release(File, Journal, In)).
 
-hashed(Name-Term, Name-Hash) :-
+hashes(2, Identity, Hashes) :-
+    findall(Name-Hash, ( member(Name-Term, Identity), Name \== format_1, term_digest(Term, Hash) ),
+            Hashes).
+hashes(1, Identity, Hashes) :-
+    (   memberchk(format_1-Closure, Identity)
+    ->  call(Closure, Old)
+    ;   Old = Identity
+    ),
+    maplist(format_1_hash, Old, Hashes).
+
+format_1_hash(Name-Term, Name-Hash) :-
     copy_term_nat(Term, Plain),
     (   acyclic_term(Plain)
     ->  variant_sha1(Plain, Hash)
@@ -79,24 +93,29 @@ release(File, Out, In) :-
     close(Out, [force(true)]),
     retractall(in_use(File)).
 
-resume(In, Out, Directory, Hashes, Saved) :-
-    first_line(Expected),
+resume(In, Out, Directory, Identity, Saved) :-
+    first_line(2, Newest),
     read_string(In, "\n", "", Separator, Line),
     (   Separator == -1,
-        sub_string(Expected, 0, _, _, Line)
+        first_line(_, Whole),
+        sub_string(Whole, 0, _, _, Line)
     ->  Records = []
-    ;   Line == Expected
+    ;   first_line(Format, Line)
     ->  read_records(In, Records, End)
     ;   throw(error(checkpoint(Directory, format), _))
     ),
     (   Records = [Stored|Saved]
-    ->  forall(( member(Name-Hash, Hashes), \+ memberchk(Name-Hash, Stored) ),
+    ->  findall(Hashes, hashes(Format, Identity, Hashes), Candidates),
+        forall(( member(Name-Hash, Stored),
+                 \+ ( member(Hashes, Candidates), memberchk(Name-Hash, Hashes) )
+               ),
                throw(error(checkpoint(Directory, changed(Name)), _))),
         seek(Out, End, bof, _),
         set_end_of_stream(Out)
     ;   Saved = [],
+        hashes(2, Identity, Hashes),
         set_end_of_stream(Out),
-        format(Out, '~s~n', [Expected]),
+        format(Out, '~s~n', [Newest]),
         checkpoint_append(Out, Hashes)
     ).
 

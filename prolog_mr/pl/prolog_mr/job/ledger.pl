@@ -3,12 +3,14 @@
             commit/4,                   % +Entries, :Merge, +Ledger0, -Ledger
             ledger_width/2,             % +Ledger, -Width
             ledger_entries/2,           % +Ledger, -Entries
+            ledger_values/3,            % +Ledger, +End, -Values
             missing/3,                  % +Ledger, +Ranges, -Missing
             ranges_union/2,             % +Ranges, -Union
             ranges_subtract/3,          % +Ranges, +Removed, -Rest
             ranges_intersection/3       % +Ranges1, +Ranges2, -Common
           ]).
 :- use_module(library(apply), [foldl/4]).
+:- use_module(library(lists), [append/3]).
 :- autoload(library(pairs), [pairs_keys/2]).
 :- set_prolog_flag(optimise, true).
 
@@ -79,6 +81,20 @@ disjoint([(From-To)-_|Entries], Reached) :-
     ->  disjoint(Entries, To)
     ;   throw(error(committed_twice(From), _))
     ).
+
+%!  ledger_values(+Ledger, +End, -Values:list) is det.
+%
+%   Values are those of the positions before End, in input order.
+
+ledger_values(Ledger, End, Values) :-
+    ledger_entries(Ledger, Entries),
+    entries_values(Entries, End, Values).
+
+entries_values([(_-To)-Own|Entries], End, Values), To =< End =>
+    append(Own, Rest, Values),
+    entries_values(Entries, End, Rest).
+entries_values(_, _, Values) =>
+    Values = [].
 
 %!  missing(+Ledger, +Ranges:list(pair), -Missing:list(pair)) is det.
 

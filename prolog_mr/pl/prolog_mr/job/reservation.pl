@@ -6,8 +6,9 @@
             comm_in_place/1,            % +Comm
             comm_current/1,             % +Comm
             comm_recover/2,             % !Comm, +Cause
-            comm_next_job/3,            % !Comm, -Number, -Caution
-            comm_set_caution/3,         % !Comm, +Number, +Caution
+            comm_next_job/3,            % !Comm, -Number, -Suspects
+            comm_set_suspects/3,        % !Comm, +Number, +Suspects
+            explain_once/1,             % +Why
             cancellable/2,              % +Name, :Goal
             cancel/1                    % +Name
           ]).
@@ -24,30 +25,36 @@
     with_communicator(+, -, 0),
     cancellable(+, 0).
 
-/** <module> A caller's turn on a communicator
+/** <module> A caller's reservation of a communicator
 
-Comm is the mutable term comm(Name, Teams, Epoch, Jobs, Cautions). Jobs counts
-the jobs of this turn. Cautions holds, by that number, what each has learnt
-from lost processes (see suspects.pl); it outlasts a new start of the turn.
+Comm is the mutable term comm(Name, Teams, Epoch, Jobs, Lessons). Jobs counts
+the jobs run under it. Lessons holds, by that number, what each has learnt
+from lost processes (see suspects.pl); it outlasts a new start.
+
+Teams shrinks if a job is _held_: to the caller's own team if it needs something that cannot travel,
+and to `in_place`, the calling thread, if its items must run in order.
 */
 
-:- dynamic holder/3.                    % Name, Thread, Token
+:- dynamic
+    holder/3,                           % Name, Thread, Token
+    explained/1.                        % Why
 
 %!  with_communicator(+Options:list, -Comm, :Goal) is semidet.
 %
 %   Runs Goal once, when it is this thread's turn on the communicator that
 %   communicator(Name) names. time_limit(Seconds) bounds the whole. If worker
 %   processes are lost, Goal starts again with new ones, which have the
-%   program but none of Goal's state. Inside a job, Goal runs in place.
+%   program but none of Goal's state. It starts again, too, if a job
+%   is held. Inside a job or a transaction, Goal runs in place.
 
 with_communicator(Options, Comm, Goal) :-
     option(communicator(Name), Options, default),
-    (   in_place
+    (   runs_in_place(Name)
     ->  Comm = comm(Name, in_place, 0, 0, []),
         Turn = once(Goal)
     ;   existing(Name, Teams, Mutex),
         Comm = comm(Name, Teams, 0, 0, []),
-        Turn = with_mutex(Mutex, cancellable(Name, take_turn(Comm, Mutex, Goal)))
+        Turn = with_mutex(Mutex, cancellable(Name, until_allowed(Comm, Mutex, Goal)))
     ),
     (   option(time_limit(Seconds), Options)
     ->  must_be(between(0.0, inf), Seconds),
@@ -55,11 +62,52 @@ with_communicator(Options, Comm, Goal) :-
     ;   call(Turn)
     ).
 
+% No other thread can see what a transaction has changed.
+runs_in_place(Name) :-
+    (   in_place
+    ->  true
+    ;   current_transaction(_)
+    ->  must_be(atom, Name),
+        (   Name == default
+        ->  true
+        ;   existing(Name, _, _)
+        ),
+        explain_once(in_order(transaction))
+    ).
+
+until_allowed(Comm, Mutex, Goal) :-
+    catch(take_turn(Comm, Mutex, Goal), Error, true),
+    arg(2, Comm, Teams),
+    (   var(Error)
+    ->  true
+    ;   held(Error, Teams, Why, Fewer)
+    ->  explain_once(Why),
+        nb_setarg(2, Comm, Fewer),
+        nb_setarg(5, Comm, []),
+        until_allowed(Comm, Mutex, Goal)
+    ;   throw(Error)
+    ).
+
+held(prolog_mr(in_order(Why)), Teams, in_order(Why), in_place) :-
+    Teams \== in_place.
+held(error(cannot_travel(What), _), [0-Workers, _|_], in_process(What), [0-Workers]).
+
+%!  explain_once(+Why) is det.
+%
+%   Tells the user why a job is held, unless that has been said.
+
+explain_once(Why) :-
+    (   explained(Why)
+    ->  true
+    ;   assertz(explained(Why)),
+        print_message(warning, prolog_mr(held(Why)))
+    ).
+
 take_turn(Comm, Mutex, Goal) :-
     Comm = comm(Name, Teams, _, _, _),
     (   \+ communicator(Name, _, Mutex)
     ->  existence_error(communicator, Name)
-    ;   Teams = [0-_]
+    ;   ( Teams = [0-_] ; Teams == in_place )
     ->  once(Goal)
     ;   epoch(Epoch),
         nb_setarg(3, Comm, Epoch),
@@ -112,10 +160,10 @@ comm_recover(Comm, Cause) :-
 %   Teams is `Rank-Workers` pairs. In place, it is one worker on this rank.
 
 option_teams(Options, Teams) :-
-    (   in_place
+    option(communicator(Name), Options, default),
+    (   runs_in_place(Name)
     ->  comm_teams(comm(_, in_place, _, _, _), Teams)
-    ;   option(communicator(Name), Options, default),
-        existing(Name, Teams, _)
+    ;   existing(Name, Teams, _)
     ).
 
 comm_teams(comm(_, Teams0, _, _, _), Teams) :-
@@ -129,23 +177,23 @@ comm_name(comm(Name, _, _, _, _), Name).
 
 comm_in_place(comm(_, in_place, _, _, _)).
 
-%!  comm_next_job(!Comm, -Number:positive_integer, -Caution) is det.
-%!  comm_set_caution(!Comm, +Number:positive_integer, +Caution) is det.
+%!  comm_next_job(!Comm, -Number:positive_integer, -Suspects) is det.
+%!  comm_set_suspects(!Comm, +Number:positive_integer, +Suspects) is det.
 %
-%   Caution is `none` for a job that has lost nothing.
+%   Suspects is `none` for a job that has lost nothing.
 
-comm_next_job(Comm, Number, Caution) :-
-    Comm = comm(_, _, _, Last, Cautions),
+comm_next_job(Comm, Number, Suspects) :-
+    Comm = comm(_, _, _, Last, Lessons),
     Number is Last + 1,
     nb_setarg(4, Comm, Number),
-    (   memberchk(Number-Known, Cautions)
-    ->  Caution = Known
-    ;   Caution = none
+    (   memberchk(Number-Known, Lessons)
+    ->  Suspects = Known
+    ;   Suspects = none
     ).
 
-comm_set_caution(Comm, Number, Caution) :-
-    arg(5, Comm, Cautions),
-    nb_setarg(5, Comm, [Number-Caution|Cautions]).
+comm_set_suspects(Comm, Number, Suspects) :-
+    arg(5, Comm, Lessons),
+    nb_setarg(5, Comm, [Number-Suspects|Lessons]).
 
 %!  cancellable(+Name:atom, :Goal) is semidet.
 %!  cancel(+Name:atom) is det.

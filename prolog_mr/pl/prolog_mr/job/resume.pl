@@ -1,42 +1,43 @@
 :- module(prolog_mr_resume,
-          [ resuming/7                  % +Directory, +Plan, +Reduce, +Data, +Options, -Journals,
+          [ resuming/7                  % +Directory, +Plan, +Goals, +Data, +Options, -Journals,
                                         %   :Goal
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module(library(option), [option/2]).
-:- use_module(checkpoint).
 :- use_module('../base/digest', [file_digest/2]).
-:- use_module('../program/image', [program_hash/2]).
+:- use_module('../program/fingerprint', [fingerprint/3, predicate_hash/2]).
+:- use_module(checkpoint).
 :- autoload('../files/parts', [source_files/2]).
+:- autoload(format_1, [format_1_identity/5]).
 
 :- meta_predicate resuming(+, +, +, +, +, -, 0).
 
 /** <module> A job with a checkpoint
 */
 
-%!  resuming(+Directory, +Plan, +Reduce, +Data, +Options:list, -Journals:pair, :Goal) is semidet.
+%!  resuming(+Directory, +Plan, +Goals, +Data, +Options:list, -Journals:pair, :Goal) is semidet.
 %
 %   Runs Goal with Journals bound to two option lists for run_plan/4: one
-%   for the job, and one for a second pass over the same items.
+%   for the job, and one for a second pass over the same items. Goals is
+%   map(Map, OnFailure, Kind, Reduce) or by_key(Map), with the user's closures.
 
-resuming(Directory, Plan, Reduce, Data, Options, First-Second, Goal) :-
-    Plan = plan(spec(Task, environment(_, Globals, Locals, _), _, _, _), Chunks, _, _, _),
-    option(needs(Needs), Options),
-    program_hash(Needs, Program),
+resuming(Directory, Plan, Goals, Data, Options, First-Second, Goal) :-
+    _{order:Order, reach:Reach, chunks:Chunks} :< Plan,
+    get_dict(environment, Order, Environment),
+    fingerprint(Reach, Environment, Program),
     data_identity(Data, Chunks, Input),
-    msort(Globals, Variables),
     with_checkpoint(Directory,
-                    [ goals-(Task-Reduce), program-(Program-Variables-Locals), data-Input ],
+                    [ goals-Goals, data-Input, program-Program,
+                      format_1-(prolog_mr_resume:format_1_identity(Plan, Goals, Data, Options))
+                    ],
                     Journal, Saved,
                     (   pass_options(first, Journal, Saved, First),
                         pass_options(second, Journal, Saved, Second),
                         Goal
                     )).
 
-data_identity(_, Chunks, Identity), Chunks = [chunk(_, _, _, facts(Module:Name/Arity, _))] =>
-    functor(Head, Name, Arity),
-    program_hash([Module:Head], Hash),
+data_identity(_, Chunks, Identity), Chunks = [chunk(_, _, _, facts(Predicate, _))] =>
+    predicate_hash(Predicate, Hash),
     Identity = Chunks-Hash.
 data_identity(Data, Chunks, Identity), Chunks = [chunk(_, _, _, reader(_, _))|_] =>
     strip_module(Data, _, Source),

@@ -1,8 +1,7 @@
 :- module(prolog_mr_suspects,
-          [ no_caution/1,               % -Caution
-            cautious_attempt/7,         % +Caution, +Chunks, +Missing, +Settings0, -Selected,
-                                        %   -Settings, -Alone
-            after_loss/6                % +Caution0, +Cause, +Missing, +Lent, +Started, -Caution
+          [ careful_attempt/7,          % +Suspects, +Chunks, +Missing, +Order0, -Selected,
+                                        %   -Order, -Alone
+            after_loss/6                % +Suspects0, +Cause, +Missing, +Lent, +Started, -Suspects
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3]).
@@ -13,40 +12,31 @@
 
 What a job has learnt from losing its processes is
 
-    caution(Losses, Tainted, Suspects)
+    suspects(Losses, Tainted, Running)
 
 Tainted ranges were unfinished in another process at a loss. They never run
 in the caller's. After the first loss workers announce each slice, so the
-second tells which slices were running: the Suspects. Those then run alone,
-item by item, and a third loss names the item.
+second tells which slices were Running. Those then run alone, item by item,
+and a third loss names the item.
 */
 
-%!  no_caution(-Caution) is det.
-
-no_caution(caution(0, [], [])).
-
-%!  cautious_attempt(+Caution, +Chunks, +Missing, +Settings0, -Selected, -Settings, -Alone) is det.
+%!  careful_attempt(+Suspects, +Chunks, +Missing, +Order0, -Selected, -Order, -Alone) is det.
 %
 %   Selected is what the next attempt runs of the Missing ranges of Chunks.
-%   Alone tells whether that is a suspect range.
+%   Alone tells whether that is a range that was running.
 
-cautious_attempt(caution(0, _, _), Chunks, Missing, Settings0, Selected, Settings, Alone) =>
-    chunks_within(Chunks, Missing, Selected),
-    Settings = Settings0,
-    Alone = false.
-cautious_attempt(caution(_, Tainted, Suspects), Chunks, Missing, settings(Grain, Timed, _, Shared),
-                 Selected, Settings, Alone) =>
-    (   ranges_intersection(Missing, Suspects, [Range|_])
+careful_attempt(suspects(_, Tainted, Running), Chunks, Missing, Order0, Selected, Order, Alone) :-
+    (   ranges_intersection(Missing, Running, [Range|_])
     ->  kept_away(Chunks, [Range], [First|_]),
         Selected = [First],
-        Settings = settings(1, Timed, true, false),
+        put_dict(_{grain:1, announces:true, shares:false}, Order0, Order),
         Alone = true
     ;   ranges_intersection(Missing, Tainted, Doubtful),
         ranges_subtract(Missing, Tainted, Clean),
         kept_away(Chunks, Doubtful, Away),
         chunks_within(Chunks, Clean, Anywhere),
         append(Away, Anywhere, Selected),
-        Settings = settings(Grain, Timed, true, Shared),
+        put_dict(announces, Order0, true, Order),
         Alone = false
     ).
 
@@ -57,12 +47,16 @@ kept_away(Chunks, Ranges, Away) :-
 away(chunk(From, To, any, Payload), Chunk) => Chunk = chunk(From, To, away, Payload).
 away(Pinned, Chunk) => Chunk = Pinned.
 
-%!  after_loss(+Caution0, +Cause, +Missing, +Lent, +Started, -Caution) is det.
+%!  after_loss(+Suspects0, +Cause, +Missing, +Lent, +Started, -Suspects) is det.
+%
+%   Suspects0 is `none` at the first loss.
 %
 %   @error processes_lost(Cause) once a job has lost them twenty times.
 
-after_loss(caution(Losses0, Tainted0, _), Cause, Missing, Lent, Started,
-           caution(Losses, Tainted, Suspects)) :-
+after_loss(none, Cause, Missing, Lent, Started, Suspects) :-
+    after_loss(suspects(0, [], []), Cause, Missing, Lent, Started, Suspects).
+after_loss(suspects(Losses0, Tainted0, _), Cause, Missing, Lent, Started,
+           suspects(Losses, Tainted, Running)) :-
     Losses is Losses0 + 1,
     (   Losses < 20
     ->  true
@@ -73,4 +67,4 @@ after_loss(caution(Losses0, Tainted0, _), Cause, Missing, Lent, Started,
     append(Tainted0, New, All),
     ranges_union(All, Tainted),
     ranges_union(Started, Begun),
-    ranges_intersection(Begun, Missing, Suspects).
+    ranges_intersection(Begun, Missing, Running).

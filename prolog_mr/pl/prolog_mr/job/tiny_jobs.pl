@@ -5,6 +5,7 @@
 :- use_module('../cluster/communicator', [communicator/3, tally/4]).
 :- use_module('../program/reach', [reach_current/1, reach_has/2]).
 :- autoload(library(lists), [numlist/3]).
+:- use_module('../base/swi', [proper_length/2]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Jobs that are over before a worker could wake
@@ -57,8 +58,7 @@ few_items(range(Low, High), Most, Count, Items) =>
 few_items(range(Low, High, 1), Most, Count, Items) =>
     few_items(range(Low, High), Most, Count, Items).
 few_items(List, Most, Count, Items) =>
-    '$skip_list'(Count, List, Tail),
-    Tail == [],
+    proper_length(List, Count),
     Count =< Most,
     Items = List.
 

@@ -28,6 +28,7 @@
 :- autoload('history/replay', [replay/3]).
 :- autoload('history/saved', [save_graph/3, saved_version/2]).
 :- autoload('run/stream', [close_stream/1, open_stream/2, stream_items/2]).
+:- use_module('../base/options', [check_options/2]).
 
 :- meta_predicate
     pipeline(:, :, -),
@@ -65,7 +66,7 @@ pipeline(Data, Steps, Result, Options) :-
 %!  prepared(:Data, :Steps, +Ending, +Options, -Prepared) is det.
 
 prepared(Data, Steps, Ending, Options, Prepared) :-
-    must_be(list, Options),
+    check_options(pipeline, Options),
     steps_plan(Data, Steps, Ending, Options, Plan),
     prepare(Plan, Options, Prepared).
 
@@ -125,7 +126,9 @@ pipeline_explain(Data, Steps, Options) :-
 %   Plan is that of describe_plan/3, and Report that of run_report/4 or @(none).
 
 explanation(Data, Steps, Options, Plan, Report) :-
-    prepared(Data, Steps, collect, Options, Prepared),
+    check_options(explain, Options),
+    steps_plan(Data, Steps, collect, Options, Unchecked),
+    prepare(Unchecked, Options, Prepared),
     _{written: Written, plan: plan(Optimised, _)} :< Prepared,
     describe_plan(Written, Optimised, Plan),
     option(run(Run), Options, false),

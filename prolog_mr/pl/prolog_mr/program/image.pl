@@ -1,61 +1,31 @@
 :- module(prolog_mr_image,
-          [ program_image/2,            % +Needs, -Image
-            program_hash/2,             % +Needs, -Hash
-            use_parts/2,                % +Uses, -Parts
+          [ use_parts/2,                % +Uses, -Parts
             part_image/2,               % +Part, -Image
-            predicate_clause/2,         % +Head, -Clause
-            reference_clause/3          % +Head, +Reference, -Clause
+            predicate_clause/2          % +Head, -Clause
           ]).
-:- use_module(library(apply), [maplist/2, maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(library(lists), [member/2, reverse/2]).
+:- use_module('../base/ownership', [our_module/1, user_clause/2, user_module/1]).
+:- use_module('../base/swi').
 :- reexport(install, [install_image/1]).
-:- use_module(reach).
-:- use_module('../base/ownership', [library_directory/1, user_clause/2, user_module/1]).
+:- use_module(reach, [predicate_version/2]).
+:- autoload(library(prolog_wrap), [current_predicate_wrapper/4]).
 
 /** <module> The user's program as a term
 
 An _image_ is a list of these parts, in this order:
 
-  - library(Module, File): File is library(Path), ours(Path), or a path
+  - library(Module, File): File is library(Path), a path, a list of those to load in turn, or
+    `ours`
   - module(Module, Bases, Operators)
-  - predicate(Module:Name/Arity, Declarations, Clauses): Declarations are
-    `static`, `dynamic`, `thread_local`, `multifile`, `transparent`,
-    meta_predicate(Spec) and table(Options, Variant, Moded, Updates)
+  - predicate(Module:Name/Arity, Declarations, Clauses): Declarations are `static`, `dynamic`,
+    `thread_local`, `multifile`, `transparent`, `optimised`, meta_predicate(Spec),
+    attribute(Name, Value), table(Options, Variant, Moded, Updates) and
+    wrapper(Name, Head, Wrapped, Body)
   - import(Module, Definer:Name/Arity)
 
 Between processes there are a few more (see update.pl).
 */
-
-:- dynamic hashed/3.                    % ReachKey, ReachVersion, Hash
-
-%!  program_image(+Needs:list, -Image:list) is det.
-%
-%   Image is all the code that Needs can reach (see reach.pl).
-
-program_image(Needs, Image) :-
-    reachable(Needs, Reach),
-    reach_uses(Reach, Uses),
-    use_parts(Uses, Parts),
-    maplist(part_image, Parts, Image).
-
-%!  program_hash(+Needs:list, -Hash:atom) is det.
-%
-%   Hash is the same, in any process, for the same reachable predicates.
-
-program_hash(Needs, Hash) :-
-    reachable(Needs, Reach),
-    reach_key(Reach, Key),
-    reach_version(Reach, Version),
-    (   hashed(Key, Version, Hash0)
-    ->  Hash = Hash0
-    ;   program_image(Needs, Image),
-        findall(Predicate-Clauses,
-                ( member(predicate(Predicate, _, Clauses), Image), Clauses \== [] ),
-                Code),
-        variant_sha1(Code, Hash),
-        retractall(hashed(Key, _, _)),
-        assertz(hashed(Key, Version, Hash))
-    ).
 
 %!  use_parts(+Uses:list, -Parts:list) is det.
 %
@@ -72,12 +42,20 @@ use_part(predicate(Predicate), Part) :- predicate_part(Predicate, Part).
 use_part(possible(Predicate), Part) :- predicate_part(Predicate, Part).
 use_part(module(Module), Part) :- module_part(Module, Part).
 use_part(import(Module, _), Part) :- module_part(Module, Part).
-use_part(import(Module, Predicate), 4-import(Module, Predicate)).
+use_part(import(Module, Definer:Indicator), 4-import(Module, Definer:Indicator)) :-
+    \+ module_property(Definer, class(system)).
 
 predicate_part(Predicate, 3-predicate(Predicate)) :-
-    \+ predicate_version(Predicate, undefined).
+    \+ predicate_version(Predicate, undefined),
+    \+ unused_hook(Predicate).
 predicate_part(Module:_, Part) :-
     module_part(Module, Part).
+
+unused_hook(Module:Name/Arity) :-
+    functor(Head, Name, Arity),
+    \+ user_module(Module),
+    \+ predicate_attribute(Module:Head, (dynamic), 1),
+    \+ user_clause(Module:Head, _).
 
 module_part(Module, Part) :-
     default_module(Module, Default),
@@ -90,13 +68,15 @@ module_part(Module, Part) :-
 %!  part_image(+Part, -Image) is det.
 
 part_image(library(Module), library(Module, File)) :-
-    (   module_property(Module, file(Path))
-    ->  portable_path(Path, File)
+    (   our_module(Module)
+    ->  File = ours
+    ;   module_property(Module, file(Path))
+    ->  library_files(Path, [], File)
     ;   File = none
     ).
 part_image(module(Module), module(Module, Bases, Operators)) :-
     findall(Base, import_module(Module, Base), Bases),
-    findall(op(Priority, Type, Name), '$local_op'(Priority, Type, Module:Name), Operators).
+    findall(Operator, local_operator(Module, Operator), Operators).
 part_image(import(Module, Predicate), import(Module, Predicate)).
 part_image(predicate(Module:Name/Arity), predicate(Module:Name/Arity, Declarations, Clauses)) :-
     functor(Head, Name, Arity),
@@ -106,14 +86,20 @@ part_image(predicate(Module:Name/Arity), predicate(Module:Name/Arity, Declaratio
     ;   findall(Clause, predicate_clause(Module:Head, Clause), Clauses)
     ).
 
-portable_path(Path, File) :-
-    library_directory(Directory),
-    file_name_extension(Base, _, Path),
-    (   atom_concat(Directory, Relative, Base)
-    ->  File = ours(Relative)
-    ;   file_name_on_path(Path, library(Relative))
+% A file in a library's own folder may only work when that library loads it.
+library_files(Path, Later, Files) :-
+    (   file_name_on_path(Path, library(Relative))
     ->  File = library(Relative)
     ;   File = Path
+    ),
+    (   File = library(Relative),
+        sub_atom(Relative, _, _, _, /),
+        once(source_file_property(Path, load_context(Loader, _, _))),
+        module_property(Loader, class(library)),
+        module_property(Loader, file(Above)),
+        \+ length(Later, 8)
+    ->  library_files(Above, [File|Later], Files)
+    ;   Files = [File|Later]
     ).
 
 declaration(Head, Kind) :-
@@ -126,23 +112,23 @@ declaration(Head, Kind) :-
 declaration(Head, Property) :-
     member(Property, [multifile, transparent, meta_predicate(_)]),
     predicate_property(Head, Property).
-declaration(Module:Head, table([mode=Mode|Options], Head-Variant, Moded, Updates)) :-
-    predicate_property(Module:Head, tabled),
-    once(Module:'$tabled'(Head, Mode)),
-    once(Module:'$table_mode'(Head, Variant, Moded0)),
-    (   Head == Variant
-    ->  Moded = none
-    ;   Moded = Moded0
-    ),
-    findall(Name=Value,
-            (   member(Name, [max_answers, subgoal_abstract, answer_abstract]),
-                '$get_predicate_attribute'(Module:Head, Name, Value)
-            ),
-            Options),
-    Update = '$table_update'(Head, _, _, _),
-    findall((Update :- Body),
-            ( current_predicate(Module:'$table_update'/4), clause(Module:Update, Body) ),
-            Updates).
+declaration(Head, optimised) :-
+    \+ predicate_attribute(Head, number_of_rules, 0),
+    once(( user_clause(Head, Reference), optimised_clause(Reference) )).
+declaration(Head, Table) :-
+    table_declaration(Head, Table).
+declaration(Head, attribute(Name, true)) :-
+    member(Name, [incremental, opaque, monotonic, lazy, det]),
+    predicate_attribute(Head, Name, 1).
+declaration(Head, attribute(abstract, Level)) :-
+    predicate_attribute(Head, abstract, Level).
+declaration(Module:Head, wrapper(Name, Head, Wrapped, Context:Body)) :-
+    predicate_wrappers(Module:Head, Outermost),
+    reverse(Outermost, Innermost),
+    member(Name-Reference, Innermost),
+    Name \== (table),
+    clause_property(Reference, module(Context)),
+    once(current_predicate_wrapper(Module:Head, Name, Wrapped, Body)).
 
 %!  predicate_clause(+Head, -Clause) is nondet.
 %
@@ -158,7 +144,7 @@ predicate_clause(Module:Head, Clause) :-
         reference_clause(Module:Head, Reference, Clause)
     ).
 
-%!  reference_clause(+Head, +Reference, -Clause) is det.
+%   reference_clause(+Head, +Reference, -Clause)
 %
 %   The compiler moves a leading `Arg = Term` into the head, and rule/3
 %   may then show a later use of Arg as a fresh variable. The clause's own
@@ -169,7 +155,7 @@ reference_clause(Module:Head0, Reference, Clause) :-
     functor(Head, Name, Arity),
     rule(Module:Head, Clause, Reference),
     (   \+ clause_property(Reference, fact),
-        '$clause'(Module:Twin, Body, Reference, Slots),
+        compiled_clause(Module:Twin, Body, Reference, Slots),
         term_variables(Clause, Variables),
         term_variables(Twin-Body, Variables)
     ->  maplist(bind_argument(Twin), Slots)

@@ -1,9 +1,15 @@
 :- module(prolog_mr_install,
-          [ install_image/1             % +Image
+          [ install_image/1,            % +Image
+            replace_clauses/2           % +Head, +Clauses
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../base/ownership', [library_directory/1, system_key/1, user_clause/2]).
+:- use_module('../base/on_demand', [load_own_module/1]).
+:- use_module('../base/ownership', [user_clause/2]).
+:- use_module('../base/swi').
+:- autoload(library(prolog_wrap), [wrap_predicate/4]).
+:- autoload(edits, [apply_edits/2]).
+:- autoload(process_state, [install_state/2]).
 
 /** <module> Installing an image of the user's program
 
@@ -21,10 +27,10 @@ install_image(Image) :-
 install(library(Module, File)) :-
     (   ( File == none ; module_property(Module, file(_)) )
     ->  true
-    ;   File = ours(Relative)
-    ->  library_directory(Directory),
-        atom_concat(Directory, Relative, Path),
-        use_module(Path, [])
+    ;   ( File = ours ; File = ours(_) )            % Stored code has a path, which may be old.
+    ->  ignore(load_own_module(Module))
+    ;   is_list(File)
+    ->  forall(member(Each, File), use_module(Each, []))
     ;   use_module(File, [])
     ).
 install(module(Module, Bases, Operators)) :-
@@ -45,7 +51,7 @@ install(import(Module, Definer:Name/Arity)) :-
     ).
 install(abolish(Module:Name/Arity)) :-
     functor(Head, Name, Arity),
-    (   '$c_current_predicate'(_, Module:Head)
+    (   module_predicate(Module:Head)
     ->  abolish(Module:Name/Arity)
     ;   true
     ).
@@ -53,48 +59,67 @@ install(predicate(Module:Name/Arity, Declarations, Clauses)) :-
     functor(Head, Name, Arity),
     make_own(Module, Head, Declarations),
     maplist(declare(Module, Head), Declarations),
+    (   memberchk(attribute(_, _), Declarations)
+    ->  refresh_table_wrappers(Module:Head)
+    ;   true
+    ),
     (   memberchk(thread_local, Declarations)
     ->  true
-    ;   predicate_property(Module:Head, number_of_clauses(0))
+    ;   memberchk(optimised, Declarations)
+    ->  optimising(replace_clauses(Module:Head, Clauses))
+    ;   replace_clauses(Module:Head, Clauses)
+    ).
+install(edits(Module:_, Edits)) :-
+    transaction(apply_edits(Edits, Module)).
+install(state(Part, State)) :-
+    install_state(Part, State).
+
+optimising(Goal) :-
+    current_prolog_flag(optimise, Old),
+    setup_call_cleanup(set_prolog_flag(optimise, true), Goal, set_prolog_flag(optimise, Old)).
+
+%!  replace_clauses(+Head, +Clauses:list) is det.
+%
+%   Clauses take the place of the user's clauses for the qualified Head, in one step.
+
+replace_clauses(Module:Head, Clauses) :-
+    (   predicate_property(Module:Head, number_of_clauses(0))
     ->  add_clauses(Clauses, Module)
     ;   transaction(( remove_clauses(Module:Head), add_clauses(Clauses, Module) ))
     ).
-install(directory(Directory)) :-
-    (   exists_directory(Directory)
-    ->  working_directory(_, Directory)
-    ;   true
-    ).
-install(flags(Flags)) :-
-    forall(member(Key-Value, Flags), set_flag(Key, Value)).
-install(records(Records)) :-
-    forall(( recorded(Key, _, Reference), \+ system_key(Key) ), erase(Reference)),
-    forall(member(Key-Value, Records), recordz(Key, Value)).
-install(extend(Module:_, Before, After)) :-
-    transaction(( add_first(Before, Module), add_clauses(After, Module) )).
 
 make_own(Module, Head, Declarations) :-
     functor(Head, Name, Arity),
-    (   '$c_current_predicate'(_, Module:Head),
+    (   module_predicate(Module:Head),
         must_go(Module:Head, Declarations)
     ->  abolish(Module:Name/Arity)
-    ;   '$c_current_predicate'(_, system:Head)
+    ;   module_predicate(system:Head)
     ->  redefine_once(Module, Head)
     ;   true
     ),
-    (   '$c_current_predicate'(_, Module:Head),
-        '$get_predicate_attribute'(Module:Head, tabled, 1)
-    ->  untable(Module:Name/Arity)
+    (   module_predicate(Module:Head)
+    ->  undeclare(Module, Head)
     ;   true
     ).
 
+undeclare(Module, Head) :-
+    functor(Head, Name, Arity),
+    untable(Module:Name/Arity),
+    predicate_wrappers(Module:Head, Wrappers),
+    forall(member(Wrapper-_, Wrappers), unwrap_predicate(Module:Name/Arity, Wrapper)),
+    forall(( member(Attribute, [incremental, opaque, monotonic, lazy, det]),
+             predicate_attribute(Module:Head, Attribute, 1)
+           ),
+           set_predicate_attribute(Module:Head, Attribute, false)).
+
 must_go(Head, _) :-
-    '$get_predicate_attribute'(Head, imported, _).
+    predicate_attribute(Head, imported, _).
 must_go(Head, Declarations) :-
     memberchk(thread_local, Declarations),
-    \+ '$get_predicate_attribute'(Head, thread_local, 1).
+    \+ predicate_attribute(Head, thread_local, 1).
 
 redefine_once(Module, Head) :-
-    (   '$c_current_predicate'(_, Module:Head)
+    (   module_predicate(Module:Head)
     ->  true
     ;   redefine_system_predicate(Module:Head)
     ).
@@ -109,20 +134,13 @@ declare((thread_local), _, _, Predicate) :- thread_local(Predicate).
 declare((multifile), _, _, Predicate) :- multifile(Predicate).
 declare(transparent, _, _, Predicate) :- module_transparent(Predicate).
 declare(meta_predicate(Spec), Module, _, _) :- meta_predicate(Module:Spec).
-declare(table(Options0, Head-Variant, Moded, Updates), Module, _, _:Name/Arity) :-
-    dict_create(Options, #, Options0),
-    memberchk(mode=Mode, Options0),
-    table(Module:(Name/Arity as Mode)),
-    (   Moded == none
-    ->  '$wrap_tabled'(Module:Head, Options)
-    ;   dynamic(Module:'$table_update'/4),
-        retractall(Module:'$table_mode'(Head, _, _)),
-        assertz(Module:'$table_mode'(Head, Variant, Moded)),
-        retractall(Module:'$table_update'(Head, _, _, _)),
-        add_clauses(Updates, Module),
-        '$tabling':mode_check(Moded, Test),
-        '$moded_wrap_tabled'(Module:Head, Options, Test, Module:Variant, Moded)
-    ).
+declare(optimised, _, _, _).
+declare(attribute(Name, Value), Module, Head, _) :-
+    set_predicate_attribute(Module:Head, Name, Value).
+declare(table(Options, Variant, Moded, Updates), Module, Head, _) :-
+    \+ \+ declare_table(Module:Head, table(Options, Variant, Moded, Updates)).
+declare(wrapper(Name, Head, Wrapped, Body), Module, _, _) :-
+    \+ \+ wrap_predicate(Module:Head, Name, Wrapped, Body).
 
 remove_clauses(Head) :-
     (   predicate_property(Head, multifile)
@@ -136,12 +154,6 @@ add_clauses([Clause|Clauses], Module) :-
     assertable(Clause, Assertable),
     assertz(Module:Assertable),
     add_clauses(Clauses, Module).
-
-add_first([], _).
-add_first([Clause|Clauses], Module) :-
-    add_first(Clauses, Module),
-    assertable(Clause, Assertable),
-    asserta(Module:Assertable).
 
 assertable(((Head, Guard) => Body), Clause) => Clause = ?=>(Head, (Guard, !, Body)).
 assertable(Clause0, Clause) => Clause = Clause0.

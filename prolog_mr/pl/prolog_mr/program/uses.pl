@@ -4,29 +4,37 @@
             predicate_uses/2            % +Predicate, -Uses
           ]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(effects, [pure_goal/2]).
-:- use_module('../base/ownership', [user_clause/2, user_module/1]).
+:- use_module('../base/ownership', [our_module/1, user_clause/2, user_module/1]).
+:- use_module('../base/swi',
+              [compiled_clause/4, predicate_attribute/3, predicate_wrappers/2, table_update/2]).
+:- use_module(effects, [goal_effects/3, varying/2]).
+:- use_module(libraries, [foreign_use/3]).
 
 /** <module> What a goal uses directly
 
 One step of the walk over the user's program. A goal _uses_:
 
-  - predicate(M:Name/Arity): a predicate of the user's
+  - predicate(M:Name/Arity): a predicate of the user's, or a library's hook
   - import(M, Definer:Name/Arity): which it calls in M, and Definer defines
-  - library(M): a module that each rank loads from its own installation
   - undefined(M:Name/Arity)
-  - writes(M:Name/Arity), global(Name), flag(Name): with `any` for a name
-    that is only known at run time
-  - shared(flags), shared(records): the stores of flag/3 and recorded/2
+  - library(M): a module that each rank loads from its own installation
+  - library_state(M, Called): such a module, with whatever state it may have (see libraries.pl)
+  - store(M): state in C, which a hook can save and restore
   - open: a goal that is built at run time
   - eager: something that could tell a predicate fetched on first use
-  - mutation: setarg/3 and its kin
-  - impure: anything else that is more than computing on terms
+  - writes(M:Name/Arity): it changes that predicate. With removes/1 it takes clauses away, and
+    with consumes/1 it looks at them as it does so
+  - global(Name), flag(Name), variable(Name): a global variable, Prolog flag or environment
+    variable. In these and in writes/1, `any` stands for a name that is only known at run time
+  - local(Where, Called): that predicate depends on something that only this process has. Where is
+    the module that has it
+  - input(Called): that predicate reads the current input
+  - the other effects of effects.pl
 */
 
 %!  predicate_uses(+Predicate, -Uses:ordset) is det.
 %
-%   Uses is what the clauses of `Module:Name/Arity` use.
+%   Uses is what the clauses and wrappers of `Module:Name/Arity` use.
 
 predicate_uses(Module:Name/Arity, Uses) :-
     functor(Head, Name, Arity),
@@ -34,15 +42,37 @@ predicate_uses(Module:Name/Arity, Uses) :-
     sort(All, Uses).
 
 body(Module:Head, Context:Body) :-
-    \+ predicate_property(Module:Head, number_of_rules(0)),
+    \+ predicate_attribute(Module:Head, number_of_rules, 0),
     user_clause(Module:Head, Reference),
     \+ clause_property(Reference, fact),
-    '$clause'(_, Body, Reference, _),
+    compiled_clause(Own, Body, Reference, _),
+    bind_fresh(Body, Own),
     clause_property(Reference, module(Context)).
 body(Module:Head, Module:Body) :-
-    predicate_property(Module:Head, tabled),
-    current_predicate(Module:'$table_update'/4),
-    clause(Module:'$table_update'(Head, _, _, _), Body).
+    predicate_attribute(Module:Head, tabled, 1),
+    table_update(Module:Head, (_ :- Body)).
+body(Module:Head, Context:Body) :-
+    predicate_wrappers(Module:Head, Wrappers),
+    member(Name-Reference, Wrappers),
+    Name \== (table),
+    compiled_clause(_, Body, Reference, _),
+    clause_property(Reference, module(Context)).
+
+% After `New = f(X)`, later goals are known to have a term of this clause's making in New.
+bind_fresh(Body, Before) :-
+    (   nonvar(Body),
+        Body = (Goal, Later)
+    ->  (   subsumes_term(_ = _, Goal),
+            Goal = (New = Term),
+            var(New),
+            term_variables(Before-Term, Known),
+            \+ ( member(Variable, Known), Variable == New )
+        ->  New = Term
+        ;   true
+        ),
+        bind_fresh(Later, Before-Goal)
+    ;   true
+    ).
 
 %!  closure_uses(+Closure, +Extra:nonneg)// is det.
 %!  goal_uses(+Goal)// is det.
@@ -53,7 +83,7 @@ closure_uses(Closure, Extra) -->
     { strip_module(Closure, Module, Plain) },
     (   { unknown(Plain) }
     ->  [open]
-    ;   { callable(Plain), \+ is_dict(Plain) }
+    ;   { goal_term(Plain) }
     ->  { length(More, Extra),
           name_arguments(Plain, Name, Arguments0),
           append(Arguments0, More, Arguments),
@@ -70,13 +100,19 @@ goal_uses(Qualified) -->
     ;   { control(Goal, Left, Right) }
     ->  goal_uses(Module:Left),
         goal_uses(Module:Right)
-    ;   { callable(Goal), \+ is_dict(Goal) }
+    ;   { goal_term(Goal) }
     ->  call_uses(Module, Goal)
     ;   []
     ).
 
 unknown(Goal) :- var(Goal), !.
 unknown(_:_).
+
+% Neither a dict, nor the closure by which a wrapper calls what it wraps.
+goal_term(Term) :-
+    callable(Term),
+    functor(Term, Name, _, _),
+    atom(Name).
 
 control((A,B), A, B).
 control((A;B), A, B).
@@ -95,31 +131,92 @@ call_uses(Module, Goal) -->
     { functor(Goal, Name, Arity, _) },
     (   { predicate_property(Module:Goal, defined) }
     ->  { predicate_property(Module:Goal, implementation_module(Definer)) },
-        (   { Definer == Module ; module_property(Definer, class(system)) ; \+ user_module(Module) }
+        (   { Definer == Module ; \+ user_module(Module) }
         ->  []
         ;   [import(Module, Definer:Name/Arity)]
         ),
-        (   { user_module(Definer), \+ predicate_property(Definer:Goal, foreign) }
-        ->  [predicate(Definer:Name/Arity)],
-            meta_uses(Module, Goal)
-        ;   library_uses(Module, Definer, Goal)
+        (   { \+ user_module(Definer) }
+        ->  library_uses(Definer, Goal)
+        ;   { predicate_attribute(Definer:Goal, foreign, 1) }
+        ->  { foreign_use(Definer, Name/Arity, Use) },
+            [Use, impure]
+        ;   [predicate(Definer:Name/Arity)],
+            expression_uses(Goal)
+        ),
+        (   { \+ user_module(Definer) },
+            special(Goal, Module)
+        ->  []
+        ;   meta_uses(Module, Goal)
         )
     ;   [undefined(Module:Name/Arity)]
     ).
 
-library_uses(Module, Definer, Goal) -->
+% The predicate may evaluate its argument.
+expression_uses(Goal) -->
+    (   { compound(Goal), arg(_, Goal, Argument), varying(Argument, Effect) }
+    ->  [impure, Effect]
+    ;   []
+    ).
+
+library_uses(Definer, Goal) -->
     (   { module_property(Definer, class(system)) }
     ->  []
     ;   [library(Definer)]
     ),
-    (   { pure_goal(Definer, Goal) }
-    ->  []
-    ;   [impure]
-    ),
-    (   special(Goal, Module)
-    ->  []
-    ;   meta_uses(Module, Goal)
+    (   { predicate_attribute(Definer:Goal, (dynamic), 1), \+ our_module(Definer) }
+    ->  { functor(Goal, Name, Arity, _) },
+        [predicate(Definer:Name/Arity), impure]
+    ;   { predicate_wrappers(Definer:Goal, Wrappers), member(Name-_, Wrappers), Name \== (table) }
+    ->  { indicator(Goal, Indicator) },
+        [local(Definer, Indicator), impure]
+    ;   { goal_effects(Definer, Goal, Effects) },
+        effects_use(Effects, Definer, Goal)
     ).
+
+effects_use([], _, _) -->
+    [].
+effects_use([Effect|Effects], Definer, Goal) -->
+    effect_uses(Effect, Definer, Goal),
+    !,
+    effects_use(Effects, Definer, Goal).
+
+effect_uses(unknown, Definer, Goal) -->
+    { indicator(Goal, Indicator) },
+    [library_state(Definer, Indicator), open, mutation].
+effect_uses(hook(Predicate), _, _) -->
+    [predicate(Predicate)].
+effect_uses(local, _, Goal) -->
+    { indicator(Goal, Indicator) },
+    [local(system, Indicator)].
+effect_uses(input, _, Goal) -->
+    (   { names_stream(Goal), \+ ( arg(1, Goal, Stream), Stream == user_input ) }
+    ->  []
+    ;   { indicator(Goal, Indicator) },
+        [input(Indicator)]
+    ).
+effect_uses(mutation, _, Goal) -->
+    (   { compound(Goal),
+          compound_name_arguments(Goal, Name, [_, Term, _]),
+          memberchk(Name, [setarg, nb_setarg, nb_linkarg]),
+          nonvar(Term)
+        }
+    ->  []
+    ;   [mutation]
+    ).
+effect_uses(Effect, _, _) -->
+    [Effect].
+
+names_stream(Goal) :-
+    functor(Goal, Name, Arity, _),
+    (   Name == read_term
+    ->  Arity > 2
+    ;   Name == at_end_of_stream
+    ->  Arity > 0
+    ;   Arity > 1
+    ).
+
+indicator(Goal, Name/Arity) :-
+    functor(Goal, Name, Arity, _).
 
 meta_uses(Module, Goal) -->
     (   { predicate_property(Module:Goal, meta_predicate(Spec)) }
@@ -190,8 +287,10 @@ special(Name, Clause, _, Module) -->
     (   { clause_head(Module:Clause, Head, Body) }
     ->  stored_head(Head, Predicate),
         [writes(Predicate)],
+        removal(Name, Predicate),
         goal_uses(Body)
-    ;   [open, eager, writes(any)]
+    ;   [open, eager, writes(any)],
+        removal(Name, any)
     ).
 special(Name, Head0, _, Module) -->
     { memberchk(Name, [clause, rule, nth_clause, predicate_property]) },
@@ -204,21 +303,23 @@ special(Name, Key, _, _) -->
     named(global, Key).
 special(current_prolog_flag, Flag, _, _) -->
     named(flag, Flag).
-special(Name, _, _, _) -->
-    { memberchk(Name, [flag, get_flag]) },
-    [shared(flags)].
-special(recorded, _, _, _) -->
-    [shared(records)].
-special(Name, _, _, _) -->
-    { memberchk(Name, [setarg, nb_setarg, nb_linkarg, b_set_dict, nb_set_dict, nb_link_dict]) },
-    [mutation].
+special(getenv, Name, _, _) -->
+    named(variable, Name).
+special(erase, _, _, _) -->
+    [writes(any), removes(any)].
+special('.', _, [Function, _], _) -->
+    { \+ atomic(Function),
+      \+ ( nonvar(Function), functor(Function, Name, _, _), memberchk(Name, [get, put]) )
+    },
+    [open].
 special(Name, Goal, _, Module) -->
     { memberchk(Name, [call_with_depth_limit, call_with_inference_limit]) },
     [eager],
     goal_uses(Module:Goal).
-special(Name, _, _, _) -->
-    { memberchk(Name, [must_be, is_of_type]) },
-    [predicate(error:has_type/2), library(error)].
+special(Name, Goal, _, Module) -->
+    { memberchk(Name, [snapshot, transaction]) },
+    [eager],
+    goal_uses(Module:Goal).
 special(Name, First, Rest, _) -->
     { memberchk(Name, [format, debug]),
       (   Rest = [Format, _]
@@ -228,6 +329,10 @@ special(Name, First, Rest, _) -->
       atomic(Format),
       \+ sub_atom(Format, _, _, _, '~@')
     }.
+
+removal(retract, Predicate) --> !, [removes(Predicate), consumes(Predicate)].
+removal(retractall, Predicate) --> !, [removes(Predicate)].
+removal(_, _) --> [].
 
 named(Kind, Key) -->
     (   { atom(Key) }

@@ -3,9 +3,10 @@
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2]).
-:- use_module('../job/job', [closure_call/4, comm_teams/2, isolated/3, prepare_job/5, run_plan/4]).
+:- use_module('../job/job', [closure_call/4, comm_teams/2, prepare_job/5, run_plan/4]).
 :- use_module('../job/resume', [resuming/7]).
 :- use_module('../base/wire', [pack/2, unpack/2]).
+:- use_module('../program/isolation', [unchanging/3]).
 
 :- meta_predicate with_saved_pairs(+, +, +, +, +, -, -, 0).
 
@@ -23,10 +24,10 @@ each slice's pairs in packed form, and only then shuffles them.
 with_saved_pairs(Comm, Map, Data, Needs, Given, prolog_mr_checkpointed:saved_pair, Saved, Goal) :-
     option(checkpoint(Directory), Given),
     Options = [needs(Needs), resumable(true)|Given],
-    isolated(Map, 2, Isolated),
+    unchanging(Map, 2, Isolated),
     comm_teams(Comm, Teams),
     prepare_job(Teams, save(Isolated), Data, Options, Plan),
-    resuming(Directory, Plan, by_key, Data, Options, Journal-_,
+    resuming(Directory, Plan, by_key(Map), Data, Options, Journal-_,
              (   append(Journal, Options, Journalled),
                  run_plan(Comm, Plan, Journalled, Saved),
                  Goal

@@ -4,6 +4,7 @@
             more_fuel/6                 % +Gauge0, +Entries, +Pair, +Limits, -Gauge, -Fuel
           ]).
 :- use_module('../base/wire', [pack/2]).
+:- use_module('../base/swi', [term_cells/2]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -43,7 +44,7 @@ more_fuel(gauge(Held0, Fuel0, Used0, Stack0, Packed0), Entries, Pair, Count-Byte
     Growth is max(0, Used - Used0),
     (   Stack0 + Growth =< Bytes
     ->  Stack is Stack0 + Growth
-    ;   '$term_size'(Entries, _, Cells),
+    ;   term_cells(Entries, Cells),
         Stack is 8 * Cells,
         Stack < Bytes // 2
     ),

@@ -2,10 +2,11 @@
           [ by_key/5                    % :Map, :Reduce, :Data, -Pairs, :Options
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, member/2, nth0/3]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
-:- use_module('../job/job', [closure_call/4, isolated/3, run_job/5, with_communicator/3]).
+:- use_module('../job/job', [closure_call/4, run_job/5, with_communicator/3]).
+:- use_module('../base/options', [check_options/2]).
+:- use_module('../program/isolation', [unchanging/3]).
 :- use_module('../base/origin', [error_origin/2]).
 :- use_module('../job/reducers', [closure_indicator/3, reduce/3, reducer_kind/3]).
 :- use_module(combiner, [with_combiner/5]).
@@ -24,7 +25,7 @@
 %   `output(Directory)`, with which Pairs is the list of files written.
 
 by_key(Map, Reduce, Data, Pairs, Module:Given) :-
-    must_be(list, Given),
+    check_options(by_key, Given),
     closure_indicator(Map, 2, _),
     select_option(needs(Needs), Given, Plain, []),
     partitioner(Module, Plain, Options, PartitionerNeeds),
@@ -84,7 +85,7 @@ map_phase(Comm, job(Map, _, Data, MapNeeds, ReduceNeeds, Options), Combiner, Shu
     ->  append([MapNeeds, ReduceNeeds], Needs)
     ;   Needs = MapNeeds
     ),
-    isolated(Map, 2, Isolated),
+    unchanging(Map, 2, Isolated),
     run_job(Comm, emit(Isolated, Shuffle), Data, [posts(true), needs(Needs)|Options], _).
 
 reduce_phase(Comm, job(_, _, _, _, Needs, JobOptions), Finish, Shuffle, Destination, Result) :-

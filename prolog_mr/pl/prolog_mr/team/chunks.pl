@@ -17,6 +17,7 @@
 :- autoload(library(pairs), [group_pairs_by_key/2]).
 :- autoload(facts, [facts_at/3]).
 :- autoload('../base/wire', [pack/2, unpack/2]).
+:- autoload(batches, [block_items/2, split_blocks/4]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Chunks: stretches of a job's input
@@ -34,6 +35,7 @@ out of the caller's process. Payload says how to get the items:
   - facts(Predicate, Payload): the facts at the indices that Payload gives
   - reader(Goal, Base): the items that Goal reads have positions from Base
     on. Their number is unknown, so To lies far beyond the last one
+  - blocks(Skip, Blocks): items that are not opened yet, as in batches.pl
   - packed(Bytes): one of the above, on its way between processes
 */
 
@@ -76,6 +78,8 @@ payload_split(facts(Predicate, Indices), Count, Front, Back) =>
     Front = facts(Predicate, First),
     Back = facts(Predicate, Last),
     payload_split(Indices, Count, First, Last).
+payload_split(blocks(Skip, Blocks), Count, Front, Back) =>
+    split_blocks(blocks(Skip, Blocks), Count, Front, Back).
 payload_split(Payload, _, Front, Back) =>
     Front = Payload,
     Back = Payload.
@@ -207,6 +211,8 @@ unpack_chunk(Chunk0, Chunk) =>
 
 slice_items(chunk(_, _, _, list(Own)), _, Items) =>
     Items = Own.
+slice_items(chunk(_, _, _, blocks(Skip, Blocks)), _, Items) =>
+    block_items(blocks(Skip, Blocks), Items).
 slice_items(chunk(From, _, _, range(Start, Step)), Stop, Items) =>
     First is Start + From*Step,
     Count is Stop - From,

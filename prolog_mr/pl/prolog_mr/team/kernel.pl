@@ -1,9 +1,11 @@
 :- module(prolog_mr_kernel,
           [ task_kernel/3,              % +Task, -Kernel, -Parameters
-            closure_call/4,             % +Closure, +Extra, -Bindings, -Goal
-            wanted/3                    % ?Job, ?Queue, ?Who
+            closure_call/4              % +Closure, +Extra, -Bindings, -Goal
           ]).
 :- use_module(library(lists), [append/2, append/3]).
+:- use_module(batches, [batch_task/3]).
+:- use_module(wishes, [wanted/3]).
+:- use_module('../base/swi', [set_predicate_attribute/3]).
 
 /** <module> The loop that a worker runs over a slice
 
@@ -12,12 +14,6 @@ step's goals directly. Constants are parameters of the loop, so there are
 no more loops than the program has shapes of step.
 */
 
-%!  wanted(?Job, ?Queue, ?Who) is nondet.
-%
-%   Who is idle and waits at Queue for a part of Job. Loops look here
-%   after every item, because cost can jump anywhere in the input.
-
-:- dynamic wanted/3.
 :- dynamic compiled/2.                  % VariantHash, Kernel
 
 %!  task_kernel(+Task, -Kernel:atom, -Parameters:list) is det.
@@ -30,6 +26,10 @@ no more loops than the program has shapes of step.
 %   position Stop or until wanted/3 holds. Mark is a term whose argument
 %   keeps the position of the running item through an exception.
 
+task_kernel(Task, prolog_mr_batches:batch_loop, [Batch, Kernel, Parameters]) :-
+    batch_task(Task, Batch, Then),
+    !,
+    task_kernel(Then, Kernel, Parameters).
 task_kernel(Module:Task, prolog_mr_kernel:Kernel, Parameters) :-
     Module:task_step(Task, Bindings, Item, S0, S, Body),
     !,
@@ -68,13 +68,15 @@ compile(Hash, step(Variables, Item, S0, S1, Body), Kernel) :-
                      To = N1
                  )
            ),
+    functor(Head, _, Arity),
+    dynamic(Kernel/Arity),
+    set_predicate_attribute(prolog_mr_kernel:Head, transact, false),
     current_prolog_flag(optimise, Optimise),
     setup_call_cleanup(
         set_prolog_flag(optimise, true),
         assertz(Loop),
         set_prolog_flag(optimise, Optimise)),
     asserta(End),
-    functor(Head, _, Arity),
     compile_predicates([Kernel/Arity]),
     assertz(compiled(Hash, Kernel)).
 

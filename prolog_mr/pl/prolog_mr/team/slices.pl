@@ -1,38 +1,49 @@
 :- module(prolog_mr_slices,
-          [ start_shift/3,              % +Job, +Order, -Shift
-            run_chunk/2,                % +Chunk, !Shift
-            end_shift/1,                % !Shift
+          [ start_work/3,               % +Job, +Order, -Work
+            run_chunk/2,                % +Chunk, !Work
+            settle_work/1,              % !Work
             after_shift/1,              % ?Goal
             running/4                   % ?Job, ?Since, ?Position, ?Item
           ]).
 :- use_module(library(lists), [nth0/3]).
+:- use_module('../base/origin', [catch_traced/3]).
+:- use_module('../base/swi', [seed_random/1]).
 :- use_module(chunks).
-:- use_module(kernel, [task_kernel/3, wanted/3]).
-:- use_module('../base/origin', [take_backtrace/1]).
+:- use_module(kernel, [task_kernel/3]).
+:- use_module(wishes, [grant_wishes/3, wanted/3]).
+:- autoload(library(time), [call_with_time_limit/2]).
 :- set_prolog_flag(optimise, true).
 
-/** <module> A shift: one thread's work on one job
+/** <module> One thread's work on one job, slice by slice
 
-The job is given as
+The job is given as an _order_, a dict with these keys:
 
-    order(Task, Environment, settings(Grain, Timed, Watched, Shared), Owner)
+| Key             | Value |
+|-----------------|-------|
+| `task`          | what to fold over the items, as in job.pl |
+| `environment`   | the caller's, as in environment.pl |
+| `grain`         | the items in a slice. With `auto` the first slice has one, and later ones take |
+| `slice_seconds` | about this long |
+| `shares`        | whether to give up a part of a chunk, after any item, to someone who is idle |
+| `announces`     | whether to send `starting` events |
+| `item_limit`    | the seconds that an item may take, or `none` |
+| `seed`          | what each slice's random numbers are derived from, or `none` |
+| `captures`      | whether output goes to the owner |
+| `posts`         | whether the task uses post/2 |
+| `isolation`     | as in scratch.pl |
+| `owner`         | call(Owner, Event, Credit) tells the job's owner what happened |
 
-A chunk runs in _slices_. With Grain `auto` the first slice has one item,
-and later ones are sized by measured cost. After any item, if Shared is
-true and someone is idle, the thread gives up a share of what is left.
-Timed asks for running/4, and Watched for `starting` events.
+Credit is the number of positions that are finished with, buffers and all. Event is:
 
-call(Owner, Event, Credit) tells the job's owner what happened. Credit is
-the number of positions that are finished with, buffers and all. Event is:
-
-  - done(Slices): each is slice(From, To, Values, Items, Start, End, Thread).
+  - done(Slices): each is slice(From, To, Values, Items, Start, End, Thread, Output).
     Values is `[Value]`, or `[]` for the unused positions of a reader
   - failed(From, Position, Error, Item, Backtrace): the items from From up
     to Position gave no error. Item is item(Term) or `none`
+  - printed(From, Output): the output of a slice that is about to be reported as failed
   - starting(From, To): a slice is about to run
 
-Shift is a mutable term. Its slices are those not yet reported; the other
-fields survive backtracking, by which a reader gives its blocks.
+Work is a mutable dict. Its `slices` are those not yet reported; the other fields survive
+backtracking, by which a reader gives its blocks.
 */
 
 %!  running(?Job, ?Since:float, ?Position, ?Item) is nondet.
@@ -41,81 +52,88 @@ fields survive backtracking, by which a reader gives its blocks.
 
 %!  after_shift(?Goal) is nondet.
 %
-%   This thread will run the qualified Goal once, at its next end_shift/1.
+%   This thread will run the qualified Goal once, at its next settle_work/1.
 
 :- thread_local after_shift/1.
 
-slice_seconds(0.01).
 report_seconds(0.05).
 
-%!  start_shift(+Job, +Order, -Shift) is det.
+%!  start_work(+Job, +Order:dict, -Work:dict) is det.
 
-start_shift(Job, order(Task, _, Settings, Owner), Shift) :-
+start_work(Job, Order, Work) :-
+    get_dict(task, Order, Task),
     task_kernel(Task, Kernel, Parameters),
     get_time(Now),
-    Shift = shift(fixed(Job, Task, Kernel, Parameters, Settings, Owner), [], 1, Now, 0).
+    Work = work{ job:Job, order:Order, kernel:Kernel, parameters:Parameters, slices:[], size:1,
+                 reported:Now, credit:0 }.
 
-%!  end_shift(!Shift) is det.
+%!  settle_work(!Work:dict) is det.
 %
-%   Empties the task's buffers and settles with the owner. The shift may
-%   go on afterwards.
+%   Empties the task's buffers and settles with the owner. The work may go on afterwards.
 
-end_shift(Shift) :-
-    Shift = shift(fixed(_, Module:Task, _, _, _, _), _, _, _, Credit),
+settle_work(Work) :-
+    get_dict(credit, Work, Credit),
     (   Credit =:= 0
     ->  true
-    ;   once(Module:task_flush(Task)),
+    ;   ordered(Work, task, Module:Task),
+        once(Module:task_flush(Task)),
         forall(after_shift(Goal), sig_atomic(( retract(after_shift(Goal)), Goal ))),
-        nb_setarg(5, Shift, 0),
-        report(Shift, Credit)
+        nb_set_dict(credit, Work, 0),
+        report(Work, Credit)
     ).
 
-report(Shift, Credit) :-
-    Shift = shift(fixed(_, _, _, _, _, Owner), Slices, _, _, _),
+ordered(Work, Key, Value) :-
+    get_dict(order, Work, Order),
+    get_dict(Key, Order, Value).
+
+tell_owner(Work, Event, Credit) :-
+    ordered(Work, owner, Owner),
+    call(Owner, Event, Credit).
+
+report(Work, Credit) :-
+    get_dict(slices, Work, Slices),
     (   Slices == [],
         Credit =:= 0
     ->  true
-    ;   call(Owner, done(Slices), Credit),
-        setarg(2, Shift, []),
+    ;   tell_owner(Work, done(Slices), Credit),
+        b_set_dict(slices, Work, []),
         get_time(Now),
-        nb_setarg(4, Shift, Now)
+        nb_set_dict(reported, Work, Now)
     ).
 
-note_slice(Shift, Slice) :-
-    Shift = shift(_, Slices, _, Reported, Credit0),
-    Slice = slice(From, To, _, _, _, End, _),
-    setarg(2, Shift, [Slice|Slices]),
+note_slice(Work, Slice) :-
+    _{slices:Slices, reported:Reported, credit:Credit0} :< Work,
+    Slice = slice(From, To, _, _, _, End, _, _),
+    b_set_dict(slices, Work, [Slice|Slices]),
     Credit is Credit0 + To - From,
-    nb_setarg(5, Shift, Credit),
+    nb_set_dict(credit, Work, Credit),
     report_seconds(Seconds),
     (   End - Reported > Seconds
-    ->  report(Shift, 0)
+    ->  report(Work, 0)
     ;   true
     ).
 
-report_failure(Shift, From, Position, Error, Item) :-
-    Shift = shift(fixed(_, _, _, _, _, Owner), _, _, _, _),
-    take_backtrace(Backtrace),
-    report(Shift, 0),
-    call(Owner, failed(From, Position, Error, Item, Backtrace), 0),
+report_failure(Work, Failure) :-
+    report(Work, 0),
+    tell_owner(Work, Failure, 0),
     throw(prolog_mr(reported)).
 
-%!  run_chunk(+Chunk, !Shift) is det.
+%!  run_chunk(+Chunk, !Work:dict) is det.
 %
 %   @throws prolog_mr(reported) once the owner knows of an error.
 
-run_chunk(Packed, Shift) :-
+run_chunk(Packed, Work) :-
     unpack_chunk(Packed, Chunk),
     (   Chunk = chunk(_, _, _, reader(_, _))
-    ->  report(Shift, 0),
-        run_reader(Chunk, Shift)
-    ;   nb_setarg(3, Shift, 1),
-        run_slices(Chunk, Shift)
+    ->  report(Work, 0),
+        run_reader(Chunk, Work)
+    ;   nb_set_dict(size, Work, 1),
+        run_slices(Chunk, Work)
     ).
 
-run_reader(chunk(From, To, Where, reader(Reader, Base)), Shift) :-
+run_reader(chunk(From, To, Where, reader(Reader, Base)), Work) :-
     Cursor = cursor(Base),
-    (   catch(call(Reader, Block), Error, reader_failed(Shift, Cursor, From, Error)),
+    (   catch(call(Reader, Block), Error, reader_failed(Work, Cursor, From, Error)),
         arg(1, Cursor, Start),
         length(Block, Count),
         End is Start + Count,
@@ -123,127 +141,145 @@ run_reader(chunk(From, To, Where, reader(Reader, Base)), Shift) :-
         Count > 0,
         chunks_within([chunk(Start, End, Where, list(Block))], [From-To], [Own]),
         unpack_chunk(Own, Chunk),
-        run_slices(Chunk, Shift),
-        report(Shift, 0),
+        run_slices(Chunk, Work),
+        report(Work, 0),
         End >= To
     ->  true
     ;   arg(1, Cursor, Last),
         Unused is max(From, Last),
         get_time(Now),
-        note_slice(Shift, slice(Unused, To, [], 0, Now, Now, none))
+        note_slice(Work, slice(Unused, To, [], 0, Now, Now, none, ""))
     ).
 
-% A reader is our own code, whose backtrace would tell the user nothing.
-reader_failed(Shift, cursor(Next), From, Error) :-
-    take_backtrace(_),
+reader_failed(Work, cursor(Next), From, Error) :-
     Position is max(From, Next),
-    report_failure(Shift, Position, Position, Error, none).
+    report_failure(Work, failed(Position, Position, Error, none, [])).
 
-run_slices(Chunk, Shift) :-
+run_slices(Chunk, Work) :-
     Chunk = chunk(From, To, _, _),
     (   From >= To
     ->  true
-    ;   run_slice(Chunk, Shift, Rest),
-        share(Rest, Shift, Kept),
-        run_slices(Kept, Shift)
+    ;   run_slice(Chunk, Work, Rest),
+        share(Rest, Work, Kept),
+        run_slices(Kept, Work)
     ).
 
-run_slice(Chunk, Shift, Rest) :-
-    Shift = shift(fixed(Job, Module:Task, Kernel, Parameters, Settings, _), _, _, _, _),
+run_slice(Chunk, Work, Rest) :-
+    _{job:Job, order:Order, kernel:(Module:Name), parameters:Parameters} :< Work,
     Chunk = chunk(From, To, _, _),
-    slice_size(Shift, Size),
+    slice_size(Work, Order, Size),
     Stop is min(To, From + Size),
     get_time(Start),
     slice_items(Chunk, Stop, Items),
-    (   Settings = settings(auto, _, _, true)
+    (   _{grain:auto, shares:true} :< Order
     ->  Polled = Job
     ;   Polled = none
     ),
     Mark = mark(From),
-    Kernel = KernelModule:Name,
     Loop =.. [Name, Items, From, Stop, Polled, Mark, S0, S, RestItems, Reached|Parameters],
-    once(Module:task_open(Task, From, S0)),
-    announce(Shift, From, Stop),
-    run_loop(Shift, KernelModule:Loop, From, Mark, Items),
-    once(Module:task_close(Task, S, Value)),
+    timed(Order, Job, From, Items, Module:Loop, Timed),
+    begin_slice(Work, Order, From, Stop),
+    Fold = catch_traced(fold(Order, From, S0, Timed, Mark, S, Value), Error, Backtrace),
+    (   get_dict(captures, Order, true)
+    ->  with_output_to(string(Output), Fold)
+    ;   once(Fold),
+        Output = ""
+    ),
+    (   var(Error)
+    ->  true
+    ;   slice_failed(Work, From, Mark, Items, Error, Backtrace, Output)
+    ),
     chunk_after(Chunk, Reached, RestItems, Rest),
     get_time(End),
     Count is Reached - From,
-    resize(Shift, Count, End - Start),
+    resize(Work, Order, Count, End - Start),
     thread_self(Me),
     thread_property(Me, id(Thread)),
-    note_slice(Shift, slice(From, Reached, [Value], Count, Start, End, Thread)).
+    note_slice(Work, slice(From, Reached, [Value], Count, Start, End, Thread, Output)).
 
-run_loop(Shift, Loop, From, Mark, Items) :-
-    (   Shift = shift(fixed(Job, _, _, _, settings(_, true, _, _), _), _, _, _, _)
-    ->  Items = [Item|_],
-        get_time(Now),
-        copy_term_nat(Item, Plain),
-        Goal = setup_call_cleanup(assertz(running(Job, Now, From, Plain), Running),
-                                  Loop,
-                                  erase(Running))
-    ;   Goal = Loop
-    ),
-    catch(Goal, Error, item_failed(Shift, From, Mark, Items, Error)).
-
-item_failed(Shift, From, mark(Position), Items, Error) :-
-    Offset is Position - From,
-    nth0(Offset, Items, Item),
-    report_failure(Shift, From, Position, Error, item(Item)).
-
-announce(Shift, From, To) :-
-    (   Shift = shift(fixed(_, _, _, _, settings(_, _, true, _), Owner), _, _, _, _)
-    ->  call(Owner, starting(From, To), 0)
+begin_slice(Work, Order, From, Stop) :-
+    _{announces:Announces, seed:Seed} :< Order,
+    (   Announces == true
+    ->  tell_owner(Work, starting(From, Stop), 0)
     ;   true
+    ),
+    (   Seed == none
+    ->  true
+    ;   Own is (Seed << 96) + From,
+        seed_random(Own)
     ).
 
-slice_size(shift(fixed(_, _, _, _, Settings, _), _, Measured, _, _), Size) :-
-    (   Settings = settings(_, true, _, _)
+fold(Order, From, S0, Loop, Mark, S, Value) :-
+    get_dict(task, Order, Module:Task),
+    once(Module:task_open(Task, From, S0)),
+    call(Loop),
+    nb_setarg(1, Mark, none),
+    once(Module:task_close(Task, S, Value)).
+
+% A worker is watched from outside, which also catches an item that swallows exceptions.
+timed(Order, Job, From, Items, Loop, Timed) :-
+    get_dict(item_limit, Order, Limit),
+    (   Limit == none
+    ->  Timed = Loop
+    ;   Job == none
+    ->  Timed = call_with_time_limit(Limit, Loop)
+    ;   Items = [Item|_],
+        get_time(Now),
+        copy_term_nat(Item, Plain),
+        Timed = setup_call_cleanup(assertz(running(Job, Now, From, Plain), Running),
+                                   Loop,
+                                   erase(Running))
+    ).
+
+% A signal of our own has the whole slice done again in another way, so its output is dropped.
+slice_failed(Work, From, mark(Position), Items, Error, Backtrace, Output) :-
+    (   Error = unwind(_)
+    ->  throw(Error)
+    ;   ( Position == none ; Error = prolog_mr(Signal), Signal \== step_failed )
+    ->  report_failure(Work, failed(From, From, Error, none, Backtrace))
+    ;   Offset is Position - From,
+        nth0(Offset, Items, Item),
+        (   Output == ""
+        ->  true
+        ;   tell_owner(Work, printed(From, Output), 0)
+        ),
+        report_failure(Work, failed(From, Position, Error, item(Item), Backtrace))
+    ).
+
+slice_size(Work, Order, Size) :-
+    _{grain:Grain, item_limit:Limit, announces:Announces} :< Order,
+    get_dict(size, Work, Measured),
+    (   Limit \== none
     ->  Size = 1
-    ;   Settings = settings(Grain, _, _, _),
-        integer(Grain)
+    ;   integer(Grain)
     ->  Size = Grain
-    ;   Settings = settings(_, _, true, _)
+    ;   Announces == true
     ->  Size is min(Measured, 1024)
     ;   Size = Measured
     ).
 
-resize(Shift, Count, Elapsed) :-
-    slice_seconds(Target),
+resize(Work, Order, Count, Elapsed) :-
+    get_dict(slice_seconds, Order, Target),
     Size is max(1, min(16384, truncate(Count * Target / max(Elapsed, 1.0e-6)))),
-    nb_setarg(3, Shift, Size).
+    nb_set_dict(size, Work, Size).
 
-%   share(+Chunk, +Shift, -Kept)
-%
-%   Gives each idle worker an equal part of Chunk. A wish with no queue
-%   only asks the loop to look up and report.
-
-share(Chunk, Shift, Kept) :-
-    Shift = shift(fixed(Job, _, _, _, settings(Grain0, _, _, Shared), _), _, _, _, _),
-    (   Shared == true,
-        wanted(Job, _, _)
-    ->  retractall(wanted(Job, none, _)),
-        (   integer(Grain0)
-        ->  Grain = Grain0
+% Gives each idle worker an equal part of Chunk.
+share(Chunk, Work, Kept) :-
+    get_dict(job, Work, Job),
+    (   wanted(Job, _, _),
+        ordered(Work, shares, true)
+    ->  (   ordered(Work, grain, Grain),
+            integer(Grain)
+        ->  true
         ;   Grain = 1
         ),
         chunk_width(Chunk, Width),
         Spare is (Width - 1) // Grain,
-        claim_wishes(Spare, Job, Queues),
+        grant_wishes(Job, Spare, Queues),
         length([_|Queues], Count),
         chunk_pieces(Chunk, Count, Grain, [Kept|Shares]),
         hand_over(Shares, Queues, Job)
     ;   Kept = Chunk
-    ).
-
-claim_wishes(Spare, Job, Queues) :-
-    (   Spare > 0,
-        retract(wanted(Job, Queue, _)),
-        Queue \== none
-    ->  Queues = [Queue|Rest],
-        Left is Spare - 1,
-        claim_wishes(Left, Job, Rest)
-    ;   Queues = []
     ).
 
 hand_over([], _, _).

@@ -2,11 +2,12 @@
           [ create_team/3,              % +Team, +Workers, +Host
             delete_team/1,              % +Team
             team_sockets/2,             % +Team, -Sockets
-            open_job/4,                 % +Team, +Job, +Order, +ItemTimeLimit
+            open_job/3,                 % +Team, +Job, +Order
             give/2,                     % +Job, +Chunks
             take_half/3,                % +Job, +Thief, -Chunks
             keep_spare/1,               % +Job
             nudge/1,                    % +Job
+            hold_job/1,                 % +What
             close_job/1,                % +Job
             job_busy/1,                 % +Job
             stop_workers/1,             % +Job
@@ -15,10 +16,12 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(placement, [place_worker/4]).
-:- use_module(kernel, [wanted/3]).
+:- use_module(wishes, [wish_for_report/1, wish_for_work/3, withdraw_wishes/2]).
 :- use_module(slices, [running/4]).
 :- use_module('../base/signals', [signal/2]).
 :- use_module(worker).
+:- autoload(scratch, [publish_updates/1]).
+:- use_module('../base/process', [next_id/1]).
 
 /** <module> A team: the workers of one communicator in one process
 
@@ -27,6 +30,7 @@ A team has one work queue for each socket that it runs on.
 
 :- dynamic
     team/3,                             % Team, Workers, Host
+    isolated_job/1,                     % Job
     team_job/2,                         % Team, Job
     team_queue/3,                       % Team, Socket, Queue
     team_worker/4.                      % Team, Index, Thread, Queue
@@ -59,10 +63,12 @@ create_team(Team, Workers, Host) :-
 
 start_worker(Team, Index) :-
     team(Team, Workers, Host),
+    next_id(Id),
+    atom_concat(prolog_mr_worker_, Id, Alias),
     setup_call_cleanup(
         message_queue_create(Ready),
         (   thread_create(worker(Team, Index, Workers, Host, Ready), _,
-                          [detached(true), debug(false), at_exit(worker_gone)]),
+                          [alias(Alias), detached(true), debug(false), at_exit(worker_gone)]),
             thread_get_message(Ready, Outcome)
         ),
         message_queue_destroy(Ready)),
@@ -125,18 +131,22 @@ delete_team(Team) :-
 team_sockets(Team, Sockets) :-
     findall(Socket, ( team_worker(Team, _, _, Queue), team_queue(Team, Socket, Queue) ), Sockets).
 
-%!  open_job(+Team:atom, +Job:integer, +Order, +ItemTimeLimit) is det.
+%!  open_job(+Team:atom, +Job:integer, +Order:dict) is det.
 
-open_job(Team, Job, Order, Limit) :-
+open_job(Team, Job, Order) :-
     recorda(prolog_mr_order, Order, Reference),
     assertz(order(Job, Reference)),
     assertz(team_job(Team, Job)),
-    (   number(Limit)
+    (   get_dict(isolation, Order, none)
+    ->  true
+    ;   assertz(isolated_job(Job))
+    ),
+    (   get_dict(item_limit, Order, Limit),
+        number(Limit)
     ->  thread_create(watch_items(Job, Limit), _, [detached(true)])
     ;   true
     ).
 
-% Watching from outside also catches an item that swallows exceptions.
 watch_items(Job, Limit) :-
     Pause is min(0.05, Limit / 4),
     repeat,
@@ -151,10 +161,21 @@ watch_items(Job, Limit) :-
     ).
 
 fail_job(Job, Position, Error, Item) :-
-    (   job_order(Job, order(_, _, _, Owner))
-    ->  call(Owner, failed(Position, Position, Error, Item, []), 0)
+    (   job_order(Job, Order)
+    ->  get_dict(owner, Order, Owner),
+        call(Owner, failed(Position, Position, Error, Item, []), 0)
     ;   true
     ).
+
+%!  hold_job(+What) is erroneous.
+%
+%   For a goal on another rank that needs What, which only the caller has. The owner is told first,
+%   since the user's code might catch the error.
+
+hold_job(What) :-
+    Error = error(cannot_travel(What), _),
+    forall(current_job(Job), fail_job(Job, 0, Error, none)),
+    throw(Error).
 
 %!  give(+Job:integer, +Chunks:list) is det.
 %
@@ -208,13 +229,12 @@ take_half(Job, Thief, Chunks) :-
 %   Asks the workers to queue a chunk for thieves, if none is there.
 
 keep_spare(Job) :-
-    (   \+ wanted(Job, _, ring),
-        team_job(Team, Job),
+    (   team_job(Team, Job),
         team_queue(Team, _, Queue),
         message_queue_property(Queue, size(Size)),
         team(Team, Workers, _),
         Size < Workers                  % so many may be calls to join
-    ->  assertz(wanted(Job, Queue, ring))
+    ->  wish_for_work(Job, Queue, ring)
     ;   true
     ).
 
@@ -233,19 +253,21 @@ stolen(Team, Job, Thief, Chunk) :-
 %   Has a worker look up and report, in case its items have turned slow.
 
 nudge(Job) :-
-    (   wanted(Job, none, _)
-    ->  true
-    ;   assertz(wanted(Job, none, owner))
-    ).
+    wish_for_report(Job).
 
 %!  close_job(+Job:integer) is det.
 %
-%   Workers drop what is still queued for Job.
+%   Workers drop what is still queued for Job, and what they have asserted becomes public.
 
 close_job(Job) :-
     retractall(team_job(_, Job)),
     with_mutex(prolog_mr_order, forall(retract(order(Job, Reference)), erase(Reference))),
-    retractall(wanted(Job, _, _)).
+    withdraw_wishes(Job, _),
+    (   isolated_job(Job)
+    ->  publish_updates(Job),
+        retractall(isolated_job(Job))
+    ;   true
+    ).
 
 %!  job_busy(+Job:integer) is semidet.
 %!  stop_workers(+Job:integer) is det.

@@ -7,8 +7,9 @@
             busy/2                      % ?Job, ?Thread
           ]).
 :- use_module('../program/environment', [install_environment/1]).
-:- use_module(kernel, [wanted/3]).
-:- use_module(slices, [end_shift/1, run_chunk/2, start_shift/3]).
+:- use_module(slices, [run_chunk/2, settle_work/1, start_work/3]).
+:- use_module(wishes, [wish_for_work/3, withdraw_wishes/2]).
+:- autoload(scratch, [keeping_updates/3, publish_updates/1, restore_program/1]).
 
 :- meta_predicate work(+, 1).
 
@@ -51,30 +52,57 @@ handle(stop, _, _).
 handle(job(Job, Chunk), Queue, Others) :-
     job_order(Job, Order),
     thread_self(Me),
-    call_cleanup(serve(Job, Order, Chunk, Queue-Others, Next),
-                 retractall(wanted(Job, _, Me))),
+    Serve = serve(Job, Order, Chunk, Queue-Others, Next),
+    (   get_dict(isolation, Order, none)
+    ->  Goal = Serve
+    ;   Goal = call_cleanup(snapshot(Serve), publish_if_closed(Job))
+    ),
+    call_cleanup(Goal, withdraw_wishes(Job, Me)),
     !,
     handle(Next, Queue, Others).
 
-serve(Job, Order, Chunk, Queues, Next) :-
-    Order = order(_, Environment, _, _),
-    guarded(Job, Order, Chunk,
-            ( install_environment(Environment), start_shift(Job, Order, Shift) )),
-    serve_chunks(Chunk, Job, Order, Shift, Queues, Next).
+% Closing a job publishes what its workers have changed, but one that it interrupts comes later.
+publish_if_closed(Job) :-
+    (   order(Job, _)
+    ->  true
+    ;   publish_updates(Job)
+    ).
 
-serve_chunks(Chunk, Job, Order, Shift, Queues, Next) :-
+serve(Job, Order, Chunk, Queues, Next) :-
+    guarded(Job, Order, Chunk, prepare(Job, Order, Work)),
+    serve_chunks(Chunk, Job, Order, Work, Queues, Next).
+
+prepare(Job, Order, Work) :-
+    _{environment:Environment, isolation:Isolation} :< Order,
+    install_environment(Environment),
+    (   Isolation == none
+    ->  true
+    ;   restore_program(Isolation)
+    ),
+    start_work(Job, Order, Work).
+
+serve_chunks(Chunk, Job, Order, Work, Queues, Next) :-
+    Run = run_queued(Chunk, Job, Order, Work, Queues),
+    get_dict(isolation, Order, Isolation),
+    (   Isolation == none
+    ->  call(Run)
+    ;   catch(keeping_updates(Job, Isolation, Run), Error, report_error(Job, Order, Chunk, Error))
+    ),
+    guarded(Job, Order, Chunk, settle_work(Work)),
+    wait(Job, Queues, 0.001, Message),
+    (   Message = job(Job, Later)
+    ->  serve_chunks(Later, Job, Order, Work, Queues, Next)
+    ;   Next = Message
+    ).
+
+run_queued(Chunk, Job, Order, Work, Queues) :-
     (   Chunk == join
     ->  true
-    ;   guarded(Job, Order, Chunk, run_chunk(Chunk, Shift))
+    ;   guarded(Job, Order, Chunk, run_chunk(Chunk, Work))
     ),
-    (   queued(Queues, job(Job, Chunk1))
-    ->  Message = job(Job, Chunk1)
-    ;   guarded(Job, Order, Chunk, end_shift(Shift)),
-        wait(Job, Queues, 0.001, Message)
-    ),
-    (   Message = job(Job, Chunk2)
-    ->  serve_chunks(Chunk2, Job, Order, Shift, Queues, Next)
-    ;   Next = Message
+    (   queued(Queues, job(Job, Next))
+    ->  run_queued(Next, Job, Order, Work, Queues)
+    ;   true
     ).
 
 queued(Queue-Others, Message) :-
@@ -90,14 +118,11 @@ wait(Job, Queue-Others, Pause, Message) :-
     order(Job, _),
     !,
     thread_self(Me),
-    (   wanted(Job, _, Me)
-    ->  true
-    ;   assertz(wanted(Job, Queue, Me))
-    ),
+    wish_for_work(Job, Queue, Me),
     (   (   thread_get_message(Queue, Message, [timeout(Pause)])
         ;   queued(Queue-Others, Message)
         )
-    ->  retractall(wanted(Job, _, Me))
+    ->  withdraw_wishes(Job, Me)
     ;   Longer is min(0.1, Pause * 2),
         wait(Job, Queue-Others, Longer, Message)
     ).
@@ -107,7 +132,7 @@ wait(Job, Queue-Others, Pause, Message) :-
 %   Runs Goal where interrupt/1 can stop it. After an error the owner has
 %   been told, and this fails.
 
-guarded(Job, order(_, _, _, Owner), Chunk, Goal) :-
+guarded(Job, Order, Chunk, Goal) :-
     thread_self(Me),
     setup_call_cleanup(
         assertz(busy(Job, Me), Busy),
@@ -115,15 +140,20 @@ guarded(Job, order(_, _, _, Owner), Chunk, Goal) :-
         erase(Busy)),
     (   var(Error)
     ->  true
-    ;   Error \== prolog_mr(reported),
-        order(Job, _),
-        (   Chunk = chunk(From, _, _, _)
-        ->  true
-        ;   From = 0
-        ),
-        call(Owner, failed(From, From, Error, none, []), 0),
-        fail
+    ;   report_error(Job, Order, Chunk, Error)
     ).
+
+% SWI-Prolog 10 ends a thread by an exception, which is no error of the job's.
+report_error(Job, Order, Chunk, Error) :-
+    \+ memberchk(Error, [prolog_mr(reported), unwind(_)]),
+    order(Job, _),
+    (   Chunk = chunk(From, _, _, _)
+    ->  true
+    ;   From = 0
+    ),
+    get_dict(owner, Order, Owner),
+    call(Owner, failed(From, From, Error, none, []), 0),
+    fail.
 
 interruptible(Job, Goal) :-
     b_setval(prolog_mr_job, Job),

@@ -7,8 +7,9 @@
 :- use_module(library(lists), [member/2]).
 :- use_module('../../program/image', [install_image/1, part_image/2]).
 :- use_module('../plan/graph', [op_goal/3, op_with_goal/3]).
-:- use_module(versions, [predicate_hash/2, predicate_name/2, stored_module/3]).
+:- use_module(versions, [predicate_name/2, stored_module/3]).
 :- autoload(library(terms), [mapsubterms/3]).
+:- use_module('../../program/fingerprint', [predicate_hash/2]).
 
 /** <module> The code that a graph needs, as text and back
 

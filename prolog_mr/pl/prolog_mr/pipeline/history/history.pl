@@ -14,7 +14,7 @@
 :- use_module('../../team/team', [in_place/0]).
 :- use_module(code, [graph_text/2, program_text/3]).
 :- use_module('../plan/describe', [describe_plan/3]).
-:- use_module(hashes, [term_digest/2]).
+:- use_module('../../base/digest', [term_digest/2]).
 
 /** <module> Recording runs
 

@@ -5,10 +5,10 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module(hashes, [term_digest/2]).
-:- use_module(history, [python_call/3]).
-:- use_module(versions, [predicate_hash/2, predicate_name/2]).
+:- use_module('../../base/digest', [file_digest/2, term_digest/2]).
+:- use_module(versions, [predicate_name/2]).
 :- autoload('../../files/parts', [source_files/2]).
+:- use_module('../../program/fingerprint', [predicate_hash/2]).
 
 /** <module> The hashes of what a plan reads
 */
@@ -60,5 +60,4 @@ named_table(Predicate, Hash, -(facts, Name, Hash)) :-
     atom_concat('the table ', Indicator, Name).
 
 file_input(Path, -(file, Path, Hash)) :-
-    python_call(files, file_hash(Path), Text),
-    atom_string(Hash, Text).
+    file_digest(Path, Hash).

@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(hashes, [term_digest/2]).
+:- use_module('../../base/digest', [term_digest/2]).
 :- use_module(history, [store_call/3]).
 :- use_module(inputs, [node_inputs/2]).
 :- use_module('../run/runner', [prepare/3, run_prepared/4]).

@@ -5,7 +5,7 @@
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module('../history/hashes', [term_digest/2]).
+:- use_module('../../base/digest', [term_digest/2]).
 :- use_module(wording, [op_label/2]).
 
 /** <module> A plan as people read it

@@ -5,7 +5,7 @@
             drop_list/1,                % +Key
             forget_last_list/0
           ]).
-:- use_module('../history/hashes', [term_digest/2]).
+:- use_module('../../base/digest', [term_digest/2]).
 
 /** <module> Lists as the data of a pipeline
 

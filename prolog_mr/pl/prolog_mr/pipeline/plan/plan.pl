@@ -7,7 +7,7 @@
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
-:- use_module('../history/hashes', [term_digest/2]).
+:- use_module('../../base/digest', [term_digest/2]).
 :- use_module(graph, [op_kind/2]).
 :- use_module(list_data, [list_source/3]).
 :- use_module(steps, [step_op/6]).

@@ -16,13 +16,13 @@
 
 %!  pure_closure(+Closure, +Extra:nonneg) is semidet.
 %
-%   The answers of Closure depend only on its arguments and on clauses, and it
+%   The answers of Closure depend only on its arguments and fingerprint, and it
 %   changes nothing, so the optimiser may call it more or less often than the
 %   pipeline says. A goal built at run time or a Python callable is not pure.
 
 pure_closure(Closure, Extra) :-
     reachable([closure(Closure, Extra)], Reach),
-    forall(reach_has(Reach, Trait), Trait == tabled).
+    \+ reach_has(Reach, impure).
 
 %!  without_recursion(+Closure, +Extra:nonneg) is semidet.
 %

@@ -8,7 +8,8 @@
 :- use_module(library(lists), [member/2, reverse/2]).
 :- use_module('../run/cache', [is_cached/1]).
 :- use_module(graph, [node_consumers/2, op_goal/3, op_kind/2]).
-:- use_module('../history/versions', [closure_state/3]).
+:- use_module('../../program/fingerprint', [fingerprint/2]).
+:- use_module('../../program/reach', [reach_has/2, reachable/2]).
 :- autoload(purity, [pure_closure/2]).
 
 /** <module> Deciding which results to cache
@@ -58,6 +59,19 @@ add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) :-
     ;   Purity = impure
     ),
     put_assoc(Id, KeyOf0, key(Hash, Purity), KeyOf).
+
+% A script may have left something on other ranks that the caller's fingerprint does not show.
+closure_state(Closure, Extra, Fingerprint-Scripts) :-
+    Needs = [closure(Closure, Extra)],
+    fingerprint(Needs, Fingerprint),
+    get_flag('$prolog_mr_scripts', Count),
+    (   Count > 0,
+        reachable(Needs, Reach),
+        member(Trait, [impure, dynamic, global(_)]),
+        reach_has(Reach, Trait)
+    ->  Scripts = Count
+    ;   Scripts = 0
+    ).
 
 pure_op(_, Hash), seen(Hash) =>
     true.

@@ -5,7 +5,7 @@
 :- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, append/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2, pairs_values/2]).
-:- use_module('../history/hashes', [without_dicts/1]).
+:- use_module('../../base/digest', [without_dicts/1]).
 :- use_module(resident, [blocks_bytes/2, fetch_part/2]).
 :- use_module(run).
 

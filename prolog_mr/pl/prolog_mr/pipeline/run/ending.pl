@@ -4,7 +4,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/2, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module('../history/hashes', [digest_add/3, digest_end/2, digest_start/1]).
+:- use_module('../../base/digest', [digest_add/3, digest_end/2, digest_start/1]).
 :- use_module(run).
 :- use_module('../plan/wording', [step_failed/2]).
 :- autoload('../../files/output', [with_output_directory/4, write_part/3]).

@@ -37,7 +37,7 @@ Prepared is a dict with everything that is known before a run:
 
 prepare(plan(Written, Lists), Options, Prepared) :-
     get_time(Started),
-    check_options(Options),
+    forall(option(cache_limit(Bytes), Options), must_be(nonneg, Bytes)),
     check_graph(Written),
     option_teams(Options, Teams),
     (   ( recording(Options) ; uses_caches(Written, Options) )
@@ -56,15 +56,6 @@ prepare(plan(Written, Lists), Options, Prepared) :-
                          inputs: [tables-TableInputs|Inputs], program: Program,
                          options: Options, teams: Teams, started: Started
                        }.
-
-check_options(Options) :-
-    (   option(checkpoint(Directory), Options)
-    ->  throw(error(domain_error(pipeline_option, checkpoint(Directory)),
-                    context(_, 'a pipeline cannot resume; save(Dir) keeps a result')))
-    ;   option(cache_limit(Bytes), Options)
-    ->  must_be(nonneg, Bytes)
-    ;   true
-    ).
 
 %!  run_prepared(+Prepared, -Result, -Outcome, -Stages) is det.
 %

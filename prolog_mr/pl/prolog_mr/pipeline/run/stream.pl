@@ -6,7 +6,7 @@
           ]).
 :- use_module('../../job/job', [with_communicator/3]).
 :- use_module(cursor, [cursor_is_whole/1, cursor_items/3, open_cursor/5]).
-:- use_module('../history/hashes', [digest_add/3, digest_end/2, digest_start/1]).
+:- use_module('../../base/digest', [digest_add/3, digest_end/2, digest_start/1]).
 :- use_module(execute, [plan_branches/3]).
 :- use_module(run, [new_run_id/1, release_all/1]).
 :- use_module(runner, [conclude/4]).

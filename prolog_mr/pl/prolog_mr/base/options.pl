@@ -1,0 +1,56 @@
+:- module(prolog_mr_options,
+          [ check_options/2,            % +Interface, +Options
+            option_names/2              % +Interface, -Names
+          ]).
+:- autoload(library(error), [must_be/2]).
+:- autoload(library(lists), [member/2]).
+
+/** <module> Which options exist
+
+Every interface checks its options against this table as it is entered. Values are checked where
+they are used.
+*/
+
+% options(Interfaces, Names)
+options([map, by_key, pipeline, explain, search], [communicator, time_limit, needs]).
+options([map, by_key, pipeline, explain], [chunk_size, item_time_limit, partial]).
+options([map, pipeline, explain], [on_failure]).
+options([map, by_key], [checkpoint]).
+options([by_key, pipeline, explain], [reducers, threshold, memory_limit]).
+options([by_key], [partitioner, output]).
+options([pipeline, explain], [optimise, history, cache_limit, seed]).
+options([explain], [run, html, text]).
+options([init_interface], [processes, hosts, workers]).
+
+%!  option_names(+Interface:atom, -Names:list(atom)) is det.
+
+option_names(Interface, Names) :-
+    findall(Name, ( has_options(Interface, Group), member(Name, Group) ), Unordered),
+    sort(Unordered, Names).
+
+has_options(Interface, Names) :-
+    options(Interfaces, Names),
+    memberchk(Interface, Interfaces).
+
+%!  check_options(+Interface:atom, +Options:list) is det.
+%
+%   @error domain_error(option_of(Interface), Option) for one that it does not have.
+
+check_options(_, Options), Options == [] =>
+    true.
+check_options(Interface, [Option|Options]) =>
+    (   option_name(Option, Name),
+        has_options(Interface, Names),
+        memberchk(Name, Names)
+    ->  check_options(Interface, Options)
+    ;   must_be(nonvar, Option),
+        option_names(Interface, Known),
+        atomic_list_concat(Known, ', ', List),
+        atom_concat('its options are ', List, Hint),
+        throw(error(domain_error(option_of(Interface), Option), context(_, Hint)))
+    ).
+check_options(_, Options) =>
+    must_be(list, Options).
+
+option_name(Given = _, Name) => atom(Given), Name = Given.
+option_name(Option, Name) => compound(Option), compound_name_arity(Option, Name, 1).
