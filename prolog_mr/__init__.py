@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from prolog_mr.values import Variable as Variable
 
 _NAMES = {
-    "communicator": "Communicator dataset end facts init map map_reduce map_reduce_by_key "
+    "communicator": "Communicator consult dataset end facts init map map_reduce map_reduce_by_key "
     "send_script submit",
     "dataflow": "Dataset Explanation Steps history replay saved uncache",
-    "errors": "InstallationError PrologError",
+    "errors": "InstallationError OutdatedFunctionError PrologError",
     "sources": "csv jsonl lines terms",
     "values": "Term Variable",
 }

@@ -2,7 +2,9 @@
 
 import atexit
 import itertools
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,13 +13,18 @@ from typing import Any, NoReturn
 
 from prolog_mr.errors import InstallationError, PrologError
 from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
-lazy from prolog_mr.values import Source, Term, faithful, wrap
+lazy from prolog_mr import callables, nesting, values
+lazy from prolog_mr.term import Source, Term
 
 type Goal = str | Term | Callable[..., Any]
 
 _ADVICE = (
     "prolog_mr needs SWI-Prolog 9.2 or later, and janus-swi built against it. "
     'Run "prolog-mr doctor" to see what to install.'
+)
+_FORKED = (
+    "prolog_mr cannot be used in a process that was forked after it had started. "
+    'Use multiprocessing\'s "spawn" or "forkserver" method, or fork before the first job.'
 )
 
 try:
@@ -26,6 +33,7 @@ except (ImportError, RuntimeError) as cause:
     raise InstallationError(f"{_ADVICE} ({cause})") from cause
 
 _main_thread = threading.main_thread()
+_forked = False
 _keys = itertools.count()
 handed: dict[int, list[Any]] = {}  # Goals that base/python.pl is about to fetch.
 
@@ -60,17 +68,25 @@ def ask(module: str, name: str, *inputs: Any) -> Any:
     return janus.apply_once("prolog_mr_python_calls", "ask", key)
 
 
-def call(module: str, name: str, *inputs: Any) -> Any:
+def job(module: str, name: str, *inputs: Any) -> Any:
+    """As `call`, for a predicate that may wait for workers."""
+    return call(module, name, *inputs, in_place=nesting.works_for_a_call())
+
+
+def call(module: str, name: str, *inputs: Any, in_place: bool = False) -> Any:
     """Call `module:name(inputs..., Output)` once, from any thread, and give Output."""
+    if _forked:
+        raise RuntimeError(_FORKED)
     if janus.engine() < 0:
         with engine():
-            return call(module, name, *inputs)
+            return call(module, name, *inputs, in_place=in_place)
     start()
     interruptible = threading.current_thread() is _main_thread and callable(
         signal.getsignal(signal.SIGINT)
     )
+    caller = _directory(), interruptible, in_place
     outcome, value = janus.apply_once(
-        "prolog_mr_python", "serve", module, name, list(map(wrap, inputs)), interruptible
+        "prolog_mr_python", "serve", module, name, list(map(values.wrap, inputs)), caller
     )
     if outcome == "value":
         return value
@@ -78,6 +94,14 @@ def call(module: str, name: str, *inputs: Any) -> Any:
         signal.raise_signal(signal.SIGINT)
         raise KeyboardInterrupt
     _raise(*value)
+
+
+def _directory() -> str | None:
+    """None if it has been removed, or has a name that Prolog cannot hold."""
+    try:
+        return os.getcwdb().decode()
+    except OSError, UnicodeDecodeError:
+        return None
 
 
 def _raise(term: Any, message: str, item: Any, rank: Any) -> NoReturn:
@@ -90,6 +114,9 @@ def _raise(term: Any, message: str, item: Any, rank: Any) -> NoReturn:
     match term:
         case Term("error", (Term("python_exception", (_, BaseException() as original)), _)):
             raise original from error
+        case Term("error", (Term("domain_error", (Term("option_of"), Term(name))), context)):
+            hint = f"; {context[1]}" if context.name == "context" else ""
+            raise TypeError(f"unknown option {name!r}{hint}") from None
     raise error
 
 
@@ -112,6 +139,14 @@ def start() -> None:
     consult_own("entry/boot")
     janus.cmd("prolog_mr_boot", "boot")
     atexit.register(_stop)
+    os.register_at_fork(after_in_child=_disown)
+
+
+def _disown() -> None:
+    """A forked child has Prolog's memory and locks, but none of its threads."""
+    global _forked
+    _forked = True
+    atexit.unregister(_stop)
 
 
 def _stop() -> None:
@@ -135,18 +170,43 @@ def goal(value: Goal, *, solutions: bool = False) -> Any:
     if isinstance(value, Term):
         return Term(":", ("user", value))
     if callable(value):
-        from prolog_mr.callables import closure
-
-        return closure(value, solutions=solutions)
+        return callables.closure(callables.text(value), solutions=solutions)
     raise TypeError(f"a goal is Prolog text, a Term or a callable, not {value!r}")
 
 
-def data(value: Any, *, for_python: bool = False) -> Any:
-    """What arrives in Prolog as a job's Data. `for_python` keeps items as they are in Python."""
+def data(value: Any, encoder: values.Encoder | None = None, *, for_python: bool = False) -> Any:
+    """What arrives in Prolog as a job's Data, if it is an argument by itself.
+
+    An `encoder` seals the items. An array of numbers becomes plain ones, unless it is `for_python`.
+    """
     if isinstance(value, Term):
+        if encoder and value.name in ("jsonl", "terms") and value.args[1:] == ("sealed",):
+            encoder.has_sealed = True
         return value
     if isinstance(value, range):
         return Term("range", (value[0], value[-1], value.step)) if value else []
+    items = _sequence(value)
+    if type(items) is not list:
+        items = list(items) if for_python or items.dtype.kind not in "biufU" else items.tolist()
+    return encoder.wrap(items) if encoder else items
+
+
+@contextmanager
+def blocks(value: Any) -> Iterator[Any]:
+    """As `data`, for a map in Python. Prolog never opens the items."""
+    if isinstance(value, Term) or (isinstance(value, range) and value[sys.maxsize :]):
+        yield data(value)
+        return
+    items = value if isinstance(value, range) else _sequence(value)
+    handed[key := next(_keys)] = values.blocks(items)
+    try:
+        yield values.Wrapped("blocks", (len(items), key))
+    finally:
+        handed.pop(key, None)
+
+
+def _sequence(value: Any) -> Any:
+    """A list or a NumPy array."""
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise TypeError(
             f"data is a list or another iterable of items, or a source such as lines(...), "
@@ -154,10 +214,8 @@ def data(value: Any, *, for_python: bool = False) -> Any:
         )
     if hasattr(value, "itertuples"):  # Iterating would give the names of its columns.
         raise TypeError("for the rows of a data frame, pass frame.itertuples(index=False)")
-    if type(value).__module__ == "numpy" and not for_python:
-        return value
-    items = value if type(value) is list else list(value)
-    return faithful(items) if for_python else items
+    is_array = type(value).__module__.startswith("numpy") and hasattr(value, "dtype")
+    return value if is_array or type(value) is list else list(value)
 
 
 def options(**given: Any) -> list[Term]:

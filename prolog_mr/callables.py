@@ -1,43 +1,308 @@
-"""Python callables as goals. They travel as a pickle inside a Prolog closure."""
+"""Python callables as goals. The other half is pl/prolog_mr/python/callables.pl.
 
-import ctypes
+A callable travels as text inside a Prolog closure. Each job makes its own copy from that text,
+and calls it on a slice of items at a time.
+"""
+
+import hashlib
+import os
 import sys
-import traceback
-from collections.abc import Callable
-from typing import Any
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+lazy import ctypes
+lazy import traceback
 
-from prolog_mr.values import Term, pickled, unpickle, wrap_faithfully
+from prolog_mr import context, nesting, values
+from prolog_mr.pickling import reading, writing
+from prolog_mr.term import Term
+lazy from prolog_mr import views
 
 _GIL_WAS_HELD = 0  # PyGILState_LOCKED
-_CACHE_SIZE = 64
-_cache: dict[str, Callable[[Any], Any]] = {}
+_JOBS_KEPT = 4
+_SLICE_SECONDS = 0.05  # Then Prolog gets to look for thieves and signals.
+_FORMAT = "2"  # The first release's text is a bare pickle.
+
+type Function = Callable[[Any], Any]
 
 
-def closure(function: Callable[..., Any], *, solutions: bool) -> Term:
-    import hashlib
+class Copy(NamedTuple):
+    """`seeds` are the random generators in it, as in context.py."""
 
-    # The search path comes first, so that a module that the pickle refers to can be found.
-    text = pickled((sys.path, pickled(function)))
-    key = hashlib.sha1(text.encode("latin-1"), usedforsecurity=False).hexdigest()
-    name = "python_each" if solutions else "python"
-    return Term(":", ("prolog_mr_python", Term(name, (key, text))))
+    function: Function
+    context: context.Context
+    seeds: list[tuple[Any, int]]
 
 
-def invoke(key: str, use: str, argument: Any, text: str | None = None) -> tuple[Any, ...] | None:
-    """Call a function for Prolog. None asks for its pickle, which is only sent when needed."""
+def closure(pickled: str, *, solutions: bool = False, form: Any = "sealed", name: str = "") -> Term:
+    """The goal for a function's `text`. Plans show the `name`."""
+    key = hashlib.sha1(pickled.encode("latin-1"), usedforsecurity=False).hexdigest()
+    arguments = f"{name} {key}".lstrip(), pickled, "solutions" if solutions else "value", form
+    return Term(":", ("prolog_mr_python", Term("python", arguments)))
+
+
+def text(
+    function: Callable[..., Any],
+    *,
+    stored: bool = False,
+    portable: bool = False,
+    draws: context.Draws | None = None,
+) -> str:
+    """A `stored` function has its source. A `portable` one is the same in any directory."""
+    draws = {} if draws is None else draws
+    settings = {"stored": stored, "in_job": nesting.in_call(), "draws": draws}
     try:
-        if (function := _cache.get(key)) is None:
-            if text is None:
-                return None
-            function = _load(key, text)
-        result = function(argument)
-        if use == "truth":
-            result = bool(result)
-        elif use == "solutions":
-            result = [] if result is None else list(result)
-        return wrap_faithfully(result)
+        pickled, pickler = writing.whole(function, context.FunctionPickler, **settings)
+    except RecursionError:
+        raise values.too_deep() from None
+    return _joined(context.current(None if portable else pickler.strings), pickled)
+
+
+def _joined(around: context.Context, pickled: str) -> str:
+    return _FORMAT + writing.SteadyPickler().text((tuple(around), pickled))
+
+
+def copy(text: str, *, elsewhere: bool = False) -> Copy:
+    if text.startswith(_FORMAT):
+        fields, pickled = reading.load(text[1:])
+        around = context.Context(*fields)
+    else:
+        path, pickled = reading.load(text)
+        around = context.Context(path, None, None, "")
+    around.enter_process(elsewhere=elsewhere)
+    loaded = reading.load(pickled)
+    function, seeds = loaded if text.startswith(_FORMAT) else (loaded, [])
+    return Copy(function, around, seeds)
+
+
+def called(made: Copy, argument: Any) -> Any:
+    with made.context.applied():
+        return made.function(argument)
+
+
+def upgraded(released: str) -> str | None:
+    """The first release's text in today's form, or None if it has no bytecode to replace."""
+    if "CodeType" not in released:
+        return None
+    old = copy(released)
+    pickled, _ = writing.whole(old.function, context.FunctionPickler, stored=True, draws={})
+    return _joined(old.context, pickled)
+
+
+class _Job:
+    """What one job keeps in this process. A copy with generators belongs to one worker."""
+
+    def __init__(self) -> None:
+        self.copies: dict[tuple[str, int | None], Copy] = {}
+        self.encoders: dict[str, values.Encoder] = {}
+        self.blocks: dict[int, tuple[str, Any]] = {}
+
+    def find(self, key: str, worker: int) -> Copy | None:
+        return self.copies.get((key, None)) or self.copies.get((key, worker))
+
+    def encoder(self, form: Any) -> values.Encoder:
+        if form not in self.encoders:
+            self.encoders[form] = values.Encoder(form, in_job=True)
+        return self.encoders[form]
+
+    def items(self, worker: int, block: str, first: int, most: int) -> Any:
+        """A block may last for many slices."""
+        if worker not in self.blocks or self.blocks[worker][0] != block:
+            self.blocks[worker] = block, values.block_items(block)
+        return self.blocks[worker][1][first : first + most]
+
+
+_jobs: dict[int, _Job] = {}
+_turns: dict[int, _Job] = {}
+_selected: dict[int, tuple[_Job, list[Any]]] = {}
+
+
+def _recent(jobs: dict[int, _Job], number: int, rank: int) -> _Job:
+    if number not in jobs:
+        reading.begin_job(elsewhere=rank > 0)
+        jobs[number] = _Job()
+    found = jobs[number] = jobs.pop(number)
+    if len(jobs) > _JOBS_KEPT:
+        del jobs[next(iter(jobs))]
+    return found
+
+
+# What Prolog calls
+
+
+def select(
+    job: int | None, turn: int, worker: int, rank: int, keys: list[str], texts: list[str]
+) -> Any:
+    """Choose the functions for this worker's next `run`.
+
+    Gives "send" if their texts are needed, and else "seeded" or "ready". A job inside a call,
+    or outside any worker, is known by its `turn`.
+    """
+    try:
+        with reading.lock:
+            nested = job is None or nesting.in_call()
+            own = _recent(_turns, turn, rank) if nested else _recent(_jobs, job or 0, rank)
+            for key, given in zip(keys, texts, strict=False):
+                if own.find(key, worker) is None:
+                    made = copy(given, elsewhere=rank > 0)
+                    own.copies[key, worker if made.seeds else None] = made
     except BaseException as error:
-        return ("raised", "".join(traceback.format_exception(error)).rstrip(), _portable(error))
+        return _raised(error)
+    if not all(copies := [own.find(key, worker) for key in keys]):
+        return "send"
+    _selected[worker] = own, copies
+    return "seeded" if any(each and each.seeds for each in copies) else "ready"
+
+
+def run(worker: int, uses: list[str], items: Any, places: Any, form: str) -> tuple[Any, ...]:
+    """Pass items through the selected functions. See call_functions/8 in callables.pl.
+
+    A use is `value`, `truth` or `solutions`, or `combine` for a reducer of all the results.
+    """
+    job, copies = _selected.pop(worker)
+    steps = [(use, each.function) for use, each in zip(uses, copies, strict=True)]
+    combine = steps.pop()[1] if uses[-1] == "combine" else None
+    function = _chain(steps)
+    if seeds := [seed for each in copies for seed in each.seeds]:
+        function = _reseeding(function, seeds, places)
+    results: list[Any] = []
+    failure = None
+    try:
+        with nesting.Call(), copies[0].context.applied():
+            _map(function, job.items(worker, **items) if type(items) is dict else items, results)
+            if combine:
+                whole, results = results, []  # Its error is that of the first item.
+                return len(whole), _encoded(job, [combine(whole)], form), None
+    except BaseException as error:
+        failure = _raised(error)
+    finally:
+        _flush()
+    try:
+        return len(results), _encoded(job, results, form), failure
+    except BaseException as error:
+        done = _first_unfit(job, results, form)
+        return done, _encoded(job, results[:done], form), _raised(error)
+
+
+def _map(function: Function, items: Iterable[Any], results: list[Any]) -> None:
+    clock = time.monotonic
+    deadline = clock() + _SLICE_SECONDS
+    for item in items:
+        results.append(function(item))
+        if clock() > deadline:
+            break
+
+
+def _chain(steps: list[tuple[str, Function]]) -> Function:
+    """One function for the steps. It gives a list if any of them can drop or add an item."""
+    (use, function), *later = steps
+    if not later:
+        return {"value": function, "solutions": lambda item: _listed(function(item))}.get(
+            use, lambda item: bool(function(item))
+        )
+    many = any(use != "value" for use, _ in later)
+    rest = _chain(later)
+    if later[-1][0] == "truth" and len(later) == 1:
+        test = later[0][1]
+        rest = lambda item: [item] if test(item) else []  # noqa: E731
+    if use == "value":
+        return lambda item: rest(function(item))
+    each = rest if many else lambda item: [rest(item)]
+    if use == "truth":
+        return lambda item: each(item) if function(item) else []
+    return lambda item: [result for part in _parts(function(item)) for result in each(part)]
+
+
+def _parts(solutions: Any) -> Any:
+    return () if solutions is None else solutions
+
+
+def _listed(solutions: Any) -> list[Any]:
+    return list(_parts(solutions))
+
+
+def _reseeding(function: Function, seeds: list[Any], places: Any) -> Function:
+    """Items at one place come from one item of the stage. Without places, chance decides."""
+    seen: Counter[int] = Counter()
+    salt, positions = places or ([int.from_bytes(os.urandom(16))], [0])
+    upcoming = iter(positions)
+
+    def reseeded(item: Any) -> Any:
+        position = next(upcoming)
+        seen[position] += 1
+        context.reseed(seeds, [*salt, position, seen[position]])
+        return function(item)
+
+    return reseeded
+
+
+def _encoded(job: _Job, results: list[Any], form: str) -> Any:
+    if form == "block":
+        return [values.block(results, job.encoder("sealed").definitions, in_job=True)]
+    return tuple(job.encoder(form).wrap(results))
+
+
+def _first_unfit(job: _Job, results: Sequence[Any], form: str) -> int:
+    for index, result in enumerate(results):
+        try:
+            _encoded(job, [result], form)
+        except BaseException:
+            return index
+    return 0
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError, OSError, ValueError):
+            stream.flush()
+
+
+def _raised(error: BaseException) -> tuple[str, str, str, str]:
+    """The traceback from the user's function on, and the exception as writing.parts gives it."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    told = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    told = told.encode(errors="backslashreplace").decode()
+    parts = _portable(_travelling(error)) or writing.parts(RuntimeError(repr(error)), {})
+    return "raised", told, *parts
+
+
+def _portable(value: Any) -> tuple[str, str] | None:
+    try:
+        parts = writing.parts(value, {}, in_job=True)
+        reading.value(*parts)
+    except Exception:
+        return None
+    return parts
+
+
+def _travelling(value: Any) -> Any:
+    """Each part of an exception that cannot be pickled goes as its repr."""
+    if _portable(value):
+        return value
+    if type(value) in (list, tuple):
+        return type(value)(map(_travelling, value))
+    if not isinstance(value, BaseException):
+        return values.shown(value)
+    vars(value).update({name: _travelling(each) for name, each in vars(value).items()})
+    value.args = _travelling(value.args)
+    return value
+
+
+def view(value: Any) -> tuple[Any, ...]:
+    """See views.view."""
+    return tuple(values.Encoder("viewed", in_job=True).wrap(value))
+
+
+def key(value: Any, purpose: str, nested: bool) -> tuple[Any, ...]:
+    """See views.key."""
+    try:
+        return values.wrap(views.key(value, purpose == "order", nested))
+    except Exception as error:
+        return _raised(error.with_traceback(None))
 
 
 def hold_thread_state() -> None:
@@ -47,22 +312,3 @@ def hold_thread_state() -> None:
 
 def release_thread_state() -> None:
     ctypes.pythonapi.PyGILState_Release(_GIL_WAS_HELD)
-
-
-def _load(key: str, text: str) -> Callable[[Any], Any]:
-    path, code = unpickle(text)
-    sys.path.extend([entry for entry in path if entry not in sys.path])
-    if len(_cache) >= _CACHE_SIZE:
-        _cache.clear()
-    function: Callable[[Any], Any] = unpickle(code)
-    _cache[key] = function
-    return function
-
-
-def _portable(error: BaseException) -> str:
-    try:
-        text = pickled(error)
-        unpickle(text)
-    except Exception:
-        return pickled(RuntimeError(repr(error)))
-    return text

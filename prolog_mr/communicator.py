@@ -2,33 +2,26 @@
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+lazy from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from prolog_mr import bridge
+from prolog_mr import bridge, nesting, values
 from prolog_mr.bridge import Goal
 from prolog_mr.errors import PrologError
 from prolog_mr.values import Term, as_dict
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    from prolog_mr.dataflow import Dataset
+lazy from prolog_mr import callables
+lazy from prolog_mr.dataflow import Dataset
 
 Path = str | os.PathLike[str]
 
 _API = "prolog_mr_python_api"
-_JOB_OPTIONS = {
-    "partial",
-    "on_failure",
-    "chunk_size",
-    "time_limit",
-    "item_time_limit",
-    "checkpoint",
-}
 _numbers = itertools.count(1)
+_replaceable: dict[str, Communicator] = {}
 
 
 @dataclass(frozen=True)
@@ -56,6 +49,7 @@ def init(
 
 def end() -> None:
     """Cancel all jobs, delete all communicators and end the other processes."""
+    _replaceable.clear()
     bridge.call(_API, "end")
 
 
@@ -86,28 +80,29 @@ class Jobs:
 
     def map_reduce(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> Any:
         """What `reduce` gives for the list of every item's `map` value, in input order."""
-        return bridge.call(_API, "job", *self._job(map, reduce, data, options))
+        with self._job(map, reduce, data, options) as (arguments, finish):
+            return finish(bridge.job(_API, "job", *arguments))
 
     def map(self, map: Goal, data: Any, **options: Any) -> list[Any]:
         """Every item's `map` value, in input order."""
-        values: list[Any] = bridge.call(_API, "job", *self._job(map, None, data, options))
-        return values
+        with self._job(map, None, data, options) as (arguments, finish):
+            found: list[Any] = finish(bridge.job(_API, "job", *arguments))
+        return found
 
     def submit(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> "Future[Any]":
         """Queue `map_reduce` and return at once. Submitted jobs run in order."""
-        from concurrent.futures import Future, ThreadPoolExecutor
-
         try:
-            if bridge.call(_API, "in_job"):
+            if bridge.call(_API, "in_job") or nesting.works_for_a_call():
                 return _settled(Future(), self.map_reduce(map, reduce, data, **options))
-            job = bridge.call(_API, "prepare", *self._job(map, reduce, data, options))
+            with self._job(map, reduce, data, options) as (arguments, finish):
+                job = bridge.call(_API, "prepare", *arguments)
         except PrologError as error:
             failed: Future[Any] = Future()
             failed.set_exception(error)
             return failed
         if self._executor is None:
             self._executor = ThreadPoolExecutor(1, f"prolog_mr {self.name}")
-        future = self._executor.submit(bridge.call, _API, "run", job)
+        future = self._executor.submit(lambda: finish(bridge.call(_API, "run", job)))
         self._submitted.add(future)
         future.add_done_callback(self._submitted.discard)
         future.add_done_callback(lambda _: bridge.call(_API, "discard", job))
@@ -121,20 +116,21 @@ class Jobs:
         """
         if (partitioner := options.get("partitioner")) is not None:
             options["partitioner"] = bridge.goal(partitioner)
-        result = bridge.call(
+        encoder = values.Encoder("sealed")
+        items = bridge.data(data, encoder, for_python=callable(map))
+        result = bridge.job(
             _API,
             "by_key",
             bridge.goal(map, solutions=True),
             bridge.goal(reduce),
-            bridge.data(data, for_python=callable(map)),
+            items,
+            callable(map) or encoder.has_sealed,
             bridge.options(communicator=self.name, **options),
         )
         return as_dict(result) if options.get("output") is None else result
 
     def dataset(self, data: Any) -> "Dataset":
         """The start of a lazy pipeline."""
-        from prolog_mr.dataflow import Dataset
-
         return Dataset(self.name, data)
 
     def send_script(self, goal: str | Term) -> None:
@@ -143,8 +139,6 @@ class Jobs:
 
     def cancel(self) -> None:
         """Cancel the submitted jobs that wait, and stop the one that runs."""
-        from concurrent.futures import wait
-
         running = [future for future in list(self._submitted) if not future.cancel()]
         bridge.call(_API, "cancel", self.name)
         while wait(running, timeout=0.02).not_done:  # It was only about to begin.
@@ -163,17 +157,35 @@ class Jobs:
             for rank, workers in found["teams",]
         }
 
+    @contextmanager
     def _job(
         self, map: Goal, reduce: Goal | None, data: Any, options: dict[str, Any]
-    ) -> tuple[Any, ...]:
-        if unknown := options.keys() - _JOB_OPTIONS:
-            raise TypeError(f"unknown option {min(unknown)!r}; there are {sorted(_JOB_OPTIONS)}")
-        return (
-            bridge.goal(map),
-            "none" if reduce is None else bridge.goal(reduce),
-            bridge.data(data, for_python=callable(map)),
-            bridge.options(communicator=self.name, **options),
-        )
+    ) -> Iterator[tuple[tuple[Any, ...], Callable[[Any], Any]]]:
+        """The arguments of job/6, and what makes the result from its answer."""
+        given = bridge.options(communicator=self.name, **options)
+        if not callable(map):
+            encoder = values.Encoder("sealed")
+            goals = bridge.goal(map), "none" if reduce is None else bridge.goal(reduce)
+            yield (*goals, bridge.data(data, encoder), encoder.has_sealed, given), _same
+            return
+        with bridge.blocks(data) as items:
+            if reduce is not None and not callable(reduce):
+                yield (bridge.goal(map), bridge.goal(reduce), items, True, given), _same
+                return
+            # The values stay in their pickles until they are back in Python.
+            form: Any = "block"
+            last: Callable[[Any], Any] = _same
+            if reduce is not None:
+                text = callables.text(reduce)
+                last = partial(callables.called, callables.copy(text))
+                if options.get("partial") is True:
+                    form = Term("combined", [callables.closure(text)])
+            goal = callables.closure(callables.text(map), form=form)
+            yield (goal, "none", items, False, given), lambda blocks: last(values.joined(blocks))
+
+
+def _same(result: Any) -> Any:
+    return result
 
 
 def _settled(future: "Future[Any]", result: Any) -> "Future[Any]":
@@ -184,7 +196,9 @@ def _settled(future: "Future[Any]", result: Any) -> "Future[Any]":
 class Communicator(Jobs):
     """Teams of workers, `{rank: workers}`; by default on every core of every process.
 
-    `data_file` is a Prolog file, or a list of them, that each process loads once.
+    `data_file` is a Prolog file, or a list of them, that each process loads once. So that a
+    notebook's cell can run again, it closes an earlier communicator that holds an older version
+    of such a file, or has the same name and files, unless a `with` block is using that.
     """
 
     def __init__(
@@ -196,8 +210,18 @@ class Communicator(Jobs):
         super().__init__(f"communicator_{next(_numbers)}" if name is None else name)
         teams = list(resources.items()) if isinstance(resources, Mapping) else resources
         files = [data_file] if isinstance(data_file, str | os.PathLike) else list(data_file or ())
-        bridge.call(_API, "create", self.name, "auto" if teams is None else teams, files)
-        self._closed = False
+        self._files, self._closed = [os.fspath(file) for file in files], False
+        namesake = _replaceable.get(self.name)
+        if namesake is not None and namesake._files == self._files:
+            namesake.close()
+        while True:
+            try:
+                bridge.call(_API, "create", self.name, "auto" if teams is None else teams, files)
+                break
+            except PrologError as error:
+                _outdated(error).close()
+        if files:
+            _replaceable[self.name] = self
 
     def close(self) -> None:
         """Wait for the submitted jobs, and delete the communicator."""
@@ -208,9 +232,11 @@ class Communicator(Jobs):
                 self._executor.shutdown()
         finally:
             self._closed = True
+            _replaceable.pop(self.name, None)
             bridge.call(_API, "delete", self.name)
 
     def __enter__(self) -> Self:
+        _replaceable.pop(self.name, None)
         return self
 
     def __exit__(
@@ -222,6 +248,30 @@ class Communicator(Jobs):
 
     def __repr__(self) -> str:
         return f"Communicator({self.name!r})"
+
+
+def _outdated(error: PrologError) -> Communicator:
+    match error.term:
+        case Term("error", (Term("data_file_in_use", (_, "changed", name)), _)) if (
+            name in _replaceable
+        ):
+            return _replaceable[name]
+    raise error
+
+
+def consult(path: Path | None = None, *, text: str | None = None) -> None:
+    """Load Prolog rules, from a file or as text, for the jobs that follow.
+
+    A file replaces its earlier version, and a text the earlier texts that define any of its
+    predicates.
+    """
+    if (path is None) == (text is None):
+        raise TypeError("consult takes either a path or text=")
+    bridge.load("entry/rules")
+    if path is None:
+        bridge.call("prolog_mr_rules", "consult_text", text)
+    else:
+        bridge.call("prolog_mr_rules", "consult_file", os.fspath(path))
 
 
 _default = Jobs("default")

@@ -20,3 +20,15 @@ class PrologError(Exception):
 
 class InstallationError(RuntimeError):
     """SWI-Prolog or Janus is missing, or too old."""
+
+
+class OutdatedFunctionError(ValueError):
+    """A stored function was compiled by another Python, and its source is not to be had."""
+
+    def __init__(self, function: str, file: str | None) -> None:
+        where = f"no longer matches its source in {file}" if file else "has no source file"
+        super().__init__(
+            f"the stored function {function} was compiled by another version of Python, and"
+            f" {where}; save the pipeline that uses it again"
+        )
+        self.function = function

@@ -18,12 +18,12 @@ def lines(files: Files) -> Term:
 
 def terms(files: Files) -> Term:
     """Each Prolog term."""
-    return Term("terms", (_paths(files),))
+    return Term("terms", (_paths(files), "sealed"))
 
 
 def jsonl(files: Files) -> Term:
-    """The JSON value on each line that is not blank."""
-    return Term("jsonl", (_paths(files),))
+    """The JSON value on each line that is not blank, as `json.loads` gives it."""
+    return Term("jsonl", (_paths(files), "sealed"))
 
 
 def csv(

@@ -1,69 +1,227 @@
-"""Prolog terms as Python values. The other half is pl/prolog_mr/python/values.pl."""
+"""Python values on their way to Prolog and back. The other half is pl/prolog_mr/python/values.pl.
 
-import os
-import pickle
+docs/python.md has the table. Values that Prolog has a form for are _plain_. Any other is _sealed_,
+so that it comes back as it went in, or else replaced by its view: see views.py.
+"""
+
+import itertools
+import operator
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from itertools import chain
-from typing import Any
+from typing import Any, Literal, NamedTuple
+lazy import reprlib
 
-_SCALARS = frozenset({int, float, str, bool, type(None), Fraction})
+from prolog_mr.term import Source, hashable
+from prolog_mr.term import Term as Term
+from prolog_mr.term import Variable as Variable
+lazy from prolog_mr import views
+lazy from prolog_mr.pickling import reading, writing
+
+DEEPEST = 500
+
+type Form = Literal["sealed", "viewed", "released"]
+"""`released` is as the first release had it, with which the results of its runs were hashed."""
+
+_NUMBERS = frozenset({int, float, bool, type(None)})
 _SEQUENCES = frozenset({list, tuple})
+_PLAIN = _NUMBERS | _SEQUENCES | {str}
 _MARK = "$"
+_BLOCK_BYTES = 100_000
 
 
-@dataclass(frozen=True, slots=True, init=False)
-class Term:
-    """A compound term: `Term("point", (1, 2))` is `point(1, 2)`."""
+class Wrapped(NamedTuple):
+    """A value in a form that Janus carries and from_python/2 reads."""
 
-    name: str
-    args: tuple[Any, ...]
-
-    def __init__(self, name: str, args: Iterable[Any] = ()) -> None:
-        object.__setattr__(self, "name", name)
-        object.__setattr__(self, "args", tuple(args))
-
-    def __getitem__(self, index: int | slice) -> Any:
-        """An argument, so that `name, price = row` works."""
-        return self.args[index]
-
-    def __hash__(self) -> int:
-        return hash((self.name, hashable(self.args)))
-
-    def __str__(self) -> str:
-        return f"{self.name}({', '.join(map(str, self.args))})"
+    form: str
+    value: Any
 
 
-@dataclass(frozen=True, slots=True)
-class Variable:
-    """An unbound variable. Within one value, equal keys are the same variable."""
+class Encoder:
+    """Wraps values. It remembers the classes that it has met, and whether it sealed anything."""
 
-    key: int | str
+    def __init__(self, form: Form, *, in_job: bool = False) -> None:
+        self.form, self.in_job = form, in_job
+        self.definitions: dict[tuple[type, ...], str] = {}
+        self.has_sealed = False
 
-    def __str__(self) -> str:
-        return f"_{self.key}"
+    def wrap(self, value: Any) -> Wrapped:
+        if type(value) is Wrapped:
+            return value
+        if is_plain(value):
+            return Wrapped("plain", value)
+        try:
+            if self.form == "sealed" and (rows := self._named_rows(value)):
+                return rows
+            return Wrapped("marked", self._marked(value, 0))
+        except RecursionError:
+            raise too_deep() from None
+
+    def _named_rows(self, value: Any) -> Wrapped | None:
+        if type(value) is not list or not is_named_tuple(kind := type(value[0])):
+            return None
+        if set(map(type, value)) != {kind} or not is_plain(rows := list(map(tuple, value))):
+            return None
+        return Wrapped("rows", (self._class(kind), rows))
+
+    def _class(self, kind: type) -> str:
+        self.has_sealed = True
+        return writing.definitions((kind,), self.definitions, in_job=self.in_job)
+
+    def _marked(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind in _NUMBERS or (kind is str and _is_text(value)):
+            return value
+        if (depth := depth + 1) > DEEPEST:
+            raise too_deep()
+        if kind is list:
+            return [self._marked(item, depth) for item in value]
+        if kind is tuple or kind is Term:
+            name = "-" if kind is tuple else value.name
+            return _compound(name, *[self._marked(item, depth) for item in value[:]])
+        if kind is dict and all(type(key) is str and _is_text(key) for key in value):
+            entries = {key: self._marked(item, depth) for key, item in value.items()}
+            if self.form != "sealed":
+                return entries
+            self.has_sealed = True
+            return _compound("$python", _compound("keys", list(value)), entries)
+        if kind is Fraction and value.denominator > 1:
+            return value
+        if kind is Source:
+            return (_MARK, "goal", value.text)
+        if kind is Variable:
+            return (_MARK, "var", value.key)
+        if kind.__module__.startswith("janus"):
+            return value
+        if self.form == "sealed" and is_named_tuple(kind):
+            row = _compound("-", *[self._marked(item, depth) for item in value])
+            return _compound("$python", _compound("class", self._class(kind)), row)
+        return self._object(value, depth)
+
+    def _object(self, value: Any, depth: int) -> Any:
+        if self.form == "viewed" and (view := views.view(value)) is not views.NONE:
+            return self._viewed(view, depth)
+        if self.form == "released" and type(value).__module__ == "numpy" and not value.ndim:
+            return self._marked(value.item(), depth)
+        self.has_sealed = True
+        parts = writing.parts(value, self.definitions, in_job=self.in_job)
+        if self.form == "released" and not parts[0]:
+            return _compound("$python", parts[1])
+        if self.form == "sealed" and (seal := views.seal(value)):
+            return _compound("$python", _compound(seal[0], *parts), self._marked(seal[1], depth))
+        return _compound("$python", _compound("opaque", *parts), [])
+
+    def _viewed(self, view: Any, depth: int) -> Any:
+        """As in Janus, a dict becomes a Prolog dict if the keys allow it, and else `{K:V, ...}`."""
+        if type(view) is not dict:
+            return view if type(view) is list and is_plain(view) else self._marked(view, depth - 1)
+        if all(type(key) in (str, int) for key in view):
+            return {key: self._marked(item, depth) for key, item in view.items()}
+        entries = [self._marked(Term(":", entry), depth) for entry in view.items()]
+        return _compound("{}", reduce(lambda rest, entry: _compound(",", entry, rest), entries))
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
-    """Prolog text that is to be read as a goal."""
-
-    text: str
+def wrap(value: Any) -> tuple[str, Any]:
+    """An argument of a Prolog predicate."""
+    return tuple(Encoder("viewed").wrap(value))  # type: ignore[return-value]
 
 
-def hashable(value: Any) -> Hashable:
-    """`value` with its lists, sets and dicts frozen, so that it can be a key."""
-    match value:
-        case list() | tuple():
-            return tuple(map(hashable, value))
-        case set():
-            return frozenset(value)
-        case dict():
-            return frozenset((key, hashable(item)) for key, item in value.items())
-    frozen: Hashable = value
-    return frozen
+def too_deep() -> ValueError:
+    return ValueError(f"a value is nested more than {DEEPEST} levels deep, or contains itself")
+
+
+def _compound(name: str, *arguments: Any) -> tuple[Any, ...]:
+    return (_MARK, "term", name, list(arguments))
+
+
+def _is_text(text: str) -> bool:
+    """False for the lone surrogates that stand for undecodable bytes."""
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeEncodeError:
+        return False
+
+
+def is_named_tuple(kind: Any) -> bool:
+    """One that holds nothing but its fields, and compares as a tuple."""
+    return (
+        issubclass(kind, tuple)
+        and hasattr(kind, "_fields")
+        and not kind.__dictoffset__
+        and (kind.__eq__, kind.__lt__, kind.__iter__)
+        == (tuple.__eq__, tuple.__lt__, tuple.__iter__)
+    )
+
+
+def is_plain(value: Any) -> bool:
+    """Look at a whole level of nesting at a time, which keeps the loop in C."""
+    level: Sequence[Any] = [value]
+    for _ in range(DEEPEST + 1):
+        kinds = set(map(type, level))
+        if not kinds <= _PLAIN:
+            return False
+        if str in kinds:
+            texts = level if len(kinds) == 1 else [item for item in level if type(item) is str]
+            if not _is_text("".join(texts)):
+                return False
+        if not kinds & _SEQUENCES:
+            return True
+        if not kinds <= _SEQUENCES:
+            level = [item for item in level if type(item) in _SEQUENCES]
+        if list in kinds:  # Once each, or a list that contains itself would fill the memory.
+            level = list(dict(zip(map(id, level), level, strict=True)).values())
+        level = level[0] if len(level) == 1 else list(itertools.chain.from_iterable(level))
+    raise too_deep()
+
+
+# Blocks: many values in one pickle, which Prolog passes on unopened
+
+
+def block(items: Any, written: dict[Any, str], *, in_job: bool = False) -> str:
+    """Named tuples go as columns, since pickle would call Python code for each."""
+    kind = type(items[0]) if type(items) is list and items else object
+    if not is_named_tuple(kind) or not items[0] or set(map(type, items)) != {kind}:
+        content: Any = items
+    else:
+        content = kind, *(list(map(operator.itemgetter(n), items)) for n in range(len(items[0])))
+    try:
+        classes, text = writing.parts(content, written, in_job=in_job)
+    except RecursionError:
+        raise too_deep() from None
+    return f"{len(classes)} {classes}{text}"
+
+
+def block_items(text: str) -> Any:
+    length, _, rest = text.partition(" ")
+    content = reading.value(rest[: int(length)], rest[int(length) :])
+    return _named(content[0], zip(*content[1:], strict=True)) if type(content) is tuple else content
+
+
+def joined(blocks: list[str]) -> list[Any]:
+    found: list[Any] = []
+    for text in blocks:
+        found += block_items(text)
+    return found
+
+
+def _named(kind: Any, rows: Iterable[Any]) -> list[Any]:
+    return list(map(tuple.__new__, itertools.repeat(kind), rows))
+
+
+def blocks(items: Any) -> list[tuple[int, str]]:
+    """A sequence in blocks, with their lengths. Each is quick to open, however big the items."""
+    found: list[tuple[int, str]] = []
+    written: dict[Any, str] = {}
+    start, size = 0, 1
+    while start < len(items):
+        part = items[start : start + (len(items) if type(items) is range else size)]
+        found.append((len(part), block(part, written)))
+        start += len(part)
+        size = max(1, min(16 * size, size * _BLOCK_BYTES // len(found[-1][1])))
+    return found
+
+
+# What to_python/2 calls
 
 
 def as_dict(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -83,106 +241,38 @@ def as_dict(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
     return result
 
 
-def pairs(firsts: list[Any], seconds: list[Any]) -> list[tuple[Any, Any]]:
-    return list(zip(firsts, seconds, strict=True))
+def as_set(members: Iterable[Any]) -> set[Hashable]:
+    return set(map(hashable, members))
 
 
 def dictionary(keys: list[str | int], values: list[Any]) -> dict[str | int, Any]:
     return dict(zip(keys, values, strict=True))
 
 
-def as_set(members: Iterable[Any]) -> set[Hashable]:
-    return set(map(hashable, members))
+def rows(name: str, columns: list[list[Any]]) -> list[Any]:
+    tuples = zip(*columns, strict=True)
+    return list(tuples if name == "-" else map(Term, itertools.repeat(name), tuples))
 
 
-def pickled(value: Any) -> str:
-    import cloudpickle
+def named_rows(definitions: str, rows: list[Any]) -> list[Any]:
+    return _named(reading.defined(definitions)[0], rows)
 
-    data: bytes = cloudpickle.dumps(value)
-    return data.decode("latin-1")
+
+def named_row(definitions: str, row: Any) -> Any:
+    return tuple.__new__(reading.defined(definitions)[0], row)
+
+
+def element(text: str, index: int) -> Any:
+    return block_items(text)[index]
+
+
+def unsealed(definitions: str, text: str) -> Any:
+    return reading.value(definitions, text)
 
 
 def unpickle(text: str) -> Any:
-    return pickle.loads(text.encode("latin-1"))
+    return reading.load(text)
 
 
-def wrap(value: Any) -> tuple[str, Any]:
-    """`value` in a form that Janus carries and from_python/2 reads."""
-    return ("plain", value) if _is_plain(value) else ("marked", _marked(value))
-
-
-def wrap_faithfully(value: Any) -> tuple[str, Any]:
-    return ("plain", value) if _is_plain(value) else wrap(faithful(value))
-
-
-def _is_plain(value: Any) -> bool:
-    """Look at a whole level of nesting at a time, which keeps the loop in C."""
-    if type(value) not in _SEQUENCES:
-        return type(value) in _SCALARS
-    level: Sequence[Any] = value
-    while not (types := set(map(type, level))) <= _SCALARS:
-        if not types <= _SCALARS | _SEQUENCES:
-            return False
-        if not types <= _SEQUENCES:
-            level = [item for item in level if type(item) in _SEQUENCES]
-        level = level[0] if len(level) == 1 else list(chain.from_iterable(level))
-    return True
-
-
-def _marked(value: Any) -> Any:
-    kind = type(value)
-    if kind in _SCALARS:
-        return value
-    match value:
-        case Term(name, args):
-            return (_MARK, "term", name, [_marked(arg) for arg in args])
-        case Source(text):
-            return (_MARK, "goal", text)
-        case Variable(key):
-            return (_MARK, "var", key)
-        case _ if kind.__module__ == "numpy" and hasattr(value, "tolist"):
-            return _marked(value.tolist())
-        case list():
-            return value if _is_plain(value) else [_marked(item) for item in value]
-        case tuple():
-            return (_MARK, "term", "-", [_marked(item) for item in value])
-        case dict():
-            return _marked_dict(value)
-        case set() | frozenset():
-            return (_MARK, "term", "py_set", [[_marked(item) for item in value]])
-        case range() | bytes():
-            return list(value)
-        case int() | float() | str():
-            return value
-        case os.PathLike():
-            return os.fspath(value)
-        case _ if kind.__module__.startswith("janus"):
-            return value
-    return _marked(opaque(value))
-
-
-def _marked_dict(value: dict[Any, Any]) -> Any:
-    """As in Janus: a Prolog dict if the keys allow it, and else `{Key:Value, ...}`."""
-    if all(type(key) in _SCALARS for key in value):
-        return {key: _marked(item) for key, item in value.items()}
-    entries = [Term(":", entry) for entry in value.items()]
-    return _marked(Term("{}", [reduce(lambda rest, entry: Term(",", (entry, rest)), entries)]))
-
-
-def opaque(value: Any) -> Term:
-    """A term that Prolog passes along unopened, and that becomes `value` again in Python."""
-    return Term("$python", (pickled(value),))
-
-
-def faithful(value: Any) -> Any:
-    """`value`, with whatever would not come back from Prolog as itself made opaque."""
-    kind = type(value)
-    if kind in _SCALARS or kind in (Term, Variable) or _is_plain(value):
-        return value
-    if kind in _SEQUENCES:
-        return kind(map(faithful, value))
-    if kind is dict and all(type(key) is str for key in value):
-        return {key: faithful(item) for key, item in value.items()}
-    if kind.__module__ == "numpy" and getattr(value, "ndim", None) == 0:
-        return value.item()
-    return opaque(value)
+def shown(value: Any) -> str:
+    return ascii(text)[1:-1] if not _is_text(text := reprlib.repr(value)) else text

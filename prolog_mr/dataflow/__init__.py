@@ -3,14 +3,13 @@
 The planner is in Prolog, in pl/prolog_mr/pipeline. Importing this package does not start it.
 """
 
-from __future__ import annotations
-
 from .dataset import Dataset, Steps
 from .explanation import Explanation
 from .records import Run
 from .store import Store
 from .verdict import Verdict
 from .written import Saved, saved
+lazy from . import planner
 
 __all__ = [
     "Dataset",
@@ -34,8 +33,6 @@ def history(limit: int | None = 20) -> list[Run]:
 
 def replay(run: int | Run | None = None) -> Verdict:
     """Run a recorded run again with its recorded code; by default the latest."""
-    from . import planner
-
     if not isinstance(run, Run):
         with Store() as store:
             run = store.run(run)
@@ -45,6 +42,4 @@ def replay(run: int | Run | None = None) -> Verdict:
 
 def uncache() -> None:
     """Free all cached results."""
-    from . import planner
-
     planner.call("uncache")

@@ -1,7 +1,5 @@
 """Lazy datasets. Each method is the Prolog step of the same name; see docs/pipelines.md."""
 
-from __future__ import annotations
-
 import copy
 import os
 import sys
@@ -9,8 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from prolog_mr.values import as_dict
+lazy from prolog_mr import bridge
 
 from .written import Items, Saved, Step, Written
+lazy from . import planner
 
 if TYPE_CHECKING:
     from prolog_mr.bridge import Goal
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 def _lasting(data: Any) -> Any:
     """A dataset may run more than once, and gives the same each time."""
     if isinstance(data, Dataset | range | str | bytes | Mapping) or not isinstance(data, Iterable):
+        return data
+    if hasattr(data, "itertuples"):  # The planner says what to pass instead.
         return data
     return Items(data)
 
@@ -139,9 +141,7 @@ class Chain(Written):
 
     def save_as(self, name: str) -> int:
         """Store this pipeline and its code under a name, and give the version."""
-        from . import planner
-
-        return int(planner.call("save", name, planner.definitions(self, by_value=True)))
+        return int(planner.call("save", name, planner.definitions(self, portable=True)))
 
 
 class Steps(Chain):
@@ -189,8 +189,6 @@ class Dataset(Chain):
 
     def stream(self, **options: Any) -> Iterator[Any]:
         """The items, computed in growing batches as they are asked for."""
-        from . import planner
-
         stream = self._call("open", options)
         try:
             while items := planner.call("next", stream):
@@ -204,13 +202,9 @@ class Dataset(Chain):
 
     def explain(self, *, run: bool = False, **options: Any) -> Explanation:
         """The plan before and after optimisation, with this run or the latest recorded one."""
-        from . import planner
-
-        given = planner.run_options(self.communicator, options)
+        given = bridge.options(communicator=self.communicator, **options)
         return planner.explain("explain", planner.definitions(self), given, run)
 
     def _call(self, name: str, options: Mapping[str, Any]) -> Any:
-        from . import planner
-
-        given = planner.run_options(self.communicator, options)
+        given = bridge.options(communicator=self.communicator, **options)
         return planner.call(name, planner.definitions(self), given)

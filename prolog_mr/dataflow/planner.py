@@ -1,28 +1,23 @@
 """Datasets as the terms that the Prolog planner reads. Its half is entry/pipelines.pl."""
 
-from __future__ import annotations
-
+import enum
 import inspect
-import sys
-import sysconfig
 import typing
 import weakref
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from prolog_mr import bridge
-from prolog_mr.values import Term, Variable
+from prolog_mr import bridge, values
+from prolog_mr.term import Term, Variable
+lazy from prolog_mr import callables
+lazy from prolog_mr.pickling import writing
 
 from . import recorder
 from .explanation import Explanation
 from .written import Items, Saved, Step, Written
 
 _MODULE = "prolog_mr_pipeline_python"
-_OPTIONS = {
-    *("optimise", "history", "cache_limit", "partial", "on_failure"),
-    *("chunk_size", "time_limit", "item_time_limit", "reducers", "threshold", "memory_limit"),
-}
 _TAKES = {int: "integer", float: "number", str: "text", list: "list"}
 _GIVES = {**_TAKES, str: "atom"}
 _unused: list[int] = []
@@ -34,7 +29,7 @@ def call(name: str, *inputs: Any) -> Any:
     with suppress(IndexError):
         while True:
             bridge.call(_MODULE, "drop_", _unused.pop())
-    return bridge.call(_MODULE, f"{name}_", *inputs)
+    return bridge.job(_MODULE, f"{name}_", *inputs)
 
 
 def explain(name: str, *inputs: Any) -> Explanation:
@@ -42,135 +37,142 @@ def explain(name: str, *inputs: Any) -> Explanation:
     return recorder.explanation("", *call(name, *inputs))
 
 
-def run_options(communicator: str, options: Mapping[str, Any]) -> list[Term]:
-    """A pipeline's options as a Prolog list."""
-    if unknown := options.keys() - _OPTIONS:
-        raise TypeError(f"unknown option {min(unknown)!r}; there are {sorted(_OPTIONS)}")
-    return bridge.options(communicator=communicator, **options)
-
-
-def definitions(chain: Written, *, by_value: bool = False) -> list[tuple[Variable, Any]]:
+def definitions(chain: Written, *, portable: bool = False) -> list[tuple[Variable, Any]]:
     """Each dataset and source that `chain` reads, once, as `(variable, term)`; itself last.
 
-    With `by_value`, functions from the user's own modules are pickled whole, not by name.
+    A `portable` pipeline is to be saved, and does not depend on this directory or environment.
     """
-    writer = _Writer(by_value)
+    writer = _Writer(portable)
     writer.variable(chain, for_python=False)
     return writer.definitions
 
 
 def _key(data: Items, for_python: bool) -> int:
     """The planner's copy of `data`. A finalizer may run anywhere, so it only leaves a note."""
-    if for_python not in data.keys:
-        items = bridge.data(data.items, for_python=for_python)
-        key = data.keys[for_python] = call("keep", items)
+    for_python = for_python and type(data.items) is not list
+    key, classes = data.kept.get(for_python, (None, {}))
+    if key is None or any(writing.definitions(each, {}) != classes[each] for each in classes):
+        encoder = values.Encoder("sealed")
+        items = bridge.data(data.items, encoder, for_python=for_python)
+        key = int(call("keep", items, encoder.has_sealed))
+        data.kept[for_python] = key, encoder.definitions
         weakref.finalize(data, _unused.append, key)
-    return data.keys[for_python]
+    return key
+
+
+class _Origin(enum.Enum):
+    """Who made the items. Only keys that are wholly Prolog's are compared as Prolog terms."""
+
+    GOALS = enum.auto()
+    """Prolog goals, from ranges."""
+    FILE = enum.auto()
+    """Prolog goals from one source, or lines of text."""
+    TABLE = enum.auto()
+    """A table's rows, before any goal."""
+    PYTHON = enum.auto()
+
+
+_SOURCES = {"range": _Origin.GOALS, "lines": _Origin.FILE}
+_SOURCES |= dict.fromkeys(["csv", "facts"], _Origin.TABLE)
+_KEYED = {"group_by_key", "reduce_by_key", "join", "cogroup", "intersection", "distinct"}
+_KEYED |= {"sort", "sort_by", "top"}
 
 
 class _Writer:
-    def __init__(self, by_value: bool) -> None:
+    def __init__(self, portable: bool) -> None:
         self.definitions: list[tuple[Variable, Any]] = []
-        self._by_value = by_value
-        self._variables: dict[tuple[int, bool], Variable] = {}
-        self._steps: dict[Step, Any] = {}
+        self._portable = portable
+        self._variables: dict[tuple[int, bool], tuple[Variable, _Origin]] = {}
+        self._goals: dict[tuple[Step, int], Any] = {}
 
-    def variable(self, data: Any, for_python: bool) -> Variable:
+    def variable(self, data: Any, for_python: bool) -> tuple[Variable, _Origin]:
         key = id(data), for_python and not isinstance(data, Written)
         if key not in self._variables:
-            term = self._data(data, for_python)
-            self._variables[key] = Variable(f"dataset {len(self.definitions)}")
-            self.definitions.append((self._variables[key], term))
+            term, origin = self._data(data, for_python)
+            self._variables[key] = Variable(f"dataset {len(self.definitions)}"), origin
+            self.definitions.append((self._variables[key][0], term))
         return self._variables[key]
 
-    def _data(self, data: Any, for_python: bool) -> Any:
+    def _data(self, data: Any, for_python: bool) -> tuple[Any, _Origin]:
         match data:
-            case Written() if data.data is not None:
-                first_goal = next((s.goal for s in data.steps if s.goal is not None), None)
-                source = self.variable(data.data, for_python=callable(first_goal))
-                return Term("pipeline", (source, self._argument(data)))
-            case Written() | Saved():
-                return self._argument(data)
-            case Items():
-                return Term("$kept", (_key(data, for_python),))
-        return bridge.data(data)
-
-    def _argument(self, value: Any) -> Any:
-        match value:
-            case Saved(name, version):
-                return Term("saved", (name,) if version is None else (name, version))
+            case Written(data=None):
+                return self._steps(data, _Origin.PYTHON)
             case Written():
-                for step in value.steps:
-                    if step not in self._steps:
-                        self._steps[step] = self._step(step)
-                return [self._steps[step] for step in value.steps]
-        return value
+                first_goal = next((s.goal for s in data.steps if s.goal is not None), None)
+                source, origin = self.variable(data.data, not isinstance(first_goal, str | Term))
+                steps, origin = self._steps(data, origin)
+                return Term("pipeline", (source, steps)), origin
+            case Saved(name, version):
+                saved = Term("saved", (name,) if version is None else (name, version))
+                return Term("$python", [saved]), _Origin.PYTHON
+            case Items():
+                return Term("$kept", (_key(data, for_python),)), _Origin.PYTHON
+        source = bridge.data(data)
+        return source, _SOURCES.get(getattr(source, "name", "range"), _Origin.PYTHON)
 
-    def _step(self, step: Step) -> Any:
-        if isinstance(step.data, Written) and step.data.data is None:
-            raise TypeError(f"{step.name} needs data, and Steps have none")
-        arguments = list(map(self._argument, step.arguments))
-        options = dict(step.options)
+    def _steps(self, chain: Written, origin: _Origin) -> tuple[list[Any], _Origin]:
+        terms = []
+        for step in chain.steps:
+            term, origin = self._step(step, origin)
+            terms.append(term)
+        return terms, origin
+
+    def _step(self, step: Step, origin: _Origin) -> tuple[Any, _Origin]:
+        arguments, options = list(step.arguments), dict(step.options)
         if step.name == "saved":
-            return arguments[0]
-        if step.name == "type":
+            return self._data(arguments[0], for_python=False)
+        if step.name == "iterate":  # A later round reads what the first one makes.
+            if self._steps(arguments[1], origin)[1] is _Origin.PYTHON:
+                origin = _Origin.PYTHON
+            arguments[1] = self._steps(arguments[1], origin)[0]
+        elif step.name == "type":
             arguments = [bridge.goal(arguments[0])]
         elif step.data is not None:
-            arguments = [self.variable(step.data, for_python=False)]
+            if isinstance(step.data, Written) and step.data.data is None:
+                raise TypeError(f"{step.name} needs data, and Steps have none")
+            other, theirs = self.variable(step.data, for_python=origin is _Origin.PYTHON)
+            arguments = [other]
+            origin = origin if origin is theirs is _Origin.GOALS else _Origin.PYTHON
         elif step.goal is not None:
-            arguments = [self._goal(step.goal, solutions=step.name == "flat_map")]
+            arguments = [self._goal(step, step.goal)]
             options = {**_annotated_types(step), **options}
+        if (callable(step.goal) or callable(options.get("by"))) and not step.name.startswith(
+            "filter"
+        ):
+            origin = _Origin.PYTHON
+        elif origin is _Origin.TABLE and step.name in ("map", "flat_map"):
+            origin = _Origin.FILE
         for name in ("by", "takes", "gives"):
             if options.get(name) is not None:
-                options[name] = self._goal(options[name], solutions=False)
+                options[name] = self._goal(step, options[name])
         if given := bridge.options(**options):
             arguments.append(given)
-        return Term(step.name, arguments) if arguments else step.name
+        term = Term(step.name, arguments) if arguments else step.name
+        if step.name in _KEYED and origin in (_Origin.TABLE, _Origin.PYTHON):
+            term = Term("$python", [term])
+        return term, origin
 
-    def _goal(self, goal: bridge.Goal, *, solutions: bool) -> Any:
+    def _goal(self, step: Step, goal: bridge.Goal) -> Any:
         if not callable(goal):
             return bridge.goal(goal)
-        with ExitStack() as stack:
-            if self._by_value:
-                stack.enter_context(_pickled_by_value())
-            module, closure = bridge.goal(goal, solutions=solutions).args
-        # The key only has to be unique, so it can carry the name that plans show.
-        key, text = closure.args
-        name = getattr(goal, "__name__", type(goal).__name__)
-        return Term(":", (module, Term(closure.name, (f"{name} {key}", text))))
-
-
-@contextmanager
-def _pickled_by_value() -> Iterator[None]:
-    """For every loaded module that is neither installed nor ours."""
-    import cloudpickle
-
-    installed = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
-    already = cloudpickle.list_registry_pickle_by_value()
-    modules = [
-        module
-        for name, module in list(sys.modules.items())
-        if (file := getattr(module, "__dict__", {}).get("__file__") or "").endswith(".py")
-        and not (file.startswith(installed) or "site-packages" in file)
-        and module.__name__ == name
-        and name.partition(".")[0] != "prolog_mr"
-        and name not in already
-    ]
-    with ExitStack() as stack:
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        yield
+        if (step, id(goal)) not in self._goals:
+            text = callables.text(goal, stored=True, portable=self._portable, draws=step.draws)
+            name = getattr(goal, "__name__", type(goal).__name__)
+            solutions = step.name == "flat_map"
+            self._goals[step, id(goal)] = callables.closure(text, solutions=solutions, name=name)
+        return self._goals[step, id(goal)]
 
 
 def _annotated_types(step: Step) -> dict[str, str]:
     """The item types that a function's annotations declare, where they are plain ones."""
     function: Callable[..., Any] | object = step.goal
-    if not inspect.isfunction(function) or not function.__annotations__:
+    if not inspect.isfunction(function):
         return {}
     try:
         hints = typing.get_type_hints(function)
     except NameError:  # The annotation names something that only a type checker imports.
+        return {}
+    if not hints:
         return {}
     first = next(iter(inspect.signature(function).parameters), "")
     types = {"takes": _prolog_type(hints.get(first), _TAKES)}

@@ -1,18 +1,16 @@
 """What the Prolog planner calls. `home` is PROLOG_MR_HOME as Prolog sees it, or empty."""
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from prolog_mr import callables
 
 from .records import Input, Node, Plan, Run, Slice, Stage, Steal
 from .store import Store, StoreError, default_home
-
-if TYPE_CHECKING:
-    from .explanation import Explanation
+lazy from .explanation import Explanation
 
 Code = Sequence[Any]
 """The name and hash of each predicate, and the text of them all."""
@@ -112,6 +110,19 @@ def find(home: str, name: str, version: int | None) -> tuple[str, str] | None:
     return None
 
 
+def upgrade(home: str, key: str, text: str) -> str:
+    """A function that the first release stored, in a form that this Python can run.
+
+    One that cannot be upgraded stays as it is, and says why when a step calls it.
+    """
+    store, digest = _store(home), key.rpartition(" ")[2]
+    if (new := store.upgraded(digest)) is None:
+        with contextlib.suppress(Exception):
+            new = callables.upgraded(text)
+            store.upgraded(digest, new)
+    return new or text
+
+
 def versions(home: str) -> list[tuple[str, int]]:
     """The name and version of each saved pipeline."""
     return [(entry.name, entry.version) for entry in _store(home).saved()]
@@ -119,8 +130,6 @@ def versions(home: str) -> list[tuple[str, int]]:
 
 def explanation(home: str, fields: Sequence[Any], report: dict[str, Any] | None) -> Explanation:
     """A plan with the reported run, or else with its latest recorded one, if there is any."""
-    from .explanation import Explanation
-
     plan, store = _plan(fields), _store(home)
     runs = [_run(report)] if report else []
     if not runs and store.path.exists():

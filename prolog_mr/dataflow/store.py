@@ -202,6 +202,20 @@ class Store:
             )
             return int(latest[0] + 1)
 
+    def upgraded(self, key: str, text: str | None = None) -> str | None:
+        """What became of a function that an earlier Python stored. Given `text`, keep that.
+
+        The original stays as it is, and the release that wrote it ignores this table.
+        """
+        with self._transaction(write=text is not None) as db:
+            if text is not None:
+                db.execute("CREATE TABLE IF NOT EXISTS upgraded (key TEXT PRIMARY KEY, text BLOB)")
+                db.execute("REPLACE INTO upgraded VALUES (?, ?)", (key, text.encode("latin-1")))
+            elif _has_upgraded(db):
+                for (found,) in db.execute("SELECT text FROM upgraded WHERE key = ?", (key,)):
+                    text = found.decode("latin-1")
+        return text
+
     def saved(self) -> list[Version]:
         """Every version of every saved pipeline."""
         with self._transaction() as db:
@@ -234,9 +248,16 @@ class Store:
                     f"DELETE FROM {table} WHERE hash NOT IN"
                     f" (SELECT {column} FROM runs UNION SELECT {column} FROM saved)"
                 )
+            if _has_upgraded(db):
+                used = "SELECT 1 FROM plans WHERE instr(graph, key)"
+                db.execute(f"DELETE FROM upgraded WHERE NOT EXISTS ({used})")
             db.commit()
             db.execute("VACUUM")
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _has_upgraded(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'upgraded'").fetchone())
 
 
 def _format(connection: sqlite3.Connection) -> int:

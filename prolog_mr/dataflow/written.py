@@ -16,6 +16,8 @@ class Step:
     data: Any = None
     arguments: tuple[Any, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    draws: dict[int, Any] = field(default_factory=dict)
+    """What was drawn from its goal's random generators, so that each run gives the same."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,10 @@ class Items:
     """Data in memory. It is converted once, and the planner keeps it while this object lives."""
 
     def __init__(self, items: Any) -> None:
-        self.items = items.copy() if type(items).__module__ == "numpy" else list(items)
-        self.keys: dict[bool, int] = {}
+        is_array = type(items).__module__.startswith("numpy") and hasattr(items, "dtype")
+        self.items = items.copy() if is_array else list(items)
+        self.kept: dict[bool, tuple[int, dict[Any, str]]] = {}
+        """The planner's key for each form of the items, and the classes as they were then."""
 
 
 class Written:

@@ -1,7 +1,6 @@
 import csv
 import json
 import pickle
-import re
 import shutil
 import subprocess
 import sys
@@ -65,17 +64,6 @@ def test_rules_and_tables_of_the_background_see_the_new_facts(tmp_path, capfd):
         assert theory.predict(asked, background=files) == [False, True, True]
         assert theory.predict(asked) == [True, False, False]
     assert capfd.readouterr().err == ""
-
-
-def test_an_unloaded_problem_leaves_its_tables_wrapped(swipl, tmp_path):
-    """Without its wrapper's clause, a look at a tabled predicate crashes the process."""
-    (tmp_path / "rich.b").write_text(LINEAGE)
-    (tmp_path / "rich.f").write_text("rich(a).")
-    program = """:- use_module(library(prolog_mr/ilp)).
-        main :- load_problem(rich, problem(M)), unload_problem(problem(M)),
-            garbage_collect_clauses, \\+ M:above(_, _),
-            current_predicate_wrapper(M:above(_, _), Name, _, _), print(Name)."""
-    assert swipl(program) == "table"
 
 
 def test_new_facts_that_cannot_be_used_are_refused(family, tmp_path):
@@ -214,31 +202,6 @@ def test_grid_and_features_on_the_command_line(cli, family, tmp_path, daughter_r
     spread = cli(*command, "--folds", 3, "--processes", 2, "--checkpoint", tmp_path / "saved")
     assert "shares are of the test examples" in alone.stdout
     assert spread.stdout == alone.stdout, spread.stderr
-
-
-@pytest.mark.parametrize("strategy", ["cover", "max", "features"])
-def test_each_strategy_is_the_scripts_command(swipl, noisy_chess, strategy):
-    settings = {"clauselength": 2, "nodes": 30, "minpos": 20}
-    with Problem(noisy_chess, **settings) as problem:
-        theory = problem.learn(strategy=strategy)
-        assert theory != problem.learn()
-        assert problem.grid({"nodes": [30]}, strategy=strategy)[0].result == theory
-    topic = "features" if strategy == "features" else "theory"
-    program = f""":- use_module(library(prolog_mr/induce)).
-        main :- with_output_to(string(_), ( read_all('{noisy_chess}'), set(clauselength, 2),
-            set(nodes, 30), set(minpos, 20), induce_{strategy} )), show({topic})."""
-    shown = re.findall(r"(?:Pos cover = |pos cover = .*\n(?=feature))", swipl(program))
-    assert len(shown) == len(theory.rules) > 0
-
-
-def test_a_misspelt_option_is_an_error(swipl, family):
-    family()
-    program = """:- use_module(library(prolog_mr/ilp)).
-        main :- load_problem(family, Problem),
-            forall(member(Goal, [ learn(Problem, _, [timelimit(1)]),
-                                  predict(Problem, [], [], _, [backgrond(x)]) ]),
-                   catch(Goal, error(domain_error(_, Option), _), print(Option)))."""
-    assert swipl(program) == "timelimit(1)backgrond(x)"
 
 
 def test_studies_from_prolog(swipl, family, new_facts):

@@ -2,7 +2,7 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [last/2]).
 :- use_module('../pipeline/plan/describe', [describe_plan/3]).
-:- use_module('../pipeline/plan/list_data', [drop_list/1, keep_list/2]).
+:- use_module('../pipeline/plan/list_data', [drop_list/1, keep_list/3]).
 :- use_module('../pipeline/plan/optimise', [optimise/5]).
 :- use_module('../pipeline/pipeline').
 :- autoload('../../prolog_mr', [create_communicator/3]).
@@ -16,7 +16,7 @@ mention earlier ones, so a dataset that is read twice arrives once.
 */
 
 :- public
-    run_/3, open_/3, next_/2, close_/2, save_/3, replay_/2, uncache_/1, keep_/2, drop_/2,
+    run_/3, open_/3, next_/2, close_/2, save_/3, replay_/2, uncache_/1, keep_/3, drop_/2,
     explain_/4, explain_saved_/3, explain_text_/4.
 
 defined(Definitions, user:Data) :-
@@ -39,7 +39,7 @@ close_(Id, true) :- close_stream(Id).
 replay_(Run, Verdict) :- pipeline_replay(Run, Verdict).
 uncache_(true) :- pipeline_uncache.
 
-keep_(Items, Key) :- keep_list(Items, Key).
+keep_(Items, @(Sealed), Key) :- keep_list(Items, Sealed, Key).
 drop_(Key, true) :- drop_list(Key).
 
 save_(Name, Definitions, Version) :-

@@ -91,7 +91,8 @@ read_json(sealed, In, Value) =>
     json_read(In, Term, Options),
     json_value(Term, Value).
 
-python_constants([string(string), null(@(none))]).
+% The first option is SWI-Prolog 10's name for the second.
+python_constants([string(string), value_string_as(string), null(@(none))]).
 
 json_value(json(Members), Value) =>
     maplist(json_member, Members, Keys, Pairs),

@@ -50,6 +50,9 @@ chunks(facts(Indicator, Indices), Module, _, Chunks, Needs) =>
     fact_payload(Head, Intervals, Count, Payload),
     whole(Count, Payload, Chunks),
     Needs = [Head].
+chunks('$blocks'(Count, Blocks), _, _, Chunks, Needs) =>    % Python's items: see team/batches.pl
+    whole(Count, blocks(0, Blocks), Chunks),
+    Needs = [].
 chunks(parts(Parts), _, _, Chunks, Needs) =>
     foldl(part_chunk, Parts, Chunks, 0, _),
     Needs = [].

@@ -6,8 +6,7 @@
             varying/1,                  % @Expression
             safe/2,                     % ?Name, ?Arity
             arithmetic/2,               % ?Name, ?Arity
-            risky/2,                    % ?Name, ?Arity
-            plain_caller/2              % ?Name, ?Safety
+            risky/2                     % ?Name, ?Arity
           ]).
 :- autoload(library(lists), [last/2, member/2]).
 :- use_module('../base/ownership', [our_module/1]).
@@ -161,7 +160,7 @@ builtins([impure],
            atom_to_term, read_term_from_atom, normalize_space, write_length, with_output_to,
            open_string, open_null_stream, is_stream, stream_pair, stream_position_data,
            get_time, sleep, date_time_stamp, stamp_date_time, statistics, collation_key,
-           current_locale, locale_create, locale_destroy, locale_property, set_locale,
+           current_locale, locale_create, locale_destroy, locale_property, locale_set,
            call_with_depth_limit, call_with_inference_limit, catch_with_backtrace, sig_atomic,
            notrace, deterministic, undo, prolog_current_choice, prolog_cut_to, halt, abort,
            garbage_collect, garbage_collect_atoms, garbage_collect_clauses, trim_stacks,
@@ -240,16 +239,6 @@ library_predicates(rdf_db, [changes(rdf_db)],
                    ]).
 library_predicates(rdf11, [changes(rdf_db)],
                    [rdf_assert, rdf_retractall, rdf_update, rdf_assert_list, rdf_create_bnode]).
-
-%!  plain_caller(?Name, ?Safety) is nondet.
-%
-%   The pure meta-predicates that call their goals there and then, and let every exception
-%   pass. Apart from those goals, each is `safe` or `risky`.
-
-plain_caller(Name, safe) :-
-    member(Name, [not, once, ignore, call, forall]).
-plain_caller(Name, risky) :-
-    member(Name, [findall, bagof, setof, aggregate_all, maplist, include, exclude, foldl]).
 
 %!  safe(?Name, ?Arity) is nondet.
 %!  arithmetic(?Name, ?Arity) is nondet.

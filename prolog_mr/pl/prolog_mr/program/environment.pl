@@ -212,7 +212,7 @@ install_locale(Settings) :-
     (   ( Settings == none ; locale_settings(Settings) )
     ->  true
     ;   locale_create(Locale, "C", Settings),
-        set_locale(Locale)
+        locale_set(Locale)
     ).
 
 install_global(Name-Value) :-

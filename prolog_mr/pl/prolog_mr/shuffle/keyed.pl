@@ -4,11 +4,13 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/2, member/2, nth0/3]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
+:- use_module(library(pairs), [pairs_values/2]).
 :- use_module('../job/job', [closure_call/4, run_job/5, with_communicator/3]).
 :- use_module('../base/options', [check_options/2]).
 :- use_module('../program/isolation', [unchanging/3]).
 :- use_module('../base/origin', [error_origin/2]).
 :- use_module('../job/reducers', [closure_indicator/3, reduce/3, reducer_kind/3]).
+:- use_module('../team/batches', [closure_batch/3, slice_prefix/2]).
 :- use_module(combiner, [with_combiner/5]).
 :- use_module(shuffle).
 :- autoload(checkpointed, [with_saved_pairs/8]).
@@ -139,7 +141,29 @@ groups_below(Bound, Reader, Below) :-
                  *             TASKS            *
                  *******************************/
 
-:- public task_step/6, task_open/3, task_close/3, task_flush/1, reduced_pairs/3.
+:- public
+    task_batch/3, task_step/6, task_open/3, task_close/3, task_flush/1, reduced_pairs/3,
+    groups_batch/5.
+
+task_batch(emit(Map, Shuffle), Batch, emit(Then, Shuffle)) :-
+    closure_batch(Map, Batch, Then).
+task_batch(reduce(Reduce), prolog_mr_keyed:groups_batch(Batch), reduce(Then)) :-
+    closure_batch(Reduce, Batch, Then).
+
+groups_batch(Batch, Slice, Pairs, same, End) :-
+    Slice = slice(All, From, Stop),
+    slice_prefix(Slice, Groups),
+    pairs_values(Groups, Lists),
+    call(Batch, slice(Lists, From, Stop), Results, _, Reached),
+    with_keys(Results, All, Pairs, Rest),
+    (   Reached = reached(To, _)
+    ->  End = reached(To, Rest)
+    ;   End = Reached
+    ).
+
+with_keys([], Groups, [], Groups).
+with_keys([Result|Results], [Key-_|Groups], [Key-Result|Pairs], Rest) :-
+    with_keys(Results, Groups, Pairs, Rest).
 
 task_step(emit(Map, Shuffle), Bindings, Item, Buffer-Position, Buffer-Next,
           ( \+ ( Goal, Emit, fail ), Next is Position + 1 )) :-
@@ -170,8 +194,13 @@ reduced_pairs(Reduce, Reader, Pairs) :-
     call(Reader, Groups),
     maplist(reduced_pair(Reduce), Groups, Pairs).
 
-reduced_pair(Reduce, Key-Values, Key-Reduced) :-
-    reduce(Reduce, Values, Reduced).
+% A reducer gives '$keyed'(Pair) where the shuffle's key only stands for the real one.
+reduced_pair(Reduce, Key-Values, Pair) :-
+    reduce(Reduce, Values, Reduced),
+    (   subsumes_term('$keyed'(_), Reduced)
+    ->  arg(1, Reduced, Pair)
+    ;   Pair = Key-Reduced
+    ).
 
 reduce_failed(Reduce) :-
     closure_indicator(Reduce, 2, Indicator),

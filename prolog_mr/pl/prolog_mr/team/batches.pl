@@ -1,10 +1,13 @@
 :- module(prolog_mr_batches,
           [ batch_task/3,               % +Task, -Batch, -Then
             closure_batch/3,            % +Closure, -Batch, -Then
+            batch_values/3,             % +Closure, +Items, -Values
+            slice_prefix/2,             % +Slice, -Items
             split_blocks/4,             % +Blocks, +Count, -Front, -Back
             block_items/2               % +Blocks, -Items
           ]).
-:- autoload(library(lists), [nth0/3]).
+:- autoload(library(apply), [maplist/3]).
+:- autoload(library(lists), [append/3, nth0/3]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Work that takes a whole slice at once
@@ -27,14 +30,53 @@ Blocks are `Size-Block` pairs, and the first Skip items belong to another chunk.
 %!  batch_task(+Task, -Batch, -Then) is semidet.
 
 batch_task(Module:Task, Batch, Module:Then) :-
+    (   current_predicate(Module:task_flush/1)
+    ->  true
+    ;   \+ \+ ignore(Module:task_step(Task, _, _, _, _, _))    % Another rank loads it when called.
+    ),
     current_predicate(Module:task_batch/3),
     Module:task_batch(Task, Batch, Then).
 
 %!  closure_batch(+Closure, -Batch, -Then) is semidet.
 %
-%   A hook: call(Closure, Item, Value) is call(Then, Result, Value) on Batch's result for Item.
+%   call(Closure, Item, Value) is call(Then, Result, Value) on Batch's result for Item.
+%   Only the modules that call Python have such closures, and they say so with batch/3.
 
-:- multifile closure_batch/3.
+closure_batch(Qualified, Batch, Then) :-
+    strip_module(Qualified, Module, Closure),
+    sub_atom(Module, 0, _, _, prolog_mr_python),
+    Module:batch(Closure, Batch, Then).
+
+%!  batch_values(+Closure, +Items:list, -Values:list) is semidet.
+%
+%   As maplist/3, for a Closure that has one solution, in few batches if it has those.
+
+batch_values(Closure, Items, Values) :-
+    (   closure_batch(Closure, Batch, _)
+    ->  length(Items, Count),
+        batches(Items, 0, Count, Batch, Values)
+    ;   maplist(Closure, Items, Values)
+    ).
+
+batches([], _, _, _, Values) =>
+    Values = [].
+batches(Items, From, Stop, Batch, Values) =>
+    call(Batch, slice(Items, From, Stop), Results, _, End),
+    (   End = raised(_, Error)
+    ->  throw(Error)
+    ;   End = reached(To, Rest),
+        append(Results, Later, Values),
+        batches(Rest, To, Stop, Batch, Later)
+    ).
+
+%!  slice_prefix(+Slice, -Items:list) is det.
+%
+%   Items are exactly those of Slice.
+
+slice_prefix(slice(All, From, Stop), Items) :-
+    Count is Stop - From,
+    length(Items, Count),
+    append(Items, _, All).
 
 :- public batch_loop/12.
 

@@ -11,7 +11,6 @@
             warn_of_doubts/1,           % +Problem
             with_settings/3,            % +Problem, +Settings, :Goal
             problem_file/3,             % +Problem, ?Role, ?File
-            depth_bound/2,              % +Problem, -Depth
             clear_module/1,             % +Module
             problem_module/2,           % +Problem, -Module
             problem_stem/2,             % +Problem, -Stem
@@ -162,8 +161,6 @@ add_engine(Problem) :-
     ;   new_engine(Module, Module:example, [depth(Depth)], Engine),
         assertz(Module:'$engine'(Engine))
     ).
-
-%!  depth_bound(+Problem, -Depth:nonneg) is det.
 
 depth_bound(Problem, Depth) :-
     problem_setting(Problem, depth, Given),
@@ -351,7 +348,6 @@ clear_module(Module) :-
     ;   true
     ),
     forall(( current_predicate(Name, Module:Head),
-             \+ sub_atom(Name, 0, _, _, '$wrap$'),      % A table's wrapper would dangle.
              \+ predicate_property(Module:Head, imported_from(_)),
              \+ predicate_property(Module:Head, thread_local),
              functor(Head, Name, Arity)

@@ -7,7 +7,7 @@
 :- use_module(history, [store_call/3]).
 :- use_module(inputs, [node_inputs/2]).
 :- use_module('../run/runner', [prepare/3, run_prepared/4]).
-:- use_module(saved, [stored_graph/3]).
+:- use_module(saved, [stored_graph/4]).
 :- use_module('../run/stream', [stream_digest/2]).
 
 /** <module> Running a recorded run again, with its recorded code
@@ -20,7 +20,7 @@
 replay(Number, Options, replay(Result, Changes)) :-
     must_be(positive_integer, Number),
     store_call(recorded, [Number], -(Plan, Code, Recorded, Inputs)),
-    stored_graph(Plan, Code, Nodes),
+    stored_graph(Plan, Code, released, Nodes),
     findall(Source, ( member(Source, Nodes), arg(2, Source, source(files(_))) ), Sources),
     findall(Path-Hash, ( member(Source, Sources), current_file(Source, Path, Hash) ), Files),
     findall(Change, input_change(Inputs, Files, Change), Unsorted),

@@ -5,6 +5,7 @@
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(error), [domain_error/2, existence_error/2]).
 :- use_module(library(prolog_code), [extend_goal/3]).
+:- autoload(library(terms), [mapsubterms/3]).
 :- use_module(graph, [op_goal/3]).
 :- use_module(plan, [at_step/3]).
 :- use_module(types, [type_fits/2]).
@@ -89,6 +90,13 @@ control((A -> B), [A, B]).
 control(\+ A, [A]).
 
 %   output_type(+Op, +InputTypes, +Takes, +Gives, -Type)
+output_type(python(Op), Items0, Takes, Gives, Type) =>
+    (   Items0 = [Left, Right],         % To Python, an atom and a string are both a str.
+        mapsubterms(any_text, Right, Widened)
+    ->  Items = [Left, Widened]
+    ;   Items = Items0
+    ),
+    output_type(Op, Items, Takes, Gives, Type).
 output_type(source(Source), _, _, _, Type) =>
     source_type(Source, Type).
 output_type(Op, [Item], Takes, Gives, Type), replaces_item(Op) =>
@@ -136,6 +144,10 @@ output_type(_, [Item], Takes, _, Type) =>
     ->  Type = Takes
     ;   Type = Item
     ).
+
+any_text(Type, any) :-
+    atom(Type),
+    memberchk(Type, [atom, string]).
 
 replaces_item(map(_, _)).
 replaces_item(flat_map(_)).

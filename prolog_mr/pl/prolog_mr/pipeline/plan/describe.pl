@@ -75,6 +75,8 @@ note(fused(Steps), Note) :-
     member(_-Op, Steps),
     note(Op, Note).
 note(prefilter(_, _, _), 'filter moved ahead of a shuffle').
+note(python(Op), Note) :-
+    note(Op, Note).
 note(local(join), 'no shuffle if the right side is small').
 note(local(Op), 'aggregated locally first') :-
     Op \== join.

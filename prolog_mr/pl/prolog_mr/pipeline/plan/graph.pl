@@ -2,6 +2,8 @@
           [ op_kind/2,                  % +Op, -Kind
             op_goal/3,                  % +Op, -Goal, -Extra
             op_with_goal/3,             % +Op0, +Goal, -Op
+            python_op/2,                % +Op0, -Op
+            python_node/2,              % +Node0, -Node
             node_index/2,               % +Nodes, -Index
             node_consumers/2,           % +Nodes, -Consumers
             reachable_nodes/2           % +Nodes0, -Nodes
@@ -24,13 +26,15 @@ An Op that calls a user's goal has it, module-qualified, as first argument.
   - source: source(S), S being list(Hash, Length), range(First, Last, Step),
     facts(Module:Name/Arity, Indices), files(Data) or `input`
   - narrow: map(G, OnFailure), map_values(G, OnFailure), filter(G),
-    filter_keys(G), flat_map(G), keys, values, type
+    filter_keys(G), flat_map(G), keys, values, type, and `simplified`, which
+    gives Python's dicts and numbers to a Prolog caller as its own
   - wide: group_by_key, reduce_by_key(G, Partial), join, cogroup, intersection,
     distinct, sort, sort_by(G), top(N), top_by(G, N), sample(Fraction, Seed)
   - other: union, take(N), cache
   - ending: collect, stream, count, reduce(G, Partial), save(Dir)
 
-Partial is `[]` or [partial(Boolean)].
+Partial is `[]` or [partial(Boolean)]. In python(Op), the wide Op compares keys
+as Python does.
 
 The optimiser adds prefilter(G, Focus, Guard), which is narrow, and
 fused(Path-Op pairs), local(Op) and cache(Key, Reason). The executor has
@@ -57,6 +61,7 @@ kind(flat_map, narrow).
 kind(keys, narrow).
 kind(values, narrow).
 kind(type, narrow).
+kind(simplified, narrow).
 kind(prefilter, narrow).
 kind(union, other).
 kind(take, other).
@@ -81,15 +86,34 @@ op_goal(reduce_by_key(Goal, _), Goal, 2).
 op_goal(sort_by(Goal), Goal, 2).
 op_goal(top_by(Goal, _), Goal, 2).
 op_goal(reduce(Goal, _), Goal, 2).
+op_goal(python(Op), Goal, Extra) :- op_goal(Op, Goal, Extra).
 op_goal(prefilter(Goal, _, _), Goal, 1).
 op_goal(finish(Goal, _), Goal, 2).
 op_goal(keyed_by(Goal, _, _), Goal, 2).
 
 %!  op_with_goal(+Op0, +Goal, -Op) is det.
 
-op_with_goal(Op0, Goal, Op) :-
+op_with_goal(python(Op0), Goal, Op) =>
+    op_with_goal(Op0, Goal, Inner),
+    Op = python(Inner).
+op_with_goal(Op0, Goal, Op) =>
     Op0 =.. [Name, _|Arguments],
     Op =.. [Name, Goal|Arguments].
+
+%!  python_op(+Op0, -Op) is det.
+%!  python_node(+Node0, -Node) is det.
+%
+%   The same with Python's keys, if it compares any.
+
+python_node(node(Id, Op0, Inputs, Step), node(Id, Op, Inputs, Step)) :-
+    python_op(Op0, Op).
+
+python_op(Op0, Op) :-
+    (   op_kind(Op0, wide),
+        \+ memberchk(Op0, [python(_), sample(_, _)])
+    ->  Op = python(Op0)
+    ;   Op = Op0
+    ).
 
 %!  node_index(+Nodes, -Index:assoc) is det.
 %

@@ -1,7 +1,8 @@
 :- module(prolog_mr_list_data,
           [ list_source/3,              % +Data, -Source, -Holder
             held_items/2,               % +Holder, -Items
-            keep_list/2,                % +Items, -Key
+            keep_list/3,                % +Items, +Sealed, -Key
+            sealed_list/1,              % +Hash
             drop_list/1,                % +Key
             forget_last_list/0
           ]).
@@ -15,11 +16,12 @@ hashing it, or converting it from Python, can take longer than the round.
 
 :- dynamic
     kept/3,                             % Key, Source, Record
+    sealed/2,                           % Hash, Key
     last_list/2.                        % Bytes, Hash
 
 %!  list_source(+Data, -Source, -Holder) is semidet.
 %
-%   Data is a list, or '$kept'(Key) from keep_list/2. Source is list(Hash, Length).
+%   Data is a list, or '$kept'(Key) from keep_list/3. Source is list(Hash, Length).
 
 list_source('$kept'(Key), Source, Holder) =>
     kept(Key, Source, _),
@@ -60,15 +62,23 @@ held_items(kept(Key), Items) :-
     !,
     instance(Record, Items).
 
-%!  keep_list(+Items:list, -Key:integer) is det.
+%!  keep_list(+Items:list, +Sealed:boolean, -Key:integer) is det.
+%!  sealed_list(+Hash) is semidet.
 %!  drop_list(+Key) is det.
+%
+%   Sealed says that Items hold the seals of python/seals.pl.
 
-keep_list(Items, Key) :-
+keep_list(Items, Sealed, Key) :-
     term_digest(Items, Hash),
     length(Items, Length),
     flag(prolog_mr_lists, Key, Key + 1),
     recordz(prolog_mr_lists, Items, Record),
-    assertz(kept(Key, list(Hash, Length), Record)).
+    assertz(kept(Key, list(Hash, Length), Record)),
+    forall(Sealed == true, assertz(sealed(Hash, Key))).
+
+sealed_list(Hash) :-
+    once(sealed(Hash, _)).
 
 drop_list(Key) :-
+    retractall(sealed(_, Key)),
     forall(retract(kept(Key, _, Record)), erase(Record)).

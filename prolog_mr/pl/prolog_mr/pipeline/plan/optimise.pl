@@ -82,6 +82,12 @@ aggregated(Graph, node(Id, map_values(Goal, error), [Input], Step), Node),
         sole_input(Graph, Input, node(_, group_by_key, Inputs, _)),
         combines(reduce_by_key(Goal, [])) =>
     Node = node(Id, local(reduce_by_key(Goal, [])), Inputs, Step).
+aggregated(Graph, node(Id, map_values(Goal, error), [Input], Step), Node),
+        sole_input(Graph, Input, node(_, python(group_by_key), Inputs, _)),
+        combines(reduce_by_key(Goal, [])) =>
+    Node = node(Id, python(local(reduce_by_key(Goal, []))), Inputs, Step).
+aggregated(_, node(Id, python(Op), Inputs, Step), Node), combines(Op) =>
+    Node = node(Id, python(local(Op)), Inputs, Step).
 aggregated(_, node(Id, Op, Inputs, Step), Node), combines(Op) =>
     Node = node(Id, local(Op), Inputs, Step).
 aggregated(_, Node0, Node) =>
@@ -97,6 +103,8 @@ combines(Op) =>
 
 broadcast(_, node(Id, join, Inputs, Step), Node) =>
     Node = node(Id, local(join), Inputs, Step).
+broadcast(_, node(Id, python(join), Inputs, Step), Node) =>
+    Node = node(Id, python(local(join)), Inputs, Step).
 broadcast(_, Node0, Node) =>
     Node = Node0.
 

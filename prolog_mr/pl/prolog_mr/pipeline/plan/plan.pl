@@ -1,6 +1,7 @@
 :- module(prolog_mr_plan,
           [ steps_plan/5,               % :Data, :Steps, +Ending, +Options, -Plan
             fragment_plan/2,            % :Steps, -Plan
+            seals_values/1,             % +Nodes
             at_step/3                   % +Path, +Step, :Goal
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
@@ -8,8 +9,8 @@
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module('../../base/digest', [term_digest/2]).
-:- use_module(graph, [op_kind/2]).
-:- use_module(list_data, [list_source/3]).
+:- use_module(graph, [op_goal/3, op_kind/2, python_node/2]).
+:- use_module(list_data, [list_source/3, sealed_list/1]).
 :- use_module(steps, [step_op/6]).
 :- use_module(wording, [step_error/2]).
 :- autoload('../../files/parts', [file_source/1]).
@@ -114,6 +115,8 @@ new_data(Data, scope(Module, Prefix, _), Cursor, Draft0, Draft) =>
 
 saved(saved(Name), Name, latest).
 saved(saved(Name, Version), Name, Version).
+saved('$python'(Saved), Name, Version) :-
+    saved(Saved, Name, Version).
 
 source(range(First, Last), Module, Source) =>
     source(range(First, Last, 1), Module, Source).
@@ -196,7 +199,11 @@ round(Scope, Steps, _, Id0-Draft0, Id-Draft) :-
 %   saved pipeline. Input is `none` where it is used as Data.
 splice(Saved, Prefix, Input, Id, Draft0, Draft) :-
     saved(Saved, Name, Version),
-    saved_graph(Name, Version, Nodes),
+    saved_graph(Name, Version, Stored),
+    (   Saved = '$python'(_)
+    ->  maplist(python_node, Stored, Nodes)
+    ;   Nodes = Stored
+    ),
     (   memberchk(node(_, source(input), _, _), Nodes)
     ->  Role = steps
     ;   Role = source
@@ -206,9 +213,29 @@ splice(Saved, Prefix, Input, Id, Draft0, Draft) :-
         ;   Role == steps
         )
     ->  empty_assoc(Renamed),
-        foldl(splice_node(Prefix, Input), Nodes, s(Renamed, _, Draft0), s(_, Id, Draft))
+        foldl(splice_node(Prefix, Input), Nodes, s(Renamed, _, Draft0), s(_, Last, Draft1))
     ;   throw(error(saved_pipeline_role(Name, Role), _))
+    ),
+    (   Saved \= '$python'(_),
+        seals_values(Nodes),
+        \+ ends(Last, Draft1, _)
+    ->  add_node(simplified, [Last], step(Prefix, any, any), Id, Draft1, Draft)
+    ;   Id-Draft = Last-Draft1
     ).
+
+%!  seals_values(+Nodes) is semidet.
+%
+%   Some items may hold Python's values in the seals of python/seals.pl.
+
+seals_values(Nodes) :-
+    member(node(_, Op, _, _), Nodes),
+    (   Op = source(files(Data))
+    ->  Data =.. [_, _, sealed]
+    ;   Op = source(list(Hash, _))
+    ->  sealed_list(Hash)
+    ;   op_goal(Op, prolog_mr_python:_, _)
+    ),
+    !.
 
 splice_node(Prefix, Input, Node, s(Renamed0, _, Draft0), s(Renamed, Id, Draft)) :-
     Node = node(Old, Op, OldInputs, step(Inner, Takes, Gives)),

@@ -30,6 +30,8 @@ Focus says what Goal is called on, for an item K-V:
 
 The copy passes only steps that could not raise an error on what it drops. With
 Guard `numbers` it drops only pairs whose value a library reducer would accept.
+Keys that are equal to Python may look different to Goal, so with those it enters
+only the left side of a join, whose keys are the result's.
 */
 
 %!  move_filters(+Nodes0, -Nodes) is det.
@@ -67,7 +69,7 @@ rise(Index-Consumers, Goal, at(_, Id, Focus0, any, Passed0),
     get_assoc(Id, Index, node(_, Op, Inputs, _)),
     nth1(N, Inputs, Input),
     once(passes(Op, N, Goal, Focus0, Focus, Guard)),
-    (   memberchk(Op, [join, intersection])
+    (   memberchk(Op, [join, python(join), intersection])
     ->  without_generators(Goal, 1)
     ;   true
     ),
@@ -78,6 +80,8 @@ rise(Index-Consumers, Goal, at(_, Id, Focus0, any, Passed0),
 
 passes(Op, _, _, Focus, Focus, any) :-
     memberchk(Op, [sort, distinct, intersection, union, type]).
+passes(python(join), 1, Goal, Focus0, Focus, Guard) :-
+    passes(join, 1, Goal, Focus0, Focus, Guard).
 passes(Op, _, Goal, Focus0, Focus, Guard) :-
     keeps_keys(Op, Guard),
     key_focus(Focus0, Goal, Focus).

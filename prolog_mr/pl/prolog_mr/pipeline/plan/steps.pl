@@ -6,7 +6,7 @@
 :- use_module(library(lists), [append/3]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../../job/reducers', [reducer_kind/3]).
-:- use_module(graph, [op_goal/3]).
+:- use_module(graph, [op_goal/3, python_op/2]).
 :- use_module(types, [declared_types/3]).
 :- autoload('../../files/paths', [output_path/2]).
 
@@ -16,11 +16,15 @@
 %!  step_op(+Module, +Step, +Defaults:list, -Op, -Others:list, -Types:pair) is det.
 %
 %   Step performs Op on its input and on the Data in Others. Types is
-%   Takes-Gives. Defaults are the pipeline's options.
+%   Takes-Gives. Defaults are the pipeline's options. Python writes '$python'(Step)
+%   where the keys are its own.
 %
 %   @error domain_error(pipeline_step, Step) if there is no such step.
 
-step_op(Module, Step, Defaults, Op, Others, Types) :-
+step_op(Module, '$python'(Written), Defaults, Op, Others, Types) =>
+    step_op(Module, Written, Defaults, Plain, Others, Types),
+    python_op(Plain, Op).
+step_op(Module, Step, Defaults, Op, Others, Types) =>
     must_be(callable, Step),
     (   step_options(Step, Plain, Own),
         append(Own, Defaults, Options),

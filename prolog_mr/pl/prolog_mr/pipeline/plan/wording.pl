@@ -18,7 +18,9 @@ step_error(at(Path, Op), Formal) :-
     op_step(Op, Step),
     throw(error(Formal, pipeline_step(Path, Step))).
 
-step_failed(at(Path, Op), Item) :-
+step_failed(at(Path, python(Op)), Item) =>
+    step_failed(at(Path, Op), Item).
+step_failed(at(Path, Op), Item) =>
     once(op_goal(Op, Goal, Extra)),
     closure_indicator(Goal, Extra, Indicator),
     (   ( Op = reduce(_, _) ; Op = reduce_by_key(_, _) )
@@ -48,6 +50,10 @@ step_text(Step, Text) :-
 
 op_step(Op, Step), var(Op) =>
     Step = Op.
+op_step(python(Op), Step) =>
+    op_step(Op, Step).
+op_step('$python'(Op), Step) =>
+    op_step(Op, Step).
 op_step(local(Op), Step) =>
     op_step(Op, Step).
 op_step(source(range(First, Last, 1)), Step) =>

@@ -1,9 +1,11 @@
 :- module(prolog_mr_chain,
-          [ chain_goal//6               % +Ops, ?In, -Out, ?Tag, -Goal, -Solutions
+          [ chain_goal//6,              % +Ops, ?In, -Out, ?Tag, -Goal, -Solutions
+            wrapped/4                   % +Wrap, ?Tag, ?Value, -Wrapped
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module('../../team/kernel', [closure_call/4]).
+:- use_module('../../python/seals', []).
 :- use_module('../plan/wording', [step_error/2, step_failed/2]).
 
 :- set_prolog_flag(optimise, true).
@@ -12,7 +14,8 @@
 
 A chain is a list of at(Path, Written)-Op pairs. Op is a narrow operation of
 graph.pl, or one of those below with which the executor writes and reads
-shuffles. Path and Written name the step in errors.
+shuffles. Of those, own(Goal) calls a predicate of ours. Path and Written
+name the step in errors.
 */
 
 %!  chain_goal(+Ops, ?In, -Out, ?Tag, -Goal, -Solutions)// is det.
@@ -56,6 +59,10 @@ op_goal(values, At, In, Value, _, Pair) -->
     pair_goal(At, In, _, Value, Pair).
 op_goal(type, _, Item, Item, _, true) -->
     [].
+op_goal(simplified, _, In, Out, _, prolog_mr_seals:simplified(In, Out)) -->
+    [].
+op_goal(own(G), _, In, Out, _, Call) -->
+    call_goal(G, [In, Out], Call).
 op_goal(prefilter(G, Focus, Guard), _, Item, Item, _, \+ ( Fits, Rejected )) -->
     { focus(Focus, Guard, Item, Argument, Fits),
       Rejected = (\+ catch(Call, error(_, _), true))
@@ -99,6 +106,8 @@ op_goal(keyed_by(G, _, Wrap), At, Item, Key-Value, Tag, ( Call -> true ; Failed 
     { wrapped(Wrap, Tag, Item, Value) },
     call_goal(G, [Item, Key], Call),
     on_failure(error, At, Item, Failed).
+op_goal(own_key(Wrap), _, Item, Item-Value, Tag, true) -->
+    { wrapped(Wrap, Tag, Item, Value) }.
 op_goal(tag_into_key, _, In, (Key-Tag)-Value, _, In = Key-(Tag-Value)) -->
     [].
 op_goal(wrap(Wrap), _, Item, Wrapped, Tag, true) -->
@@ -136,6 +145,8 @@ on_failure(error, At, Item, prolog_mr_chain:step_failed(Where, Item)) -->
 pair_goal(At, Item, Key, Value, ( nonvar(Item), Item = Key-Value -> true ; Raise )) -->
     [Where=At],
     { Raise = prolog_mr_chain:step_error(Where, type_error(pair, Item)) }.
+
+%!  wrapped(+Wrap, ?Tag, ?Value, -Wrapped) is det.
 
 wrapped(plain, _, Value, Value).
 wrapped(tagged, Tag, Value, Tag-Value).

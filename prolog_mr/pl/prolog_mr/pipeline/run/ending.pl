@@ -9,6 +9,7 @@
 :- use_module('../plan/wording', [step_failed/2]).
 :- autoload('../../files/output', [with_output_directory/4, write_part/3]).
 :- autoload('../../shuffle/combiner', [with_combiner/5]).
+:- autoload('../../python/seals', [simplified/2]).
 :- autoload(cursor, [cursor_items/3, open_cursor/5]).
 
 /** <module> The operations that give a pipeline its result
@@ -56,13 +57,15 @@ branch_items(Run, To, Branch0, Items) =>
 reduced(Combiner, Finish, Run, Path-Op, Branches, Value) :-
     arg(1, Op, Goal),
     (   slice_reducer(Combiner, Branches, Needs)
-    ->  maplist(run_stage(Run, Op, partial(Goal, Needs)), Branches, Lists),
+    ->  opened_goal(Run, Goal, Opened),
+        maplist(run_stage(Run, Op, partial(Opened, Needs)), Branches, Lists),
         append(Lists, Values),
         Last = Finish
     ;   collected(Run, Op, Branches, Values),
         Last = Goal
     ),
-    copy_term(Last, Copy),
+    opened_goal(Run, Last, Final),
+    copy_term(Final, Copy),
     (   call(Copy, Values, Result)
     ->  Value = Result
     ;   step_failed(at(Path, Op), Values)
@@ -77,12 +80,16 @@ slice_reducer(exact(_), _, integers).
 slice_reducer(partial(_), Branches, any) :-
     forall(member(Branch, Branches), arg(3, Branch, position)).
 
-next_items(Run, Cursor, Sum, Items) :-
+next_items(Run, Cursor, Sum, Terms) :-
     repeat,
     (   cursor_items(Run, Cursor, Items)
     ->  arg(1, Sum, Digest0),
         digest_add(Items, Digest0, Digest),
-        nb_setarg(1, Sum, Digest)
+        nb_setarg(1, Sum, Digest),
+        (   Run = run(_, _, [sealed(true)|_])
+        ->  maplist(simplified, Items, Terms)
+        ;   Terms = Items
+        )
     ;   !,
         fail
     ).

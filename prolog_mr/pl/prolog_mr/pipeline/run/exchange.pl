@@ -37,7 +37,8 @@ order_wraps(Branches, Kind, Wraps) =>
 %!  shuffled(+Run, +To, +Options, +Branches, -Branch) is det.
 %
 %   Branch has the Key-Values groups of the pairs that Branches give. Options
-%   go to the shuffle, ahead of the run's own.
+%   go to the shuffle, ahead of the run's own. With slices(Goal), the groups of each
+%   slice are first combined, as in stage.pl.
 
 shuffled(Run, To, Options, Branches, branch(To, parts(Parts), Order, [], [Close])) :-
     open_shuffle(Run, Options, Shuffle, Close),
@@ -63,6 +64,8 @@ shuffle_option(memory_limit(_)).
 feed(Run, To, Options, Shuffle, Branch, Base, Next) :-
     (   memberchk(combiner(partial(Reduce)), Options)
     ->  Sink = batches(Shuffle, Base, reduced(Reduce))
+    ;   memberchk(slices(Combine), Options)
+    ->  Sink = batches(Shuffle, Base, combined(Combine))
     ;   Sink = shuffle(Shuffle, Base)
     ),
     run_stage(Run, To, Sink, Branch, _),

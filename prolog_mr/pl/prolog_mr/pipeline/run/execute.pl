@@ -13,6 +13,7 @@
 :- use_module(ending, [ending/6]).
 :- autoload('../../files/parts', [file_parts/3]).
 :- autoload(exchange, [in_order/3]).
+:- autoload(python_wide, [python_wide/5]).
 :- autoload(wide, [wide/5]).
 
 /** <module> Running an optimised plan
@@ -83,7 +84,10 @@ node_value(_, node(_, Op, Inputs, step(Path, _, _)), Context, Branches) =>
     arg(1, Context, Run),
     maplist(value(Context), Inputs, Sides),
     append(Sides, All),
-    consume(Run, All, wide(Op, Run, Path, Sides, Branches), Branches).
+    (   Op = python(Inner)
+    ->  consume(Run, All, python_wide(Inner, Run, Path, Sides, Branches), Branches)
+    ;   consume(Run, All, wide(Op, Run, Path, Sides, Branches), Branches)
+    ).
 
 source_data(list(_, _), Id, context(_, _, _, Lists), Data) =>
     memberchk(Id-Holder, Lists),

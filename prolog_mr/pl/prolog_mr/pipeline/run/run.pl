@@ -3,6 +3,7 @@
             run_workers/2,              % +Run, -Workers
             run_stage/5,                % +Run, +To, +Sink, +Branch, -Payloads
             add_ops/3,                  % +Ops, +Branch0, -Branch
+            opened_goal/3,              % +Run, +Goal, -Opened
             closed_by/3,                % +Close, +Branch0, -Branch
             new_store/3,                % +Run, +Overflow, -Store
             hold/6,                     % +Run, +Store, +Branch, +To, +Sampled, -Blocks
@@ -24,6 +25,8 @@
 :- use_module('../plan/graph', [op_goal/3, op_with_goal/3]).
 :- use_module(stage, []).
 :- use_module(trace, [job_stage/7]).
+:- autoload(library(aggregate), [aggregate_all/3]).
+:- autoload('../../python/seals', [opened_closure/2]).
 :- autoload(resident, [blocks_parts/4, close_store/1, open_store/4]).
 
 :- meta_predicate
@@ -32,7 +35,8 @@
 
 /** <module> One run of a plan: its jobs, and what it holds on the workers
 
-A Run is run(Id, Communicator, Options).
+A Run is run(Id, Communicator, Options). Beside the caller's, the options have
+sealed(true) if items may hold Python's values.
 
 The value of a node is a list of branches, whose items follow one another. A
 branch is work not yet done:
@@ -90,13 +94,14 @@ run_stage(Run, To, Sink, branch(From, Data, joined(Order, Before), After, _), Pa
     run_stage(Run, To, Sink, branch(From, Data, Order, Ops, []), Payloads).
 run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) =>
     Run = run(Id, Communicator, Options0),
-    maplist(link, Ops, Chain),
+    maplist(link(Run), Ops, Chain),
+    stage_order(Id, Ops, Order, StageOrder),
     select_option(needs(Needs0), Options0, Options1, []),
     foldl(op_need, [[]-To|Ops], Needs, Needs0),
     sink_option(Sink, Option),
     Options = [Option, trace(Events), needs(Needs)|Options1],
     get_time(Start),
-    run_job(Communicator, prolog_mr_stage:stage(Order, Chain, Sink), Data, Options, Values),
+    run_job(Communicator, prolog_mr_stage:stage(StageOrder, Chain, Sink), Data, Options, Values),
     get_time(End),
     pairs_keys_values(Values, Counts, Lists),
     sum_list(Counts, Rows),
@@ -114,12 +119,32 @@ sink_option(_, Option) => Option = posts(false).
 
 %   The link of a chain has the step for its errors, and a goal that no item
 %   can change for the next one.
-link(Path-Op0, at(Path, Written)-Op) :-
+link(Run, Path-Op0, at(Path, Written)-Op) :-
     written(Op0, Written),
-    (   op_goal(Op0, Goal, Extra)
+    (   op_goal(Op0, Goal, Extra),
+        Goal \= prolog_mr_python:_
     ->  isolated(Goal, Extra, Isolated),
-        op_with_goal(Op0, Isolated, Op)
+        opened_goal(Run, Isolated, Opened),
+        op_with_goal(Op0, Opened, Op)
     ;   Op = Op0
+    ).
+
+% The number of earlier jobs tells this one's items from theirs.
+stage_order(Id, Ops, Order, python(Salt, Order)) :-
+    member(_-Op, Ops),
+    op_goal(Op, prolog_mr_python:_, _),
+    !,
+    aggregate_all(count, logged(Id, _), Salt).
+stage_order(_, _, Order, Order).
+
+%!  opened_goal(+Run, +Goal, -Opened) is det.
+%
+%   Opened shows Goal what Python's values stand for, if Run has any.
+
+opened_goal(run(_, _, Options), Goal, Opened) :-
+    (   memberchk(sealed(true), Options)
+    ->  opened_closure(Goal, Opened)
+    ;   Opened = Goal
     ).
 
 written(finish(_, Op), Written) => Written = Op.

@@ -13,6 +13,7 @@
 :- use_module('../history/history', [record_run/3, recording/1]).
 :- use_module('../history/inputs', [graph_inputs/2, table_input/2]).
 :- use_module('../plan/optimise', [optimise/5, uses_caches/2]).
+:- use_module('../plan/plan', [seals_values/1]).
 :- use_module('../plan/reuse', [remember_keys/1]).
 :- use_module(run, [new_run_id/1, release_all/1, take_stages/2]).
 :- use_module('../history/versions', [graph_program/3]).
@@ -35,9 +36,13 @@ Prepared is a dict with everything that is known before a run:
 %
 %   Check and optimise Plan. None of its goals is called.
 
-prepare(plan(Written, Lists), Options, Prepared) :-
+prepare(plan(Written, Lists), Given, Prepared) :-
     get_time(Started),
-    forall(option(cache_limit(Bytes), Options), must_be(nonneg, Bytes)),
+    forall(option(cache_limit(Bytes), Given), must_be(nonneg, Bytes)),
+    (   seals_values(Written)
+    ->  Options = [sealed(true)|Given]
+    ;   Options = Given
+    ),
     check_graph(Written),
     option_teams(Options, Teams),
     (   ( recording(Options) ; uses_caches(Written, Options) )

@@ -7,6 +7,7 @@
 :- use_module(chain, [chain_goal//6]).
 :- autoload('../../job/reducers', [reduce/3]).
 :- autoload('../../shuffle/buffer', [emit_goal/5, shuffle_add/3, shuffle_buffer/3, shuffle_flush/1]).
+:- autoload(python_chain, [chain_batch/4]).
 :- autoload(resident, [keep_block/3]).
 
 :- set_prolog_flag(optimise, true).
@@ -14,7 +15,8 @@
 /** <module> The task that workers run for a pipeline
 
 The task stage(Order, Ops, Sink) passes each item through the chain Ops and
-into Sink. Order is explained in run.pl. The value of a slice is Rows-Payload,
+into Sink. Order is explained in run.pl; for a chain that calls Python it is
+python(Salt, Order), as in python_chain.pl. The value of a slice is Rows-Payload,
 Rows being the number of items that reached the sink.
 
 | Sink                   | Payload |
@@ -30,10 +32,13 @@ Rows being the number of items that reached the sink.
 The last two send pairs to a shuffle, with Base added to their positions.
 `shuffle` sends each as it comes. `batches` sorts those of a slice first, and
 sends Range-Run pairs if How is ranges(Splitters), or one value for each key if
-it is reduced(Reduce).
+it is reduced(Reduce), or combined(Goal), which is called on all the groups.
 */
 
-:- public task_step/6, task_open/3, task_close/3, task_flush/1.
+:- public task_batch/3, task_step/6, task_open/3, task_close/3, task_flush/1.
+
+task_batch(stage(python(Salt, Order), Ops, Sink), Batch, stage(position, [], Sink)) :-
+    chain_batch(Salt, Order, Ops, Batch).
 
 task_step(stage(Order, Ops, Sink), Bindings, Item, S0, S, ( Unpack, Body )) :-
     unpack(Order, Item, In, Tag, Unpack),
@@ -114,6 +119,9 @@ batch(ranges(Splitters), Sorted, Batch) =>
 batch(reduced(Reduce), Sorted, Batch) =>
     group_pairs_by_key(Sorted, Groups),
     maplist(reduced_group(Reduce), Groups, Batch).
+batch(combined(Reduce), Sorted, Batch) =>
+    group_pairs_by_key(Sorted, Groups),
+    call(Reduce, Groups, Batch).
 
 reduced_group(Reduce, Key-Values, Key-Value) :-
     reduce(Reduce, Values, Value).

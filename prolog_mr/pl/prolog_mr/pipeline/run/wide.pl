@@ -1,5 +1,7 @@
 :- module(prolog_mr_wide,
-          [ wide/5                      % +Op, +Run, +Path, +Inputs, -Branches
+          [ wide/5,                     % +Op, +Run, +Path, +Inputs, -Branches
+            sorted_by/6,                % +KeyOps, +Op, +Run, +Path, +Input, -Branches
+            top_by/7                    % +KeyOps, +Op, +N, +Where, +Run, +Input, -Branches
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, append/3, member/2, subtract/3]).
@@ -68,14 +70,8 @@ wide(sort, Run, Path, [Input], Branches) =>
     sorted(Run, sort, Keyed, Pairs),
     then([Path-first], Pairs, Branches).
 wide(sort_by(Goal), Run, Path, [Input], Branches) =>
-    order_wraps(Input, Kind, Wraps),
-    maplist(with_key(Path, sort_by(Goal)), Wraps, Input, Keyed0),
-    (   Kind == tagged
-    ->  maplist(add_ops([Path-tag_into_key]), Keyed0, Keyed)
-    ;   Keyed = Keyed0
-    ),
-    sorted(Run, sort_by(Goal), Keyed, Pairs),
-    then([Path-second], Pairs, Branches).
+    sorted_by(Wrap^[Path-keyed_by(Goal, sort_by(Goal), Wrap)], sort_by(Goal), Run, Path, Input,
+              Branches).
 wide(local(Op), Run, Path, [Input], Branches) =>
     top(Op, local, Run, Path, Input, Branches).
 wide(sample(Fraction, Seed), Run, Path, [Input], Branches) =>
@@ -126,9 +122,30 @@ one_side(Side, Path, Op, Input, Kind, Pairs) :-
 as_pairs(Path, Op, Wrap, Branch0, Branch) :-
     add_ops([Path-pair(Op, Wrap)], Branch0, Branch).
 
-with_key(Path, Op, Wrap, Branch0, Branch) :-
-    arg(1, Op, Goal),
-    add_ops([Path-keyed_by(Goal, Op, Wrap)], Branch0, Branch).
+%!  sorted_by(+KeyOps, +Op, +Run, +Path, +Input, -Branches) is det.
+%!  top_by(+KeyOps, +Op, +N, +Where, +Run, +Input, -Branches) is det.
+%
+%   KeyOps is Wrap^Ops, where Ops pair each item's key with the item as Wrap has it.
+
+sorted_by(KeyOps, Op, Run, Path, Input, Branches) :-
+    order_wraps(Input, Kind, Wraps),
+    maplist(with_key(KeyOps), Wraps, Input, Keyed0),
+    (   Kind == tagged
+    ->  maplist(add_ops([Path-tag_into_key]), Keyed0, Keyed)
+    ;   Keyed = Keyed0
+    ),
+    sorted(Run, Op, Keyed, Pairs),
+    then([Path-second], Pairs, Branches).
+
+top_by(KeyOps, Op, N, Where, Run, Input, [branch(Op, Items, position, [], [])]) :-
+    foldl(with_rank(KeyOps), Input, Keyed, 1, _),
+    greatest_of(key, N, Where, Run, Op, Keyed, Ranked),
+    pairs_values(Ranked, Tagged),
+    pairs_values(Tagged, Items).
+
+with_key(KeyOps, Wrap, Branch0, Branch) :-
+    copy_term(KeyOps, Wrap^Ops),
+    add_ops(Ops, Branch0, Branch).
 
 restored(plain, Groups, Groups).
 restored(tagged, Groups0, Groups) :-
@@ -144,14 +161,10 @@ top(top(N), Where, Run, _, Input, Branches) =>
     Branches = [branch(top(N), Items, position, [], [])].
 top(top_by(Goal, N), Where, Run, Path, Input, Branches) =>
     Op = top_by(Goal, N),
-    foldl(with_rank(Path, Op), Input, Keyed, 1, _),
-    greatest_of(key, N, Where, Run, Op, Keyed, Ranked),
-    pairs_values(Ranked, Tagged),
-    pairs_values(Tagged, Items),
-    Branches = [branch(Op, Items, position, [], [])].
+    top_by(Wrap^[Path-keyed_by(Goal, Op, Wrap)], Op, N, Where, Run, Input, Branches).
 
-with_rank(Path, Op, Branch0, Branch, Number, Next) :-
-    with_key(Path, Op, tagged(Number), Branch0, Branch),
+with_rank(KeyOps, Branch0, Branch, Number, Next) :-
+    with_key(KeyOps, tagged(Number), Branch0, Branch),
     Next is Number + 1.
 
 greatest_of(By, N, Where, Run, Op, Input, Greatest) :-

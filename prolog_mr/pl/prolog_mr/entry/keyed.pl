@@ -1,0 +1,141 @@
+:- module(prolog_mr_python_keyed,
+          [ by_python_key/5             % +Map, +Reduce, +Data, +Options, -Result
+          ]).
+:- use_module(library(apply), [maplist/3, maplist/4]).
+:- use_module(library(error), [type_error/2]).
+:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(option), [option/2, select_option/3, select_option/4]).
+:- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
+:- use_module('../job/reducers', [closure_indicator/3, reduce/3]).
+:- use_module('../python/keys', [combined_values/3, python_key/3]).
+:- use_module('../python/seals', [opened_closure/2, simplified/2, viewed/2]).
+:- use_module('../shuffle/combiner', [with_combiner/5]).
+:- use_module('../shuffle/keyed', [by_key/5]).
+:- use_module('../team/batches', [closure_batch/3, slice_prefix/2]).
+
+:- meta_predicate
+    keyed(2, +, +, +, -),
+    regrouped(+, 2, +, -).
+
+/** <module> A keyed job whose keys are Python's
+
+The shuffle gets python_key/3 of each key, and the key itself goes with its value. So a
+group has the first of its keys, as in a dict. With a partitioner, the shuffle's key is
+paired with what decides its reducer.
+*/
+
+%!  by_python_key(+Map, +Reduce, +Data, +Options:list, -Result) is det.
+%
+%   As map_reduce_by_key/5.
+
+by_python_key(Map, Reduce, Data, Given, Result) :-
+    (   closure_batch(Map, _, _),
+        \+ option(checkpoint(_), Given) % That would refuse a second try without the combiner.
+    ->  Partial = Given
+    ;   Partial = [partial(false)]
+    ),
+    partition(Given, Partition, Options0, Needs),
+    select_option(partial(_), Options0, Options, false),
+    (   option(output(_), Options)
+    ->  Destination = files
+    ;   Destination = caller
+    ),
+    opened_closure(Map, Opened),
+    with_combiner(Reduce, Partial, Combiner, Finish,
+                  (   opened_closure(Finish, Finishing),
+                      by_key(keyed(Opened, Combiner, Partition),
+                             regrouped(Destination, Finishing), Data, Found,
+                             [needs([closure(Map, 2), closure(Reduce, 2)|Needs])|Options])
+                  )),
+    (   Destination == files
+    ->  Result = Found
+    ;   findall(Pair, member(_-'$keyed'(Pair), Found), Result)
+    ).
+
+partition(Given, Partition, Options, Needs) :-
+    (   select_option(partitioner(Goal), Given, Rest)
+    ->  opened_closure(Goal, Opened),
+        (   closure_indicator(Goal, 3, Module:Name/Arity),
+            current_predicate(Module:Name/Arity)
+        ->  Partition = key,
+            Options = [partitioner(prolog_mr_python_keyed:by_goal(Goal))|Rest],
+            Needs = [closure(Goal, 3)]
+        ;   Partition = number(Opened),
+            Options = [partitioner(prolog_mr_python_keyed:by_number)|Rest],
+            Needs = [closure(Goal, 2)]
+        )
+    ;   Partition-Options-Needs = none-Given-[]
+    ).
+
+:- public keyed/5, regrouped/4, by_goal/4, by_number/3, batch/3, pairs_batch/7, groups_batch/5.
+
+by_goal(Goal, _-View, Reducers, Index) :-
+    call(Goal, View, Reducers, Index).
+
+by_number(_-Number, _, Number).
+
+keyed(Map, _, Partition, Item, Keyed) :-
+    call(Map, Item, Pair),
+    keyed_pair(Pair, Key-Value),
+    partitioned(Partition, Key-Value, Keyed).
+
+keyed_pair(Given-Value, Keyed) =>
+    python_key(equality, Given, Key),
+    Keyed = Key-(Given-Value).
+keyed_pair('$python'(class(_), Pair), Keyed) =>
+    keyed_pair(Pair, Keyed).
+keyed_pair(Other, _) =>
+    type_error(pair, Other).
+
+partitioned(none, Keyed, Keyed).
+partitioned(key, Key-(Given-Value), (Key-View)-(Given-Value)) :-
+    viewed(Given, View).
+partitioned(number(Goal), Key-(Given-Value), (Key-Number)-(Given-Value)) :-
+    once(call(Goal, Given, Number)).
+
+regrouped(Destination, Finish, Pairs, '$keyed'(Pair)) :-
+    first_key(Pairs, Key, Values),
+    reduce(Finish, Values, Value),
+    (   Destination == files
+    ->  simplified(Key-Value, Pair)
+    ;   Pair = Key-Value
+    ).
+
+%   batch(+Closure, -Batch, -Then): see closure_batch/3.
+
+batch(keyed(Map, Combiner, Partition), prolog_mr_python_keyed:Own, prolog_mr_python:solution) :-
+    closure_batch(Map, Batch, _),
+    Own = pairs_batch(Batch, Combiner, Partition).
+batch(regrouped(caller, Finish), prolog_mr_python_keyed:groups_batch(Batch), system:(=)) :-
+    closure_batch(Finish, Batch, _).
+
+% All the pairs of the slice count as its first item's.
+pairs_batch(Batch, Combiner, Partition, Slice, [Keyed], same, End) :-
+    call(Batch, Slice, Lists, _, End),
+    append(Lists, Given),
+    maplist(keyed_pair, Given, Pairs),
+    (   Combiner == none
+    ->  Combined = Pairs
+    ;   keysort(Pairs, Sorted),
+        group_pairs_by_key(Sorted, Groups),
+        pairs_keys_values(Groups, Keys, Members),
+        maplist(first_key, Members, Firsts, ValueLists),
+        combined_values(Combiner, ValueLists, Values),
+        pairs_keys_values(Own, Firsts, Values),
+        pairs_keys_values(Combined, Keys, Own)
+    ),
+    maplist(partitioned(Partition), Combined, Keyed).
+
+groups_batch(Batch, Slice, Results, same, End) :-
+    Slice = slice(_, From, Stop),
+    slice_prefix(Slice, Groups),
+    maplist(first_key, Groups, Keys, Lists),
+    call(Batch, slice(Lists, From, Stop), Values, _, End),
+    with_keys(Values, Keys, Results).
+
+first_key(Pairs, Key, Values) :-
+    pairs_keys_values(Pairs, [Key|_], Values).
+
+with_keys([], _, []).
+with_keys([Value|Values], [Key|Keys], ['$keyed'(Key-Value)|Results]) :-
+    with_keys(Values, Keys, Results).

@@ -1,0 +1,164 @@
+:- module(prolog_mr_by_python_key,
+          [ python_wide/5               % +Op, +Run, +Path, +Inputs, -Branches
+          ]).
+:- use_module(library(apply), [maplist/3, maplist/4]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module('../../python/keys', [combined_values/3, python_key/3]).
+:- use_module('../../shuffle/combiner', [with_combiner/5]).
+:- use_module(exchange, [order_wraps/3, shuffled/5]).
+:- use_module(run, [add_ops/3]).
+:- use_module(wide, [sorted_by/6, top_by/7, wide/5]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> The wide operations, with Python's idea of a key
+
+They run as in wide.pl, on the keys of python_key/3. A key that differs from the one
+in its place goes along with its value, as '$keyed'(Key, Value), and a group gets the
+first of its keys back, as in a dict.
+*/
+
+%!  python_wide(+Op, +Run, +Path, +Inputs:list(list), -Branches) is det.
+
+python_wide(local(Op), Run, Path, Inputs, Branches) =>
+    python_wide(Op, local, Run, Path, Inputs, Branches).
+python_wide(Op, Run, Path, Inputs, Branches) =>
+    python_wide(Op, whole, Run, Path, Inputs, Branches).
+
+python_wide(group_by_key, _, Run, Path, [Input], Branches) =>
+    grouped(none, [pair(group_by_key, plain)], group_by_key, Run, Path, Input, Branches).
+python_wide(reduce_by_key(Goal, Partial), Where, Run, Path, [Input], Branches) =>
+    Op = reduce_by_key(Goal, Partial),
+    Grouping = grouped(Combiner, [pair(Op, plain)], Op, Run, Path, Input, Groups),
+    (   Where == local
+    ->  with_combiner(Goal, Partial, Combiner, Counted, Grouping)
+    ;   Combiner = none,
+        call(Grouping)
+    ),
+    (   Combiner == count
+    ->  then([finish(Counted, Op)], Path, Groups, Branches)
+    ;   then([finish(Goal, Op)], Path, Groups, Branches)
+    ).
+python_wide(distinct, Where, Run, Path, [Input], Branches) =>
+    memberchk(Where-Combiner, [local-count, whole-none]),
+    grouped(Combiner, [as_key([])], distinct, Run, Path, Input, Groups),
+    then([first], Path, Groups, Branches).
+python_wide(cogroup, _, Run, Path, Inputs, Branches) =>
+    cogrouped([pair(cogroup, plain)], Run, Path, Inputs, Branches).
+python_wide(intersection, _, Run, Path, Inputs, Branches) =>
+    cogrouped([as_key([])], Run, Path, Inputs, Groups),
+    then([own(in_both)], Path, Groups, Branches).
+python_wide(join, Where, Run, Path, [Left0, Right0], Branches) =>
+    then([pair(join, plain), own(rekeyed)], Path, Left0, Left),
+    then([pair(join, plain), own(with_key(equality))], Path, Right0, Right),
+    memberchk(Where-Join, [local-local(join), whole-join]),
+    wide(Join, Run, Path, [Left, Right], Matches),
+    then([own(rejoined)], Path, Matches, Branches).
+python_wide(Op, Where, Run, Path, [Input], Branches) =>
+    (   ( Op = sort_by(Goal) ; Op = top_by(Goal, _) )
+    ->  Keyed = keyed_by(Goal, Op, Wrap)
+    ;   Keyed = own_key(Wrap)
+    ),
+    links([Keyed, own(with_key(order))], Path, Links),
+    (   ( Op = top(N) ; Op = top_by(_, N) )
+    ->  top_by(Wrap^Links, Op, N, Where, Run, Input, Branches)
+    ;   sorted_by(Wrap^Links, Op, Run, Path, Input, Branches)
+    ).
+
+grouped(Combiner, AsPairs, Op, Run, Path, Input, Branches) :-
+    order_wraps(Input, Kind, Wraps),
+    then(AsPairs, Path, Input, Pairs),
+    maplist(keyed_branch(Op, Path), Wraps, Pairs, Keyed),
+    (   Combiner == none
+    ->  Options = []
+    ;   Options = [slices(prolog_mr_by_python_key:combined(Kind, Combiner))]
+    ),
+    shuffled(Run, Op, Options, Keyed, Groups),
+    (   Kind == tagged
+    ->  then([restore, own(regrouped)], Path, [Groups], Branches)
+    ;   then([own(regrouped)], Path, [Groups], Branches)
+    ).
+
+keyed_branch(Op, Path, Wrap, Branch0, Branch) :-
+    then([own(rekeyed), pair(Op, Wrap)], Path, [Branch0], [Branch]).
+
+cogrouped(AsPairs, Run, Path, Inputs, Branches) :-
+    maplist(then(AsPairs, Path), Inputs, Pairs),
+    maplist(then([own(rekeyed)], Path), Pairs, Keyed),
+    wide(cogroup, Run, Path, Keyed, Groups),
+    then([own(sides_regrouped)], Path, Groups, Branches).
+
+then(Ops, Path, Branches0, Branches) :-
+    links(Ops, Path, Links),
+    maplist(add_ops(Links), Branches0, Branches).
+
+links(Ops, Path, Links) :-
+    maplist(link(Path), Ops, Links).
+
+link(Path, own(Goal), Link) => Link = Path-own(prolog_mr_by_python_key:Goal).
+link(Path, Op, Link) => Link = Path-Op.
+
+                 /*******************************
+                 *     CALLED BY THE CHAINS     *
+                 *******************************/
+
+:- public
+    with_key/3, rekeyed/2, regrouped/2, sides_regrouped/2, rejoined/2, in_both/2, combined/4.
+
+with_key(Purpose, Given-Value, Key-Value) :-
+    python_key(Purpose, Given, Key).
+
+rekeyed(Given-Value, Key-Carried) :-
+    python_key(equality, Given, Key),
+    carried(Key, Given, Value, Carried).
+
+carried(Key, Given, Value, Carried) :-
+    (   Key == Given
+    ->  Carried = Value
+    ;   Carried = '$keyed'(Given, Value)
+    ).
+
+uncarried(_, '$keyed'(Own, Inner), Given, Value) => Given-Value = Own-Inner.
+uncarried(Key, Inner, Given, Value) => Given-Value = Key-Inner.
+
+regrouped(Key-[First|Later], Given-[Value|Values]) :-
+    uncarried(Key, First, Given, Value),
+    bare_values(Later, Values).
+
+bare_values([], []).
+bare_values([Carried|Later], [Value|Values]) :-
+    uncarried(_, Carried, _, Value),
+    bare_values(Later, Values).
+
+sides_regrouped(Key-(Lefts0-Rights0), Given-(Lefts-Rights)) :-
+    (   regrouped(Key-Lefts0, Given-Lefts)
+    ->  bare_values(Rights0, Rights)
+    ;   Lefts = [],
+        regrouped(Key-Rights0, Given-Rights)
+    ).
+
+rejoined(Key-(Carried-Right), Given-(Left-Right)) :-
+    uncarried(Key, Carried, Given, Left).
+
+in_both(Key-([_|_]-[_|_]), Key).
+
+%   combined(+Kind, +Combiner, +Groups, -Pairs): one value for each key of a slice, in the
+%   place of its first.
+
+combined(Kind, Combiner, Groups, Pairs) :-
+    maplist(opened_group(Kind), Groups, Firsts, Lists),
+    combined_values(Combiner, Lists, Values),
+    maplist(closed_group(Kind), Firsts, Values, Pairs).
+
+opened_group(plain, Key-Carried, first(Key, Given, none), Values) :-
+    regrouped(Key-Carried, Given-Values).
+opened_group(tagged, Key-Tagged, first(Key, Given, Tag), Values) :-
+    keysort(Tagged, Sorted),
+    pairs_keys_values(Sorted, [Tag|_], Carried),
+    regrouped(Key-Carried, Given-Values).
+
+closed_group(Kind, first(Key, Given, Tag), Value, Key-Wrapped) :-
+    carried(Key, Given, Value, Carried),
+    (   Kind == tagged
+    ->  Wrapped = Tag-Carried
+    ;   Wrapped = Carried
+    ).
