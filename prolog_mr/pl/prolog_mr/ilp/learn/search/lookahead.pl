@@ -4,9 +4,11 @@
             taken_ahead/7               % +Found, +Nodes, +Search, +Best, +Count0, -Count, -Kept
           ]).
 :- autoload(library(apply), [maplist/2, maplist/3]).
+:- autoload(library(lists), [append/2]).
+:- autoload(library(pairs), [pairs_values/2]).
 :- autoload('../../../../prolog_mr', [map_reduce_maplist/4]).
 :- use_module('../acceptance', [best_data/3, criteria_data/3]).
-:- use_module('../../coverage/engine', [engine_needs/2, engine_workers/2]).
+:- use_module('../../coverage/engine', [engine_needs/2, engine_workers/2, refresh_engine/1]).
 :- use_module('../../coverage/spread', [worth_a_job/3]).
 :- use_module('../refinement', [body_literal_data/3, numbered_literal/3]).
 :- use_module('../task', [task_engine/2]).
@@ -14,7 +16,7 @@
 
 :- set_prolog_flag(optimise, true).
 
-:- public try_node/6.
+:- public try_share/4.
 
 /** <module> The next open nodes of one search, on all workers
 
@@ -56,12 +58,10 @@ look_ahead(Pace, Level, Mode, Search, Count, Best, Ahead) :-
         Size > 1,
         Work is Size * Each,
         Work > 0.004,
-        worth_a_job(Engine, Work, _)
-    ->  engine_workers(Engine, parallel(Options)),
-        engine_needs(Engine, Needs),
-        Nodes =.. [nodes|Batch],
-        map_reduce_maplist(try_node(Mode, Search, Best, Nodes), range(1, Size), Ahead,
-                           [needs(Needs)|Options])
+        worth_a_job(Engine, Work, Workers)
+    ->  Nodes =.. [nodes|Batch],
+        Shares is Workers * max(1, min(8, floor(Work / (0.01*Workers)))),
+        try_batch(Engine, batch(Mode, Search, Best, Nodes, Shares), Ahead)
     ;   length(Ahead, Size),
         maplist(=(undone), Ahead)
     ),
@@ -79,9 +79,32 @@ take(Wanted, Level, Batch, Size0, Size) :-
         Size = Size0
     ).
 
+% Each item of a job gets its own copy of the batch, so an item is a large share of the
+% nodes. Neighbours cost much the same, so it takes every so-manyth.
+try_batch(Engine, Batch, Ahead) :-
+    engine_workers(Engine, parallel(Options)),
+    engine_needs(Engine, Needs),
+    Batch = batch(_, _, _, _, Shares),
+    map_reduce_maplist(try_share(Engine, Batch), range(1, Shares), Lists,
+                       [needs(Needs), chunk_size(1)|Options]),
+    append(Lists, Numbered),
+    keysort(Numbered, Sorted),
+    pairs_values(Sorted, Ahead).
+
+try_share(Engine, batch(Mode, Search, Best, Nodes, Shares), Share, Results) :-
+    refresh_engine(Engine),
+    functor(Nodes, _, Size),
+    Last is (Size - Share) div Shares,
+    findall(Place-Found,
+            ( between(0, Last, Turn),
+              Place is Share + Turn*Shares,
+              arg(Place, Nodes, Node),
+              try_node(Mode, Node, Search, Best, Found)
+            ),
+            Results).
+
 % A copy of a literal would not share the search's variables, so its number goes back.
-try_node(Mode, Search, Best0, Batch, Place, Found) :-
-    arg(Place, Batch, Nodes),
+try_node(Mode, Nodes, Search, Best0, Found) :-
     (   catch(expand(Mode, Nodes, Search, 0, Built, Best0, Best, Kept), error(_, _), fail),
         same_term(Best0, Best)
     ->  maplist(packed, Kept, Children),
