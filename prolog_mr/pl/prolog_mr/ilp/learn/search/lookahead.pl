@@ -47,20 +47,20 @@ new_pace(Search, pace(Engine, Now, Now, 0, 0)) :-
 look_ahead(Pace, Level, Mode, Search, Count, Best, Ahead) :-
     Pace = pace(Engine, Start, Since, Before, Done),
     get_time(Now),
-    Each is (Now - Since) / max(1, Done),
+    Each is max(1.0e-6, (Now - Since) / max(1, Done)),
     best_data(limit, Best, Limit),
+    Room is min(Limit, 1.0e15) - Count,
     Children is max(1, (Count - Before) / max(1, Done)),
-    Seconds is min(1, max(0.002, Now - Start)),
-    Wanted is ceiling(min(min(Seconds / max(Each, 1.0e-6), 4*Done + 1),
-                          (min(Limit, 1.0e15) - Count) / Children)),
+    Seconds is min(1, max(0.01, (Now - Start) / 5)),    % A new best can waste it all.
+    Wanted is ceiling(min(min(Seconds / Each, Room / Children), 4*Done + 1)),
     take(Wanted, Level, Batch, 0, Size),
     (   Now - Start > 0.01,
         Size > 1,
         Work is Size * Each,
-        Work > 0.004,
+        Work > 0.003,
         worth_a_job(Engine, Work, Workers)
     ->  Nodes =.. [nodes|Batch],
-        Shares is Workers * max(1, min(8, floor(Work / (0.01*Workers)))),
+        Shares is min(Size, Workers * max(1, min(8, floor(Work / 0.015)))),
         try_batch(Engine, batch(Mode, Search, Best, Nodes, Shares), Ahead)
     ;   length(Ahead, Size),
         maplist(=(undone), Ahead)
