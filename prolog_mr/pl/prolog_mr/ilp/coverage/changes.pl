@@ -23,7 +23,7 @@ notice_changes/1 is for.
 
 watch(Key, Module:Name/Arity) :-
     functor(Head, Name, Arity),
-    with_mutex(prolog_mr_changes, add_watch(Key, Module:Head)).
+    with_mutex(prolog_mr_changes, sig_atomic(add_watch(Key, Module:Head))).
 
 add_watch(Key, Head) :-
     (   watched(Key, Head, _)
