@@ -18,7 +18,9 @@
             term_cells/2,               % @Term, -Cells
             cycles_apart/3,             % +Term, -Skeleton, -Cycles
             record_cells/2,             % +Bytes, -Cells
-            seed_random/1               % +Seed
+            seed_random/1,              % +Seed
+            push_findall_bag/1,         % +Term
+            pop_findall_bag/1           % -Terms
           ]).
 :- autoload(library(lists), [member/2]).
 :- set_prolog_flag(optimise, true).
@@ -281,3 +283,17 @@ seed_random(Seed) :-
         seed_random(Seed)
     ;   set_random(seed(Seed))
     ).
+
+%!  push_findall_bag(+Term) is det.
+%!  pop_findall_bag(-Terms:list) is det.
+%
+%   findall/3 collects its solutions on a stack of bags, to which there is no public access.
+%   A new bag holds just Term.
+
+push_findall_bag(Term) :-
+    '$new_findall_bag',
+    \+ '$add_findall_bag'(Term).
+
+pop_findall_bag(Terms) :-
+    '$collect_findall_bag'(Terms, []),
+    '$destroy_findall_bag'.

@@ -4,6 +4,7 @@
             notice_changes/1,           % +Key
             restless/2                  % +Key, +Predicate
           ]).
+:- use_module('../../base/swi', []).           % All threads share these facts, even in snapshots.
 :- use_module(memo, [current_memo/2, drop_memo/1]).
 
 /** <module> Noticing that the background has changed

@@ -14,6 +14,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_size/2]).
+:- use_module('../../base/swi', []).           % All threads share these facts, even in snapshots.
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate

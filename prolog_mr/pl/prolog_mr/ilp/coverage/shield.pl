@@ -1,6 +1,7 @@
 :- module(prolog_mr_coverage_shield,
           [ shielded/1                  % :Goal
           ]).
+:- use_module('../../base/swi', [pop_findall_bag/1, push_findall_bag/1]).
 
 :- meta_predicate
     shielded(0).
@@ -10,7 +11,6 @@
 Solutions of findall/3 are collected on a stack of bags. If the depth bound falls
 just between the push of a bag and the set-up of its removal, the bag stays, and
 a findall/3 around the proof then loses the solutions that it had found before.
-SWI-Prolog has no public access to that stack.
 */
 
 %!  shielded(:Goal) is nondet.
@@ -29,13 +29,11 @@ shielded(Goal) :-
     ).
 
 push_marker :-
-    '$new_findall_bag',
-    \+ '$add_findall_bag'('$prolog_mr_marker').
+    push_findall_bag(prolog_mr(marker)).
 
 pop_to_marker :-
-    '$collect_findall_bag'(Contents, []),
-    '$destroy_findall_bag',
-    (   Contents == ['$prolog_mr_marker']
+    pop_findall_bag(Contents),
+    (   Contents == [prolog_mr(marker)]
     ->  true
     ;   pop_to_marker
     ).
