@@ -6,7 +6,8 @@
             varying/1,                  % @Expression
             safe/2,                     % ?Name, ?Arity
             arithmetic/2,               % ?Name, ?Arity
-            risky/2                     % ?Name, ?Arity
+            risky/2,                    % ?Name, ?Arity
+            plain_caller/2              % ?Name, ?Safety
           ]).
 :- autoload(library(lists), [last/2, member/2]).
 :- use_module('../base/ownership', [our_module/1]).
@@ -239,6 +240,16 @@ library_predicates(rdf_db, [changes(rdf_db)],
                    ]).
 library_predicates(rdf11, [changes(rdf_db)],
                    [rdf_assert, rdf_retractall, rdf_update, rdf_assert_list, rdf_create_bnode]).
+
+%!  plain_caller(?Name, ?Safety) is nondet.
+%
+%   The pure meta-predicates that call their goals there and then, and let every exception
+%   pass. Apart from those goals, each is `safe` or `risky`.
+
+plain_caller(Name, safe) :-
+    member(Name, [not, once, ignore, call, forall, ^]).
+plain_caller(Name, risky) :-
+    member(Name, [findall, bagof, setof, aggregate_all, maplist, include, exclude, foldl]).
 
 %!  safe(?Name, ?Arity) is nondet.
 %!  arithmetic(?Name, ?Arity) is nondet.
