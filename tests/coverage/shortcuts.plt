@@ -3,6 +3,7 @@
 :- use_module(library(prolog_mr/ilp/coverage/engine)).
 :- use_module(library(prolog_mr/ilp/coverage/memo), [engine_memo/2, memo_bytes/1]).
 :- use_module(library(prolog_mr/ilp/coverage/plain), [clause_literals/3]).
+:- use_module(library(prolog_mr/ilp/coverage/program), [pure_goal/2]).
 :- use_module(library(prolog_mr/ilp/coverage/split)).
 
 :- dynamic example/3, small/1, state/1.
@@ -141,6 +142,14 @@ test(side_effects_all_happen, Ticks == 80) :-
     flag(ticks, _, 0),
     forall(between(1, 2, _), covered(Engine, pos, (p(A) :- ticking(A), small(A)), [1, 3])),
     flag(ticks, Ticks, 0).
+
+test(a_meta_call_is_as_pure_as_its_goals, Pure == [1, 3, 5]) :-
+    engine(Engine),
+    Goals = [ maplist(next, [1], _), maplist(ticking, [1]), call(user:next(1), _),
+              call(_, 1), setof(A, B^has(A, B), _), setof(A, B^ticking(B), _),
+              catch(small(1), _, true), freeze(A, small(A)),
+              aggregate_all(max(random_float), small(_), _) ],
+    findall(N, ( nth1(N, Goals, Goal), pure_goal(Engine, Goal) ), Pure).
 
 test(thread_local_facts_are_read_each_time, Before-After == []-[7]) :-
     engine(Engine),

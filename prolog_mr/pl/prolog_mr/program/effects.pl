@@ -247,7 +247,7 @@ library_predicates(rdf11, [changes(rdf_db)],
 %   pass. Apart from those goals, each is `safe` or `risky`.
 
 plain_caller(Name, safe) :-
-    member(Name, [not, once, ignore, call, forall, ^]).
+    member(Name, [not, once, ignore, call, forall]).
 plain_caller(Name, risky) :-
     member(Name, [findall, bagof, setof, aggregate_all, maplist, include, exclude, foldl]).
 

@@ -152,7 +152,8 @@ new_table(Memo, Pairs, Table) :-
 %   Of two threads that do this at once one may lose, which only wastes its work.
 
 set_part_state(Part, Type, Untried, Covered, Memo) :-
-    (   retract(part_state(Part, Type, _, _, _))
+    (   part_state(Part, Type, _, _, _),
+        retract(part_state(Part, Type, _, _, _))
     ->  Bytes = 0
     ;   Bytes is 200 + msb(Untried \/ Covered \/ 1) // 4
     ),

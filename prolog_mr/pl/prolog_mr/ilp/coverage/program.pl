@@ -63,7 +63,7 @@ predicate_kind(Engine, Memo, Name, Arity, Kind) :-
     functor(Goal, Name, Arity),
     (   (   control_construct(Goal)
         ;   predicate_property(Module:Goal, built_in)
-        ;   builtin_goals(Goal, _, _, _)
+        ;   builtin_goals(Module:Goal, _, _, _)
         )
     ->  Kind = by_arguments
     ;   goal_kind(Engine, Memo, Goal, Rule),
@@ -225,8 +225,7 @@ goal_step((First, Rest), Module, Levels, Numbers, Step) =>
     ;   goal_step(Rest, Module, Levels, Numbers, Step)
     ).
 goal_step(Goal, Module, Levels, Numbers, Step),
-        builtin_goals(Goal, Effect, Inside, Goals),
-        \+ users_own(Module:Goal) =>
+        builtin_goals(Module:Goal, Effect, Inside, Goals) =>
     add_levels(Levels, Inside, Deeper),
     (   Step = builtin(Effect, Deeper)
     ;   member(Inner, Goals),
