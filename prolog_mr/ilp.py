@@ -29,7 +29,7 @@ type FilePath = str | os.PathLike[str]
 type Folds = int | Sequence[FilePath | tuple[FilePath, FilePath]]
 type Background = FilePath | Sequence[FilePath] | None
 type Example = str | Term
-type Strategy = Literal["induce", "cover", "max"]
+type Strategy = Literal["induce", "cover", "max", "features"]
 
 _reopening = threading.Lock()
 

@@ -8,7 +8,9 @@ import pytest
 from tests.conftest import ROOT, run, swipl_command
 
 BLOCK = re.compile(r"```(prolog|python)\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
-WHOLE = re.compile(r"use_module\(library\(prolog_mr(/ilp)?\)\)|^(import|from) prolog_mr", re.M)
+WHOLE = re.compile(
+    r"use_module\(library\(prolog_mr(/ilp|/induce)?\)\)|^(import|from) prolog_mr", re.M
+)
 FILES = {
     "words.txt": "to be or not to be\n",
     "family.b": """

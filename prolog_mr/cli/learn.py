@@ -38,9 +38,9 @@ def configure(parser: ArgumentParser) -> None:
     add_problem_options(parser)
     parser.add_argument(
         "--strategy",
-        choices=["induce", "cover", "max"],
+        choices=["induce", "cover", "max", "features"],
         default="induce",
-        help="learn as Aleph's induce (the default), induce_cover or induce_max does",
+        help="as Aleph's induce (the default), induce_cover, induce_max or induce_features",
     )
     parser.add_argument(
         "--time-limit",

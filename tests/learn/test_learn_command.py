@@ -49,9 +49,9 @@ def test_json_settings_and_test_files(cli, family, tmp_path):
 
 def test_a_refused_setting_leaves_the_output_alone(cli, family, tmp_path):
     (tmp_path / "theory.pl").write_text("old.\n")
-    done = cli("learn", family(), "--set", "refine=auto", "-o", tmp_path / "theory.pl")
+    done = cli("learn", family(), "--set", "resample=2", "-o", tmp_path / "theory.pl")
     assert done.returncode == 1
-    assert "refine=auto" in done.stderr and "prolog-mr aleph" in done.stderr
+    assert "resample=2" in done.stderr and "prolog-mr aleph" in done.stderr
     assert (tmp_path / "theory.pl").read_text() == "old.\n"
 
 
@@ -80,6 +80,15 @@ def test_ctrl_c_keeps_the_rules_found_so_far(family, daughter_rule):
     output, _ = process.communicate(timeout=20)
     assert process.returncode == 130
     assert daughter_rule in output
+
+
+def test_a_time_limit_gives_the_rules_found_so_far(cli, family, daughter_rule, tmp_path):
+    stem = family(PAUSING, pos=WITH_STRANGER)
+    done = cli("learn", stem, "--time-limit", 1, "-o", "theory.pl", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "stopped early" in done.stdout and "No rule covers 1 of the 3" in done.stdout
+    assert (tmp_path / "theory.pl").read_text() == daughter_rule + "\n"
+    assert "seconds" in cli("learn", stem, "--time-limit", "soon").stderr
 
 
 def test_a_checkpoint_resumes_after_a_kill(cli, family, daughter_rule, tmp_path):

@@ -211,13 +211,13 @@ def test_examples_that_can_give_no_rule_get_a_warning(family, capfd, pos, clause
 
 
 def test_only_the_final_value_of_a_setting_is_judged(family, daughter_rule):
-    stem = family(":- set(evalfn, f). :- set(evalfn, wracc). :- set(samplesize, 3).")
-    assert learn(stem, samplesize=0).clauses == [daughter_rule]
+    stem = family(":- set(evalfn, f). :- set(evalfn, wracc). :- set(resample, 3).")
+    assert learn(stem, resample=1).clauses == [daughter_rule]
 
 
 @pytest.mark.parametrize(
     "setting",
-    [{"samplesize": 3}, {"search": "ibs"}, {"evalfn": "posonly"}, {"splitvars": True}],
+    [{"resample": 2}, {"search": "ibs"}, {"evalfn": "mse"}, {"permute_bottom": True}],
     ids=str,
 )
 def test_settings_that_only_aleph_honours_are_refused_for_learning_alone(family, setting):

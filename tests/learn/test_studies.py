@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -202,6 +203,31 @@ def test_grid_and_features_on_the_command_line(cli, family, tmp_path, daughter_r
     spread = cli(*command, "--folds", 3, "--processes", 2, "--checkpoint", tmp_path / "saved")
     assert "shares are of the test examples" in alone.stdout
     assert spread.stdout == alone.stdout, spread.stderr
+
+
+@pytest.mark.parametrize("strategy", ["cover", "max", "features"])
+def test_each_strategy_is_the_scripts_command(swipl, noisy_chess, strategy):
+    settings = {"clauselength": 2, "nodes": 30, "minpos": 20}
+    with Problem(noisy_chess, **settings) as problem:
+        theory = problem.learn(strategy=strategy)
+        assert theory != problem.learn()
+        assert problem.grid({"nodes": [30]}, strategy=strategy)[0].result == theory
+    topic = "features" if strategy == "features" else "theory"
+    program = f""":- use_module(library(prolog_mr/induce)).
+        main :- with_output_to(string(_), ( read_all('{noisy_chess}'), set(clauselength, 2),
+            set(nodes, 30), set(minpos, 20), induce_{strategy} )), show({topic})."""
+    shown = re.findall(r"(?:Pos cover = |pos cover = .*\n(?=feature))", swipl(program))
+    assert len(shown) == len(theory.rules) > 0
+
+
+def test_a_misspelt_option_is_an_error(swipl, family):
+    family()
+    program = """:- use_module(library(prolog_mr/ilp)).
+        main :- load_problem(family, Problem),
+            forall(member(Goal, [ learn(Problem, _, [timelimit(1)]),
+                                  predict(Problem, [], [], _, [backgrond(x)]) ]),
+                   catch(Goal, error(domain_error(_, Option), _), print(Option)))."""
+    assert swipl(program) == "timelimit(1)backgrond(x)"
 
 
 def test_studies_from_prolog(swipl, family, new_facts):

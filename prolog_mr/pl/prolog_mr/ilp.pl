@@ -14,17 +14,19 @@
             explain/4,                  % +Problem, +Theory, +Example, -Explanation
             explain/5                   % +Problem, +Theory, +Example, -Explanation, +Options
           ]).
+:- use_module(base/version, []).
 :- reexport('ilp/problem/problem',
             [load_problem/2, load_problem/3, unload_problem/1, problem_example/4, problem_size/3]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(option), [option/2, option/3]).
+:- use_module('base/options', [check_options/2]).
 :- use_module('ilp/problem/problem', [problem_engine/3, problem_module/2]).
 :- use_module('ilp/problem/theory', []).
 :- autoload('ilp/coverage/score', [score_clauses/4]).
-:- autoload('ilp/learn/covering', [job_options/2, learn_task/3, rule_clause/2]).
+:- autoload('ilp/learn/covering', [job_options/2, rule_clause/2]).
 :- autoload('ilp/learn/task', [whole_task/3]).
-:- autoload('ilp/study/assessment', [assess/4, test_examples/2]).
+:- autoload('ilp/study/assessment', [assess/4, learn_rules/3, test_examples/2]).
 :- autoload('ilp/study/prediction', [explanation/5, feature_rows/5, predictions/5]).
 :- autoload('ilp/study/trials', [trials/5]).
 
@@ -61,8 +63,8 @@ counted(PosSet-NegSet, cover(Pos, Neg)) :-
 %
 %   Theory lists the clauses in the order found. Options:
 %
-%     - strategy(+Name): `induce`, or `cover` or `max` for Aleph's induce_cover
-%       and induce_max
+%     - strategy(+Name): `induce`; `cover` or `max` for Aleph's induce_cover and
+%       induce_max; `features` for the clauses of its induce_features
 %     - time_limit(+Seconds): return the clauses found in that time
 %     - communicator(+Name): the workers to use
 %     - checkpoint(+Directory): save progress there, and resume from it
@@ -77,10 +79,10 @@ learn(Problem, Theory) :-
     learn(Problem, Theory, []).
 
 learn(Problem, Theory, Options) :-
-    must_be(list, Options),
+    check_options(learn, Options),
     job_options(Options, JobOptions),
     whole_task(Problem, JobOptions, Task),
-    learn_task(Task, Options, Learned),
+    learn_rules(Task, Options, Learned),
     Learned = learned(Rules, _, Status),
     (   option(interrupted(Interrupted), Options)
     ->  (   Status == interrupted
@@ -112,7 +114,7 @@ cross_validate(Problem, Folds, Report) :-
 
 cross_validate(Problem, Folds, Report, Options) :-
     must_be(nonvar, Folds),
-    must_be(list, Options),
+    check_options(cross_validate, Options),
     trials(Problem, [], Folds, Options, [_-Report]).
 
 %!  grid(+Problem, +Grid:list, -Trials:list(pair)) is det.
@@ -128,7 +130,7 @@ grid(Problem, Grid, Trials) :-
 
 grid(Problem, Grid, Trials, Options) :-
     must_be(list, Grid),
-    must_be(list, Options),
+    check_options(grid, Options),
     option(folds(Folds), Options, none),
     trials(Problem, Grid, Folds, Options, Trials).
 

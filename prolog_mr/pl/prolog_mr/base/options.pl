@@ -20,6 +20,11 @@ options([by_key, pipeline, explain], [reducers, threshold, memory_limit]).
 options([by_key], [partitioner, output]).
 options([pipeline, explain], [optimise, history, cache_limit, seed]).
 options([explain], [run, html, text]).
+options([learn, cross_validate, grid], [communicator, checkpoint, strategy, time_limit]).
+options([learn], [report, interrupted]).
+options([cross_validate, grid], [seed]).
+options([grid], [folds]).
+options([predict], [background]).
 options([init_interface], [processes, hosts, workers]).
 
 %!  option_names(+Interface:atom, -Names:list(atom)) is det.

@@ -11,6 +11,7 @@
             warn_of_doubts/1,           % +Problem
             with_settings/3,            % +Problem, +Settings, :Goal
             problem_file/3,             % +Problem, ?Role, ?File
+            depth_bound/2,              % +Problem, -Depth
             clear_module/1,             % +Module
             problem_module/2,           % +Problem, -Module
             problem_stem/2,             % +Problem, -Stem
@@ -161,6 +162,8 @@ add_engine(Problem) :-
     ;   new_engine(Module, Module:example, [depth(Depth)], Engine),
         assertz(Module:'$engine'(Engine))
     ).
+
+%!  depth_bound(+Problem, -Depth:nonneg) is det.
 
 depth_bound(Problem, Depth) :-
     problem_setting(Problem, depth, Given),

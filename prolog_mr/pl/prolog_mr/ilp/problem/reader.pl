@@ -1,13 +1,13 @@
 :- module(prolog_mr_reader,
           [ read_program/3              % +File, +Module, -Sections
           ]).
+:- use_module('../../base/swi', [in_source_module/2]).
 :- use_module(driver, [aleph_name/1, aleph_source/1, driver_command/1]).
 :- use_module(source, [ module_header/2, must_be_example/2, open_text/2, place/2,
                         program_syntax/1, throw_at/2, warn_at/2 ]).
 :- autoload(library(apply), [foldl/4]).
 :- autoload(library(lists), [member/2, reverse/2]).
 
-:- meta_predicate in_module(+, 0).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Reading the files of a problem into its module
@@ -38,16 +38,9 @@ read_program(File, Module, Sections) :-
               Module:'$root'/1 ]),
     setup_call_cleanup(
         trie_new(Known),
-        in_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
+        in_source_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
         trie_destroy(Known)),
     reverse(Reversed, Sections).
-
-%   Expansion and op/3 go by the source module.
-
-in_module(Module, Goal) :-
-    setup_call_cleanup('$set_source_module'(Caller, Module),
-                       once(Goal),
-                       '$set_source_module'(Caller)).
 
 %   A load is load(Module, Known). The trie Known holds file(File) for each
 %   file read, and defines(File, Name, Arity).

@@ -1,16 +1,18 @@
 :- module(prolog_mr_assessment,
-          [ assess/4,                   % +Task, +Learned, +Test, -Report
+          [ learn_rules/3,              % +Task, +Options, -Learned
+            assess/4,                   % +Task, +Learned, +Test, -Report
             confusion_dict/2,           % +Counts, -Confusion
             test_examples/2             % +Problem, -Test
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/3, maplist/4, partition/4]).
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [append/3, clumped/2, member/2]).
+:- use_module(library(option), [option/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module('../coverage/bitset', [list_bitset/2, range_bitset/3]).
 :- use_module('../coverage/engine', [clause_cover/7]).
 :- use_module('../coverage/plain', [clause_literals/3]).
-:- use_module('../learn/covering', [rule_clause/2]).
+:- use_module('../learn/covering', [learn_task/3, rule_clause/2]).
 :- use_module('../learn/task', [ task_engine/2, task_module/2, task_neg/2, task_pos/2,
                                  task_pure/2, task_types/2 ]).
 :- use_module('../problem/problem', [problem_size/3]).
@@ -18,6 +20,17 @@
 
 /** <module> How well a learned theory does
 */
+
+%!  learn_rules(+Task, +Options, -Learned) is det.
+%
+%   As learn_task/3, but under strategy(features) the features are the rules.
+
+learn_rules(Task, Options, learned(Rules, Built, Status)) :-
+    learn_task(Task, Options, learned(Found, Built, Status)),
+    (   option(strategy(features), Options)
+    ->  findall(rule(Clause), member(feature(_, Clause), Found), Rules)
+    ;   Rules = Found
+    ).
 
 %!  assess(+Task, +Learned, +Test, -Report:dict) is det.
 %

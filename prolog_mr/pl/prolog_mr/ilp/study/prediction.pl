@@ -5,7 +5,9 @@
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(error), [must_be/2]).
-:- use_module(library(lists), [flatten/2, member/2, nth1/3]).
+:- use_module(library(lists), [flatten/2, nth1/3]).
+:- use_module(library(option), [option/3]).
+:- use_module('../../base/options', [check_options/2]).
 :- use_module('../coverage/engine', [engine_depth/2]).
 :- use_module('../coverage/plain', [proving/3]).
 :- use_module('../learn/saturation', [bounded_solution/2]).
@@ -76,13 +78,13 @@ explanation(Problem, Theory, Example, Options, Explanation) :-
 in_scope(Problem, Theory, Examples, Options, scope(Scope, Depth), Goal) :-
     must_be(list(callable), Theory),
     must_be(list(callable), Examples),
-    must_be(list, Options),
+    check_options(predict, Options),
     problem_engine(Problem, [], Engine),
     engine_depth(Engine, Depth),
     problem_module(Problem, Module),
     maplist(must_be_query(Module), Examples),
-    findall(Given, member(background(Given), Options), Nested),
-    flatten(Nested, Files),
+    option(background(Given), Options, []),
+    flatten(Given, Files),
     (   Files == []
     ->  Scope = Module,
         with_theory(Module, Theory, Goal)

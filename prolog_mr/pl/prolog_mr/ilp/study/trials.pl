@@ -7,11 +7,12 @@
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
-:- use_module('../learn/covering', [job_options/2, learn_task/3]).
+:- use_module('../learn/covering', [job_options/2]).
+:- use_module('../learn/obstacles', [warn_of_obstacles/1]).
 :- use_module('../learn/task', [new_task/4, task_engine/2, task_pure/2]).
 :- use_module('../problem/problem', [with_settings/3]).
 :- use_module('../problem/settings', [known_setting/1]).
-:- use_module(assessment, [assess/4, confusion_dict/2]).
+:- use_module(assessment, [assess/4, confusion_dict/2, learn_rules/3]).
 :- use_module(folds, [with_splits/5]).
 :- autoload('../../job/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
 :- autoload('../learn/identity', [task_identity/2]).
@@ -58,7 +59,9 @@ chosen(Name=Values, Name=Value) :-
     member(Value, Values).
 
 trial_runs(Problem, Splits, JobOptions, Settings, Runs) :-
-    with_settings(Problem, Settings, maplist(run(Problem, Settings, JobOptions), Splits, Runs)).
+    with_settings(Problem, Settings, maplist(run(Problem, Settings, JobOptions), Splits, Runs)),
+    Runs = [run(_, Task, _)|_],
+    warn_of_obstacles(Task).
 
 run(Problem, Settings, JobOptions, Training-Test, run(Settings, Task, Test)) :-
     new_task(Problem, Training, JobOptions, Task).
@@ -165,7 +168,7 @@ report_in_turn(Problem, Options, Run, Report) :-
 run_report(Options, run(_, Task, Test), Report) :-
     task_engine(Task, Engine),
     refresh_engine(Engine),
-    learn_task(Task, [sequential(true)|Options], Learned),
+    learn_rules(Task, [sequential(true)|Options], Learned),
     (   Learned = learned(_, _, interrupted)
     ->  throw(prolog_mr(interrupted))
     ;   assess(Task, Learned, Test, Report)
