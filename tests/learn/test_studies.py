@@ -67,6 +67,17 @@ def test_rules_and_tables_of_the_background_see_the_new_facts(tmp_path, capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_an_unloaded_problem_leaves_its_tables_wrapped(swipl, tmp_path):
+    """Without its wrapper's clause, a look at a tabled predicate crashes the process."""
+    (tmp_path / "rich.b").write_text(LINEAGE)
+    (tmp_path / "rich.f").write_text("rich(a).")
+    program = """:- use_module(library(prolog_mr/ilp)).
+        main :- load_problem(rich, problem(M)), unload_problem(problem(M)),
+            garbage_collect_clauses, \\+ M:above(_, _),
+            current_predicate_wrapper(M:above(_, _), Name, _, _), print(Name)."""
+    assert swipl(program) == "table"
+
+
 def test_new_facts_that_cannot_be_used_are_refused(family, tmp_path):
     (tmp_path / "kin.pl").write_text(":- module(study_kin, [twin/1]).\ntwin(eve).\n")
     (tmp_path / "twins.pl").write_text("twin(bo).\n")

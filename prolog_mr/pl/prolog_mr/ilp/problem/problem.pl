@@ -351,6 +351,7 @@ clear_module(Module) :-
     ;   true
     ),
     forall(( current_predicate(Name, Module:Head),
+             \+ sub_atom(Name, 0, _, _, '$wrap$'),      % A table's wrapper would dangle.
              \+ predicate_property(Module:Head, imported_from(_)),
              \+ predicate_property(Module:Head, thread_local),
              functor(Head, Name, Arity)
