@@ -40,7 +40,7 @@ def printed(folder, quiet, goal, load=OURS):
     """What `goal` prints, after the commands `quiet`."""
     done = drive(folder, f"with_output_to(string(_), ({quiet})), writeln(now), {goal}", load)
     assert done.returncode == 0, done.stderr
-    assert load != OURS or re.fullmatch("(Warning: No rule can be found.*\n)*", done.stderr)
+    assert load != OURS or re.fullmatch("(Warning: .*No rule can be found.*\n)*", done.stderr)
     return done.stdout.partition("now\n")[2]
 
 

@@ -331,12 +331,13 @@ import_file(File, Imports, Source) :-
     ;   true
     ).
 
-%   Fails if Spec is Aleph, whether or not this machine has that copy.
+%   Fails if Spec is Aleph, whether or not this machine has that copy. A problem
+%   that is itself called aleph.pl does not mean itself.
 
 users_file(Spec, Source, File) :-
     (   find_file(Spec, Source, File)
     ->  \+ aleph_source(File),
-        \+ ( Spec = library(_), aleph_name(Spec) )
+        \+ ( aleph_name(Spec), ( Spec = library(_) ; arg(3, Source, File) ) )
     ;   \+ aleph_name(Spec),
         throw_at(Source, existence_error(source_sink, Spec))
     ).

@@ -8,7 +8,7 @@
 :- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
 :- use_module('../learn/covering', [job_options/2]).
-:- use_module('../learn/obstacles', [warn_of_obstacles/1]).
+:- use_module('../learn/obstacles', [hopeless/2, warn_of_obstacles/1]).
 :- use_module('../learn/task', [new_task/4, task_engine/2, task_pure/2]).
 :- use_module('../problem/problem', [with_settings/3]).
 :- use_module('../problem/settings', [known_setting/1]).
@@ -38,6 +38,7 @@ trials(Problem, Grid, Folds, Options, Trials) :-
     job_options(Options, JobOptions),
     with_splits(Problem, Folds, Options, Splits,
                 ( maplist(trial_runs(Problem, Splits, JobOptions), Choices, Nested),
+                  warn_once(Nested),
                   append(Nested, Runs),
                   saved_reports(Problem, Runs, Choices-Splits, Options, Reports)
                 )),
@@ -59,9 +60,13 @@ chosen(Name=Values, Name=Value) :-
     member(Value, Values).
 
 trial_runs(Problem, Splits, JobOptions, Settings, Runs) :-
-    with_settings(Problem, Settings, maplist(run(Problem, Settings, JobOptions), Splits, Runs)),
-    Runs = [run(_, Task, _)|_],
-    warn_of_obstacles(Task).
+    with_settings(Problem, Settings, maplist(run(Problem, Settings, JobOptions), Splits, Runs)).
+
+%   The modes are the same in every trial, but a setting may leave no hope.
+
+warn_once([[run(_, First, _)|_]|Others]) :-
+    warn_of_obstacles(First),
+    forall(( member([run(_, Task, _)|_], Others), hopeless(Task, _) ), warn_of_obstacles(Task)).
 
 run(Problem, Settings, JobOptions, Training-Test, run(Settings, Task, Test)) :-
     new_task(Problem, Training, JobOptions, Task).
