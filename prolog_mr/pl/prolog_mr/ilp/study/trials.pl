@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, include/3, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
-:- use_module(library(lists), [append/2, append/3, member/2, same_length/2]).
+:- use_module(library(lists), [append/2, append/3, member/2, same_length/2, select/4]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
@@ -24,7 +24,7 @@ for each fold. The runs of all trials are the items of one job, and share the
 coverage engine's memo.
 */
 
-:- public run_report/3.
+:- public run_report/3, old_identity/3.
 
 %!  trials(+Problem, +Grid:list, +Folds, +Options, -Trials:list(pair)) is det.
 %
@@ -96,7 +96,7 @@ saved_reports(Problem, Runs, Choices-Splits, Options, Reports) :-
     ;   reports(Problem, Runs, Options, Reports)
     ).
 
-identity(Problem, Choices, Splits, Options, [folds-(PosSets-NegSets)|Identity]) :-
+identity(Problem, Choices, Splits, Options, Identity) :-
     findall(Pos, member(_-examples(_, Pos, _), Splits), PosSets),
     findall(Neg, member(_-examples(_, _, Neg), Splits), NegSets),
     Splits = [examples(Types, Pos0, Neg0)-_|_],
@@ -112,9 +112,18 @@ identity(Problem, Choices, Splits, Options, [folds-(PosSets-NegSets)|Identity]) 
                   )),
     learner_options(Options, Own),
     (   Choices-Own == [[]]-[]
-    ->  Identity = Plain
-    ;   Identity = ['grid, strategy or time limit'-(Choices-Own)|Plain]
+    ->  Study = [folds-(PosSets-NegSets)]
+    ;   Study = [folds-(PosSets-NegSets), 'grid, strategy or time limit'-(Choices-Own)]
+    ),
+    (   select(format_1-Closure, Plain, format_1-(prolog_mr_trials:old_identity(Study, Closure)),
+               Parts)
+    ->  append(Study, Parts, Identity)
+    ;   append(Study, Plain, Identity)
     ).
+
+old_identity(Study, Closure, Identity) :-
+    call(Closure, Parts),
+    append(Study, Parts, Identity).
 
 %   A report without `uncovered` is from release 0.1.0. Its theory may hold seeds
 %   that are ruled out, so that fold is learned again.
