@@ -45,6 +45,11 @@ class Reply(NamedTuple):
     payload: str
 
 
+# An errand (pl/prolog_mr/cluster/errands.pl) or its answer: its number, its payload, and whether it
+# is the answer. Pickling the name of a class would add a tenth to the round trip.
+type Errand = tuple[int, str, bool]
+
+
 class Stop(NamedTuple):
     """The interface has ended."""
 
@@ -134,6 +139,11 @@ class Controller:
                 self._send(caller, Reply(call, payload))
                 self._flush()
 
+    def errand(self, errand: int, rank: int, payload: str) -> None:
+        with self._lock:
+            self._send(rank, (errand, payload, False))
+            self._flush()
+
     def stop(self, ranks: Iterable[int]) -> None:
         """Ends the loop here, and on `ranks`."""
         with self._lock:
@@ -199,7 +209,9 @@ class Controller:
 
     def _dispatch(self, sender: int, message: Any) -> None:
         kind = type(message)
-        if kind is Start:
+        if kind is tuple:
+            self._on_errand(sender, message)
+        elif kind is Start:
             self._start(message)
         elif kind is End:
             self._close(message.job, cancelled=message.cancelled)
@@ -214,6 +226,13 @@ class Controller:
             self._perform(message.job, state.on_message(sender, message))
         elif message.job > self._newest:  # It has overtaken its job's Start.
             self._early[message.job].append((sender, message))
+
+    def _on_errand(self, sender: int, message: Errand) -> None:
+        errand, payload, is_answer = message
+        if is_answer:
+            prolog.deliver(errand, sender, payload)
+        else:
+            self._send(sender, (errand, prolog.run_errand(payload), True))
 
     def _start(self, start: Start) -> None:
         self._newest = job = start.job

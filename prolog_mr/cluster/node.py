@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from prolog_mr import bridge
-from prolog_mr.cluster import launcher, outside
+from prolog_mr.cluster import launcher, outside, prolog
 from prolog_mr.cluster.controller import Controller
 from prolog_mr.cluster.launcher import LaunchError
 from prolog_mr.cluster.roster import Member, take_place
@@ -44,6 +44,7 @@ def attach(new: Controller) -> None:
 
 def launch(processes: int | None, hosts: Sequence[str]) -> str | None:
     """The caller is rank 0. It takes the first entry of `hosts` that names its own machine."""
+    stop()  # Whatever a start that was interrupted has left.
     try:
         local = [host for host in hosts if launcher.is_local(host)]
     except LaunchError as error:
@@ -57,11 +58,6 @@ def launch(processes: int | None, hosts: Sequence[str]) -> str | None:
     if down := sorted(set(_node.hosts) - set(reachable(_node.hosts))):
         return f"no process can be started on {', '.join(down)}"
     return _start(_run_started) if _node.hosts else None
-
-
-def hosts() -> list[str]:
-    """The host of each process that we started."""
-    return _node.hosts
 
 
 def restart(hosts: list[str]) -> str | None:
@@ -108,6 +104,7 @@ def _start(run: Callable[[Callable[[], None]], None]) -> str | None:
 
 
 def _run_started(ready: Callable[[], None]) -> None:
+    prolog.note_hosts(_node.hosts)
     workers = Workers(_node.hosts)
     transport = Transport(0, {rank: Line(end) for rank, end in workers.connections.items()}, None)
     own = Controller(0, transport, workers.check)

@@ -12,6 +12,10 @@ def join(rank: int, count: int, index: int, masks: list[list[int]], restartable:
     _tell("join", rank, count, index, masks, restartable)
 
 
+def note_hosts(hosts: list[str]) -> None:
+    _tell("note_hosts", hosts)
+
+
 def unset(variables: list[str]) -> None:
     _tell("unset", variables)
 
@@ -53,6 +57,11 @@ def finish_job(job: int, cancelled: bool) -> None:
 
 def serve_call(call: int, caller: int, payload: str) -> None:
     _tell("serve_call", call, caller, payload)
+
+
+def run_errand(payload: str) -> str:
+    answer: str = bridge.ask("prolog_mr_errands", "run_errand", payload)
+    return answer
 
 
 def deliver(inbox: int, sender: int, payload: str) -> None:

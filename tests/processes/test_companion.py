@@ -148,3 +148,11 @@ def test_a_saved_python_function_runs_from_swipl(swipl, tmp_path):
     done = run([sys.executable, "-c", program], cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert swipl("main :- pipeline(saved(lengths), [], Items), print(Items).") == "[2,2,2,2,2]"
+
+
+@pytest.mark.parametrize("closed", ["<&-", "<&- 2>&-"])
+def test_swipl_may_have_standard_streams_closed(tmp_path, closed):
+    script = tmp_path / "main.pl"
+    script.write_text(PRELUDE + CALLS + "main :- python_call(abs(-1), One), say(One).")
+    done = run(["sh", "-c", f'exec "$@" {closed}', "sh", *swipl_command(script)], timeout=30)
+    assert done.stdout == "1\n"

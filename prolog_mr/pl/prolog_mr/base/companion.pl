@@ -109,6 +109,7 @@ companion(Companion) :-
 
 start(companion(Pid, Requests, Lifeline, Gone)) :-
     package_python(Python),
+    fill_standard_descriptors,
     pipe(TheirRequests, Requests),
     pipe(Events, TheirEvents),
     pipe(TheirAnswers, Answers),
@@ -123,6 +124,15 @@ start(companion(Pid, Requests, Lifeline, Gone)) :-
     recordz('$prolog_mr_companion', companion(Pid, Requests, Lifeline, Gone)),
     thread_create(attend(Python, Pid, Ours, Gone), _,
                   [detached(true), debug(false), inherit_from(main)]).
+
+% If `swipl` was started with one of these closed, a pipe would get its number.
+fill_standard_descriptors :-
+    open('/dev/null', update, Stream),
+    (   stream_property(Stream, file_no(Descriptor)),
+        Descriptor =< 2
+    ->  fill_standard_descriptors
+    ;   close(Stream)
+    ).
 
 spawn(Python, Pipes, Pid) :-
     package_directory(Package),

@@ -5,7 +5,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(data_files, [forget_remote_files/0]).
 :- use_module(setup_log, [journal_remove/2]).
-:- use_module(link, [node/2, note_hosts/0]).
+:- use_module(link, [node/2]).
 :- use_module('../base/process').
 :- use_module(shipping, [forget_shipped/0]).
 
@@ -31,7 +31,7 @@ join_cluster(Processes, Hosts) :-
     (   string(Outcome)
     ->  throw(error(cannot_start_processes(Outcome), _))
     ;   this_rank(0)
-    ->  note_hosts
+    ->  true
     ;   node(serve(), _),
         halt(0)
     ).

@@ -4,7 +4,8 @@
             post_to_other/2,            % +Rank, :Goal
             begin_job/6,                % +Team, +Teams, +Order, +Shares, +Inbox, -Job
             end_job/1,                  % +Job
-            note_hosts/0,
+            with_inbox/3,               % -Id, -Inbox, :Goal
+            controller/1,               % +Call
             node/2                      % +Call, -Result
           ]).
 :- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
@@ -21,6 +22,7 @@
 :- meta_predicate
     on_several_ranks(+, 1, -),
     on_ranks_while(+, 1, 0, -),
+    with_inbox(-, -, 0),
     post_to_other(+, 0).
 
 /** <module> The Prolog end of the controller
@@ -48,16 +50,11 @@ node(restart(), Result) =>
 node(Call, Result) =>
     python_call('prolog_mr.cluster.node':Call, Result, [py_string_as(string)]).
 
-%!  note_hosts is det.
+%!  controller(+Call) is det.
 %
-%   Keeps where the processes were started, since a companion may die.
+%   Calls a method of the controller without waiting for it. It may call back
+%   into this thread, and a signal must not strike there.
 
-note_hosts :-
-    node(hosts(), Hosts),
-    retractall(hosts(_)),
-    assertz(hosts(Hosts)).
-
-% The controller may call back into this thread, and a signal must not strike there.
 controller(Call) :-
     sig_atomic(python_tell('prolog_mr.cluster.node':controller:Call)).
 
@@ -103,16 +100,21 @@ on_ranks_while([], _, Meanwhile, []) :-
     once(Meanwhile).
 on_ranks_while(Others, Goal, Meanwhile, Answers) :-
     pack(Goal, Bytes),
-    next_id(Id),
-    setup_call_cleanup(
-        ( message_queue_create(Inbox), assertz(inbox(Id, Inbox)) ),
-        (   controller(call(Id, Others, Bytes)),
-            once(Meanwhile),
-            replies(Others, Inbox, Replies)
-        ),
-        ( retractall(inbox(Id, _)), controller(forget(Id)) )),
+    with_inbox(Id, Inbox,
+               setup_call_cleanup(controller(call(Id, Others, Bytes)),
+                                  ( once(Meanwhile), replies(Others, Inbox, Replies) ),
+                                  controller(forget(Id)))),
     keysort(Replies, ByRank),
     maplist(answer(ByRank), Others, Answers).
+
+%!  with_inbox(-Id:positive_integer, -Inbox, :Goal) is semidet.
+%
+%   While Goal runs once, what comes back for Id arrives in the queue Inbox.
+
+with_inbox(Id, Inbox, Goal) :-
+    next_id(Id),
+    message_queue_create(Inbox),
+    setup_call_cleanup(assertz(inbox(Id, Inbox)), once(Goal), retractall(inbox(Id, _))).
 
 replies([], _, []).
 replies([_|Ranks], Inbox, [Rank-Reply|Replies]) :-
@@ -209,7 +211,8 @@ to_queue(Queue, Message) :-
 
 :- public
     deliver/3, finished/1, lost/2, serve_call/3, start_job/3, give_parcel/2, take_parcel/3,
-    receive_post/3, look_up/1, finish_job/2, join/5, unset/1, beat/1, flush/0.
+    receive_post/3, look_up/1, finish_job/2, join/5, note_hosts/1, unset/1, beat/1,
+    flush/0.
 
 join(Rank, Count, Index, Masks, @(Restartable)) :-
     set_process(Rank, Count, Index-Masks, Restartable),
@@ -217,6 +220,11 @@ join(Rank, Count, Index, Masks, @(Restartable)) :-
     ->  run_in_place
     ;   true
     ).
+
+% A companion may die, and the next one must know where to start the processes again.
+note_hosts(Hosts) :-
+    retractall(hosts(_)),
+    assertz(hosts(Hosts)).
 
 unset(Variables) :-
     maplist(unsetenv, Variables).

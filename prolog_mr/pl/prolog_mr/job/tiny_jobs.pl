@@ -3,20 +3,27 @@
             note_duration/4             % +Map, +Reach, +Items, +Seconds
           ]).
 :- use_module('../cluster/communicator', [communicator/3, tally/4]).
-:- use_module('../program/reach', [reach_current/1, reach_has/2]).
+:- use_module('../program/reach', [reach_current/1, reach_has/2, reachable/2]).
 :- autoload(library(lists), [numlist/3]).
 :- use_module('../base/swi', [proper_length/2]).
+:- use_module('../cluster/recovery', [epoch/1]).
+:- use_module('../program/environment', [capture_environment/2, install_environment/1]).
+:- autoload('../cluster/errands', [errand/3]).
+:- autoload('../cluster/shipping', [ship/4]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Jobs that are over before a worker could wake
 
 If a map only computes on ground terms, nobody can tell which thread or
 process ran it, or how often. So when its last job of this size took next to
-no time, a caller that has a team tries it itself. At the first failure, error
-or delay it drops what it has, and the job takes the usual way.
+no time, a caller that has a team tries it itself, and any other sends it as an
+errand to the first rank that has one. At the first failure, error or delay the
+try is dropped, and the job takes the usual way.
 */
 
-:- dynamic quick/5.                     % Name, Arity, Module, Reach, MostItems
+:- dynamic
+    quick/5,                            % Name, Arity, Module, Reach, MostItems
+    pure_here/4.                        % Name, Arity, Module, Reach
 
 %!  quick_values(+Map, +Data, +Options:list, -Values:list) is semidet.
 
@@ -30,19 +37,58 @@ quick_values(Map, Data, Options, Values) :-
         ground(Option),
         Option = communicator(Communicator)
     ),
-    communicator(Communicator, [0-_|_], _),
+    communicator(Communicator, [Rank-_|_], _),
     strip_module(Data, _, Source),
     few_items(Source, Most, Count, Items),
     ground(Map-Items),
     reach_current(Reach),
+    catch(values_on(Rank, Reach, Map, Items, Microseconds-Values), error(_, _), fail),
+    !,
+    tally(Communicator, Rank, items, Count),
+    tally(Communicator, Rank, busy, Microseconds).
+
+% A process that is being replaced may not have the program yet.
+values_on(0, _, Map, Items, Answer) =>
+    timed_values(Map, Items, Answer).
+values_on(Rank, Reach, Map, Items, Answer) =>
+    capture_environment(Reach, Environment),
+    epoch(Epoch),
+    catch(ship(Reach, [Rank], job, []), prolog_mr(lost(_)), fail),
+    errand(Rank, errand_values(Environment, Map, Items), Answer),
+    epoch(Epoch).
+
+% Nothing can interrupt an errand, hence the limit.
+errand_values(Environment, Map, Items, Answer) :-
+    is_pure_here(Map),
+    (   nb_current(prolog_mr_installed, Installed),
+        Installed == Environment
+    ->  true
+    ;   nb_delete(prolog_mr_installed),
+        install_environment(Environment),
+        nb_setval(prolog_mr_installed, Environment)
+    ),
+    call_with_inference_limit(timed_values(Map, Items, Answer), 100_000, _),
+    nonvar(Answer).
+
+% A script may have given this rank other code than the caller's.
+is_pure_here(Map) :-
+    closure_key(Map, Name, Arity, Module),
+    (   pure_here(Name, Arity, Module, Reach),
+        reach_current(Reach)
+    ->  true
+    ;   retractall(pure_here(Name, Arity, Module, _)),
+        reachable([closure(Map, 2)], Reach),
+        \+ reach_has(Reach, impure),
+        \+ reach_has(Reach, tabled),
+        assertz(pure_here(Name, Arity, Module, Reach))
+    ).
+
+timed_values(Map, Items, Microseconds-Values) :-
     get_time(Start),
     Deadline is Start + 0.001,
-    catch(values(Items, Map, Deadline, Values), error(_, _), fail),
-    !,
+    values(Items, Map, Deadline, Values),
     get_time(End),
-    Microseconds is round((End - Start) * 1.0e6),
-    tally(Communicator, 0, items, Count),
-    tally(Communicator, 0, busy, Microseconds).
+    Microseconds is round((End - Start) * 1.0e6).
 
 closure_key(Closure, Name, Arity, Module) :-
     strip_module(Closure, Module, Plain),
