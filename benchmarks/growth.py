@@ -67,7 +67,7 @@ def write_inputs(folder: Path, size: int) -> None:
     chance = random.Random(size)
     orders = [(n, f"c{chance.randrange(size // 20)}", chance.randrange(9999)) for n in range(size)]
     text = "".join(
-        " ".join(f"w{int(chance.paretovariate(0.3)) % size}" for _ in range(8)) + "\n"
+        " ".join(f"{first}{int(chance.paretovariate(0.3)) % size}" for first in "wwwwwwя😀") + "\n"
         for _ in range(size)
     )
     names = ("order", "customer", "amount")

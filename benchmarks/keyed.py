@@ -121,9 +121,11 @@ def spark_page_rank(context: Any, file: str) -> Any:
 
 
 def zipf_lines(generator: random.Random) -> list[str]:
+    alphabets = [string.ascii_lowercase, "бвгджзлмя", "世界😀🎲"]
     words: dict[str, None] = {}
     while len(words) < VOCABULARY:
-        words["".join(generator.choices(string.ascii_lowercase, k=generator.randint(3, 9)))] = None
+        (letters,) = generator.choices(alphabets, [18, 1, 1])
+        words["".join(generator.choices(letters, k=generator.randint(3, 9)))] = None
     vocabulary = list(words)
     weights = list(itertools.accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
     return [

@@ -49,7 +49,7 @@ def write_inputs(folder: Path) -> None:
     ]
     (folder / "orders.csv").write_text("".join(orders))
     (folder / "some_orders.csv").write_text("".join(orders[: ORDERS // 10]))
-    customers = (f"{n},name{n},country{rng.randrange(50)}\n" for n in range(CUSTOMERS))
+    customers = (f"{n},имя😀{n},country{rng.randrange(50)}\n" for n in range(CUSTOMERS))
     (folder / "customers.csv").write_text("".join(customers))
     middles = [(rng.uniform(10, 90), rng.uniform(10, 90)) for _ in range(CLUSTERS)]
     points = (

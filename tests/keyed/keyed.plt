@@ -34,7 +34,8 @@ key_itself(Key, Key).
 
 random_key(Key) :-
     random_between(0, 40, N),
-    atom_concat(k, N, Atom),
+    random_member(Stem, [k, 'don\u2019t', '\u043C\u0438\u0440', '\U0001F600']),
+    atom_concat(Stem, N, Atom),
     atom_string(Atom, String),
     Float is float(N),
     Big is N + 10**30,

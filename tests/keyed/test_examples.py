@@ -28,7 +28,7 @@ def example(tmp_path):
 @pytest.fixture
 def text():
     generator = random.Random(1)
-    words = ["a", "be", "Sea", "dee", "", "e'e"]
+    words = ["a", "be", "Sea", "dee", "", "e'e", "don\u2019t", "мир", "世界", "😀"]
     return [" ".join(generator.choices(words, k=generator.randrange(6))) for _ in range(500)]
 
 

@@ -61,7 +61,7 @@ random_data(Depth, Data) :-
 
 random_value(Value) :-
     (   maybe(0.03)
-    ->  random_member(Value, [1.0e16, 0.1, 2.0])
+    ->  random_member(Value, [1.0e16, 0.1, 2.0, "\u043C\u0438\u0440", '\U0001F600'])
     ;   random_between(-5, 20, Value)
     ).
 

@@ -6,6 +6,7 @@
               [domain_error/2, existence_error/2, instantiation_error/1, must_be/2, type_error/2]).
 :- autoload(library(lists), [member/2]).
 :- autoload('../files/parts', [file_parts/3, file_source/1]).
+:- use_module('../base/swi', [proper_length/2]).
 
 :- meta_predicate data_chunks(:, +, -, -).
 
@@ -24,8 +25,7 @@ data_chunks(Qualified, Workers, Chunks, Needs) :-
 chunks(Data, _, _, _, _), var(Data) =>
     instantiation_error(Data).
 chunks(Items, _, _, Chunks, Needs), ( Items == [] ; Items = [_|_] ) =>
-    '$skip_list'(Count, Items, Tail),
-    (   Tail == []
+    (   proper_length(Items, Count)
     ->  whole(Count, list(Items), Chunks)
     ;   must_be(list, Items)
     ),

@@ -6,6 +6,7 @@
 :- use_module(library(option), [option/2]).
 :- use_module('../base/digest', [file_digest/3]).
 :- use_module('../base/ownership', [own_predicate/2, user_module/1]).
+:- use_module('../program/environment', [capture_environment/2]).
 :- use_module('../program/image', [part_image/2]).
 :- use_module('../program/reach', [reach_has/2, reach_uses/2, reachable/2]).
 :- autoload('../files/parts', [source_files/2]).
@@ -20,12 +21,12 @@ to reach. Where that finding could have gone either way, each way is offered.
 
 format_1_identity(_, Goals, _, _, [goals-Old]) :-
     old_goals(Goals, Old).
-format_1_identity(Plan, _, _, Options, [program-(Code-Globals-Locals)]) :-
+format_1_identity(_, _, _, Options, [program-(Code-Globals-Locals)]) :-
     option(needs(Needs), Options),
-    member(Kinds, [[predicate], [predicate, possible]]),
-    clauses_hash(Needs, Kinds, Code),
-    _{order:Order, reach:Reach} :< Plan,
-    get_dict(environment, Order, Environment),
+    member(Reached-Kinds, [Needs-[predicate], [use(open)|Needs]-[predicate, possible]]),
+    reachable(Reached, Reach),
+    clauses_hash(Reach, Kinds, Code),
+    capture_environment(Reach, Environment),
     _{globals:AllGlobals, locals:AllLocals} :< Environment,
     ( Globals = AllGlobals ; include(named_global(Reach), AllGlobals, Globals) ),
     ( include(users_local, AllLocals, Locals) ; Locals = [] ).
@@ -53,11 +54,14 @@ named_global(Reach, Name-_) :-
 users_local((Module:_)-_) :-
     user_module(Module).
 
-clauses_hash(Needs, Kinds, Hash) :-
-    reachable(Needs, Reach),
+clauses_hash(Reach, Kinds, Hash) :-
     reach_uses(Reach, Uses),
     findall(Predicate,
-            ( member(Kind, Kinds), Use =.. [Kind, Predicate], member(Use, Uses), hashed(Predicate) ),
+            (   member(Kind, Kinds),
+                Use =.. [Kind, Predicate],
+                member(Use, Uses),
+                hashed(Predicate)
+            ),
             Unordered),
     sort(Unordered, Predicates),
     findall(Predicate-Clauses,
@@ -76,7 +80,8 @@ hashed(Module:Name/Arity) :-
 
 old_data(Chunks, _, Old), Chunks = [chunk(_, _, _, facts(Module:Name/Arity, _))] =>
     functor(Head, Name, Arity),
-    clauses_hash([Module:Head], [predicate], Hash),
+    reachable([Module:Head], Reach),
+    clauses_hash(Reach, [predicate], Hash),
     Old = Chunks-Hash.
 old_data(Chunks, Data, Old), Chunks = [chunk(_, _, _, reader(_, _))|_] =>
     strip_module(Data, _, Source),
