@@ -3,6 +3,7 @@
             set_predicate_attribute/3,  % +Head, +Attribute, +Value
             module_predicate/1,         % +Head
             predicate_wrappers/2,       % +Head, -Wrappers
+            users_wrapper/3,            % +Head, -Name, -Reference
             refresh_table_wrappers/1,   % +Head
             table_declaration/2,        % +Head, -Table
             declare_table/2,            % +Head, +Table
@@ -22,7 +23,7 @@
             push_findall_bag/1,         % +Term
             pop_findall_bag/1           % -Terms
           ]).
-:- autoload(library(lists), [member/2]).
+:- autoload(library(lists), [member/2, reverse/2]).
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate in_source_module(+, 0).
@@ -116,6 +117,16 @@ predicate_wrappers(Head, Wrappers) :-
     ->  Wrappers = Found
     ;   Wrappers = []
     ).
+
+%!  users_wrapper(+Head, -Name:atom, -Reference) is nondet.
+%
+%   One of those that tabling has not put there, innermost first.
+
+users_wrapper(Head, Name, Reference) :-
+    predicate_wrappers(Head, Outermost),
+    reverse(Outermost, Innermost),
+    member(Name-Reference, Innermost),
+    \+ memberchk(Name, [table, monotonic]).
 
 %!  table_declaration(+Head, -Table) is semidet.
 %!  declare_table(+Head, +Table) is det.

@@ -4,7 +4,7 @@
             predicate_clause/2          % +Head, -Clause
           ]).
 :- use_module(library(apply), [maplist/2]).
-:- use_module(library(lists), [member/2, reverse/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../base/ownership', [our_module/1, user_clause/2, user_module/1]).
 :- use_module('../base/swi').
 :- reexport(install, [install_image/1]).
@@ -123,10 +123,7 @@ declaration(Head, attribute(Name, true)) :-
 declaration(Head, attribute(abstract, Level)) :-
     predicate_attribute(Head, abstract, Level).
 declaration(Module:Head, wrapper(Name, Head, Wrapped, Context:Body)) :-
-    predicate_wrappers(Module:Head, Outermost),
-    reverse(Outermost, Innermost),
-    member(Name-Reference, Innermost),
-    Name \== (table),
+    users_wrapper(Module:Head, Name, Reference),
     clause_property(Reference, module(Context)),
     once(current_predicate_wrapper(Module:Head, Name, Wrapped, Body)).
 

@@ -110,7 +110,9 @@ undeclare(Module, Head) :-
     forall(( member(Attribute, [incremental, opaque, monotonic, lazy, det]),
              predicate_attribute(Module:Head, Attribute, 1)
            ),
-           set_predicate_attribute(Module:Head, Attribute, false)).
+           (   set_predicate_attribute(Module:Head, Attribute, false),
+               refresh_table_wrappers(Module:Head)
+           )).
 
 must_go(Head, _) :-
     predicate_attribute(Head, imported, _).

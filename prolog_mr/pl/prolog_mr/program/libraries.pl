@@ -92,16 +92,25 @@ store_goal(Module, Role, user:Closure) :-
     once(prolog_mr:store(Module, Version, Save, Restore)),
     memberchk(Role-Closure, [version-Version, save-Save, restore-Restore]).
 
-prolog_mr:store(rdf_db, rdf_db:rdf_generation,
+prolog_mr:store(rdf_db, prolog_mr_libraries:rdf_version,
                 prolog_mr_libraries:save_rdf, prolog_mr_libraries:restore_rdf).
 
-:- public save_rdf/1, restore_rdf/1.
+:- public rdf_version/1, save_rdf/1, restore_rdf/1.
 
 % The module is a variable, as library(semweb/rdf_db) is only there if the user has loaded it.
+rdf_version(Generation-Properties) :-
+    rdf_module(Rdf),
+    Rdf:rdf_generation(Generation),
+    rdf_properties(Properties).
+
 save_rdf(rdf(Graphs, Triples, Properties)) :-
     rdf_module(Rdf),
     findall(Graph, Rdf:rdf_graph(Graph), Graphs),
     findall(rdf_assert(S, P, O, Graph), Rdf:rdf(S, P, O, Graph), Triples),
+    rdf_properties(Properties).
+
+rdf_properties(Properties) :-
+    rdf_module(Rdf),
     findall(rdf_set_predicate(P, Property),
             (   Rdf:rdf_current_predicate(P),
                 member(Property, [symmetric(true), transitive(true), inverse_of(_)]),

@@ -28,8 +28,10 @@ state_part(Reach, Part) :-
 %!  state_version(+Part, -Version) is det.
 %!  saved_state(+Part, -State) is det.
 %
-%   Only a store has a version that is cheaper than its state.
+%   A small state is its own version.
 
+state_version(environment, Version) =>
+    environ(Version).
 state_version(store(Module), Version) =>
     call_store(Module, version, Version).
 state_version(Part, Version) =>
@@ -40,7 +42,8 @@ saved_state(directory, State) =>
 saved_state(locale, State) =>
     setlocale(all, State, _).
 saved_state(environment, State) =>
-    environ(State).
+    environ(Undecoded),
+    findall(Name=Value, ( member(Name=_, Undecoded), getenv(Name, Value) ), State).
 saved_state(shared(flags), State) =>
     findall(Key-Value,
             ( current_flag(Key), \+ system_key(Key), get_flag(Key, Value), Value \== 0 ),

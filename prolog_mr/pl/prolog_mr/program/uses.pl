@@ -6,7 +6,7 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../base/ownership', [our_module/1, user_clause/2, user_module/1]).
 :- use_module('../base/swi',
-              [compiled_clause/4, predicate_attribute/3, predicate_wrappers/2, table_update/2]).
+              [compiled_clause/4, predicate_attribute/3, table_update/2, users_wrapper/3]).
 :- use_module(effects, [goal_effects/3, varying/2]).
 :- use_module(libraries, [foreign_use/3]).
 
@@ -52,9 +52,7 @@ body(Module:Head, Module:Body) :-
     predicate_attribute(Module:Head, tabled, 1),
     table_update(Module:Head, (_ :- Body)).
 body(Module:Head, Context:Body) :-
-    predicate_wrappers(Module:Head, Wrappers),
-    member(Name-Reference, Wrappers),
-    Name \== (table),
+    users_wrapper(Module:Head, _, Reference),
     compiled_clause(_, Body, Reference, _),
     clause_property(Reference, module(Context)).
 
@@ -166,7 +164,7 @@ library_uses(Definer, Goal) -->
     (   { predicate_attribute(Definer:Goal, (dynamic), 1), \+ our_module(Definer) }
     ->  { functor(Goal, Name, Arity, _) },
         [predicate(Definer:Name/Arity), impure]
-    ;   { predicate_wrappers(Definer:Goal, Wrappers), member(Name-_, Wrappers), Name \== (table) }
+    ;   { users_wrapper(Definer:Goal, _, _) }
     ->  { indicator(Goal, Indicator) },
         [local(Definer, Indicator), impure]
     ;   { goal_effects(Definer, Goal, Effects) },
