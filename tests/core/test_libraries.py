@@ -137,7 +137,7 @@ TRAVEL = {
     "locale": (
         "f(X, A) :- format(atom(A), '~:d', [X]).",
         "[1234567]",
-        "locale_create(L, \"C\", [thousands_sep('.'), grouping([repeat(3)])]), locale_set(L)",
+        "locale_create(L, \"C\", [thousands_sep('.'), grouping([repeat(3)])]), set_locale(L)",
     ),
     "messages": (
         ":- multifile prolog:message//1. prolog:message(mine(X)) --> ['got ~w'-[X]].\n"

@@ -212,7 +212,7 @@ install_locale(Settings) :-
     (   ( Settings == none ; locale_settings(Settings) )
     ->  true
     ;   locale_create(Locale, "C", Settings),
-        locale_set(Locale)
+        set_locale(Locale)
     ).
 
 install_global(Name-Value) :-
