@@ -61,7 +61,7 @@ random_data(Depth, Data) :-
 
 random_value(Value) :-
     (   maybe(0.03)
-    ->  random_member(Value, [1.0e16, 0.1, 2.0, "\u043C\u0438\u0440", '\U0001F600'])
+    ->  random_member(Value, [1.0e16, 0.1, 2.0])
     ;   random_between(-5, 20, Value)
     ).
 
@@ -82,7 +82,8 @@ random_step(Depth, Source, Steps) :-
     random_member(Reducer, [sum_list, length, max_list, fingerprint, largest]),
     random_between(0, 12, N),
     random_member(Steps,
-                  [ [map(swap)], [Filter], [flat_map(fan)], [map_values(add(N))],
+                  [ [map(worded), reduce_by_key(Reducer), map(numbered)],
+                    [map(swap)], [Filter], [flat_map(fan)], [map_values(add(N))],
                     [map([K-V, K2-V]>>(K2 is (K + N) mod 5))],
                     [reduce_by_key(Reducer)], [reduce_by_key(Reducer), Filter],
                     [group_by_key, Filter, map_values(Reducer)],
@@ -103,6 +104,8 @@ random_step(Depth, Source, Steps) :-
 edge(1, 2). edge(7, 2). edge(1, 5). edge(0, 0). edge(4, 11).
 
 edge_pair(edge(A, B), A-B).
+worded(Key-Value, Word-Value) :- string_concat("\u044F\U0001F600", Key, Word).
+numbered(Word-Value, Key-Value) :- sub_string(Word, 2, _, 0, Digits), number_string(Key, Digits).
 spread(N, Key-N) :- Key is N * 7 mod 11.
 swap(Key-Value, New-Key) :- fingerprint(Value, Hash), New is Hash mod 9.
 fan(Key-Value, New-Value) :- Last is Key mod 3, between(1, Last, I), New is Key + I.
