@@ -1,12 +1,13 @@
 """`prolog-mr doctor` on a healthy installation, and on ones with a part missing or broken."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.conftest import swipl_without_link
+from tests.conftest import ROOT, run, swipl_without_link
 
 
 def line(done, subject):
@@ -78,3 +79,13 @@ def test_link_lets_another_swipl_run_a_job(cli, tmp_path, options):
 def test_a_python_that_swipl_cannot_use(cli):
     done = cli("doctor", env={**os.environ, "PROLOG_MR_PYTHON": "/no/such/python"})
     assert "There is no Python at /no/such/python" in line(done, "Python from")
+
+
+@pytest.mark.slow
+def test_compiling_leaves_no_file_to_be_read_from_source(tmp_path):
+    library = tmp_path / "pl"
+    shutil.copytree(ROOT / "prolog_mr" / "pl", library, ignore=shutil.ignore_patterns("*.qlf"))
+    goal = f"use_module('{library}/prolog_mr/base/precompile'), precompile"
+    assert run(["swipl", "-g", goal, "-t", "halt"]).stderr == ""
+    left = [path.stem for path in library.rglob("*.pl") if not path.with_suffix(".qlf").exists()]
+    assert sorted(left) == ["aleph", "precompile"]

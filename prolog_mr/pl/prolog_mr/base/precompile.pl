@@ -2,7 +2,6 @@
           [ load_everything/0,
             precompile/0
           ]).
-:- use_module(swi, []).                  % First, as it expands what is loaded after it.
 :- use_module(library(filesex), [directory_member/3]).
 :- use_module(library(lists), [member/2]).
 
@@ -17,6 +16,7 @@
 precompile :-
     set_prolog_flag(qcompile, auto),
     load_everything,
+    forall(( own_source(Base), lacks_quick_file(Base) ), qcompile(Base, [imports([])])),
     forall(( start_up_library(Library),
              exists_source(library(Library), File),
              file_directory_name(File, Directory),
@@ -24,11 +24,18 @@ precompile :-
            ),
            qcompile(library(Library), [imports([])])).
 
-% The flag does not reach SWI-Prolog's own files. These are the ones that we and Janus always load.
+% The flag does not reach a file that is first loaded by reexport/1,2.
+lacks_quick_file(Base) :-
+    file_name_extension(Base, qlf, File),
+    \+ exists_file(File),
+    access_file(File, write).
+
+% Nor does it reach SWI-Prolog's own files. These are the ones that we and Janus load.
 start_up_library(Library) :-
     member(Library, [ aggregate, apply, apply_macros, assoc, debug, dialect/swi/syspred_options,
-                      error, hash_stream, heaps, lists, occurs, option, pairs, predicate_options,
-                      process, shlib, terms, unix, yall
+                      error, filesex, heaps, lists, nb_set, occurs, option, ordsets, pairs,
+                      predicate_options, process, prolog_code, prolog_wrap, record, sha, shlib,
+                      solution_sequences, terms, unix, yall
                     ]).
 
 %!  load_everything is det.
@@ -36,10 +43,16 @@ start_up_library(Library) :-
 %   Loads every file but library(prolog_mr/aleph), which needs an Aleph.
 
 load_everything :-
+    forall(own_source(Base), use_module(Base, [])).
+
+% base/swi comes first, as it expands what is loaded after it.
+own_source(Base) :-
     module_property(prolog_mr_precompile, file(Here)),
-    absolute_file_name('../..', Library, [relative_to(Here), file_type(directory)]),
-    forall(( directory_member(Library, File, [recursive(true), extensions([pl])]),
-             \+ sub_atom(File, _, _, 0, '/prolog_mr/aleph.pl'),
-             file_name_extension(Base, _, File)
-           ),
-           use_module(Base, [])).
+    file_directory_name(Here, Folder),
+    (   atom_concat(Folder, '/swi', Base)
+    ;   absolute_file_name('../..', Library, [relative_to(Here), file_type(directory)]),
+        directory_member(Library, File, [recursive(true), extensions([pl])]),
+        File \== Here,
+        \+ sub_atom(File, _, _, 0, '/prolog_mr/aleph.pl'),
+        file_name_extension(Base, _, File)
+    ).
