@@ -4,8 +4,7 @@
             taken_ahead/7               % +Found, +Nodes, +Search, +Best, +Count0, -Count, -Kept
           ]).
 :- autoload(library(apply), [maplist/2, maplist/3]).
-:- autoload(library(lists), [append/2]).
-:- autoload(library(pairs), [pairs_values/2]).
+:- autoload(library(lists), [member/2, same_length/2]).
 :- autoload('../../../../prolog_mr', [map_reduce_maplist/4]).
 :- use_module('../acceptance', [best_data/3, criteria_data/3]).
 :- use_module('../../coverage/engine', [engine_needs/2, engine_workers/2, refresh_engine/1]).
@@ -16,7 +15,7 @@
 
 :- set_prolog_flag(optimise, true).
 
-:- public try_share/4.
+:- public try_share/3.
 
 /** <module> The next open nodes of one search, on all workers
 
@@ -51,17 +50,16 @@ look_ahead(Pace, Level, Mode, Search, Count, Best, Ahead) :-
     best_data(limit, Best, Limit),
     Room is min(Limit, 1.0e15) - Count,
     Children is max(1, (Count - Before) / max(1, Done)),
-    Seconds is min(1, max(0.01, (Now - Start) / 5)),    % A new best can waste it all.
+    Seconds is min(1, max(0.05, (Now - Start) / 5)),    % A new best can waste it all.
     Wanted is ceiling(min(min(Seconds / Each, Room / Children), 4*Done + 1)),
     take(Wanted, Level, Batch, 0, Size),
-    (   Now - Start > 0.01,
+    (   Now - Start > 0.03,
         Size > 1,
         Work is Size * Each,
-        Work > 0.003,
+        Work > 0.02,
         worth_a_job(Engine, Work, Workers)
-    ->  Nodes =.. [nodes|Batch],
-        Shares is min(Size, Workers * max(1, min(8, floor(Work / 0.015)))),
-        try_batch(Engine, batch(Mode, Search, Best, Nodes, Shares), Ahead)
+    ->  Shares is min(Size, Workers * max(1, min(8, floor(Work / 0.025)))),
+        try_batch(Engine, step(Mode, Search, Best), Batch, Shares, Ahead)
     ;   length(Ahead, Size),
         maplist(=(undone), Ahead)
     ),
@@ -79,32 +77,41 @@ take(Wanted, Level, Batch, Size0, Size) :-
         Size = Size0
     ).
 
-% Each item of a job gets its own copy of the batch, so an item is a large share of the
-% nodes. Neighbours cost much the same, so it takes every so-manyth.
-try_batch(Engine, Batch, Ahead) :-
+% Nodes share their variables with the search, so each item of the job holds both, and is
+% a large share of the batch. Neighbours cost much the same, so they are dealt out.
+try_batch(Engine, Step, Batch, Count, Ahead) :-
     engine_workers(Engine, parallel(Options)),
     engine_needs(Engine, Needs),
-    Batch = batch(_, _, _, _, Shares),
-    map_reduce_maplist(try_share(Engine, Batch), range(1, Shares), Lists,
-                       [needs(Needs), chunk_size(1)|Options]),
-    append(Lists, Numbered),
-    keysort(Numbered, Sorted),
-    pairs_values(Sorted, Ahead).
+    deal(Batch, Count, Shares),
+    maplist(item(Step), Shares, Items),
+    map_reduce_maplist(try_share(Engine), Items, Results, [needs(Needs), chunk_size(1)|Options]),
+    same_length(Batch, Ahead),
+    deal(Ahead, Count, Results).
 
-try_share(Engine, batch(Mode, Search, Best, Nodes, Shares), Share, Results) :-
+deal(List, Count, Hands) :-
+    length(Hands, Count),
+    deal(List, Hands, Tails, Tails).
+
+% Hands are still to get a card in this round, and Tails are the rest of those that have.
+deal([], Hands, Tails, []) :-
+    maplist(=([]), Hands),
+    maplist(=([]), Tails).
+deal([Card|Cards], Hands, Tails, End) :-
+    (   Hands = [[Card|Tail]|Later]
+    ->  End = [Tail|Rest],
+        deal(Cards, Later, Tails, Rest)
+    ;   End = [],
+        deal([Card|Cards], Tails, Next, Next)
+    ).
+
+item(Step, Share, Step-Share).
+
+try_share(Engine, Step-Share, Results) :-
     refresh_engine(Engine),
-    functor(Nodes, _, Size),
-    Last is (Size - Share) div Shares,
-    findall(Place-Found,
-            ( between(0, Last, Turn),
-              Place is Share + Turn*Shares,
-              arg(Place, Nodes, Node),
-              try_node(Mode, Node, Search, Best, Found)
-            ),
-            Results).
+    findall(Found, ( member(Nodes, Share), try_node(Step, Nodes, Found) ), Results).
 
 % A copy of a literal would not share the search's variables, so its number goes back.
-try_node(Mode, Nodes, Search, Best0, Found) :-
+try_node(step(Mode, Search, Best0), Nodes, Found) :-
     (   catch(expand(Mode, Nodes, Search, 0, Built, Best0, Best, Kept), error(_, _), fail),
         same_term(Best0, Best)
     ->  maplist(packed, Kept, Children),
