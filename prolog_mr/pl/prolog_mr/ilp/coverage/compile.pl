@@ -31,10 +31,10 @@ A literal with costly rules behind it has its solutions remembered (answers.pl).
 %!  part_code(+Engine, +Memo, +Source, -Code) is det.
 %
 %   Source is source(Place, Head, Literals), where Head has a variable of its own
-%   for each argument, and Place is `alone` if the clause has one literal, or else
-%   `joined`. Code has a goal for each literal. Its effect is `safe` or `risky`,
-%   and its weight is `light`, `deep` if a goal runs under a depth limit, or `heavy`
-%   if a goal's solutions are remembered.
+%   for each argument, and Place is `alone` if the clause has one literal, `joined`
+%   if it has more, or `shallow` if that cannot matter. Code has a goal for each
+%   literal. Its effect is `safe` or `risky`. Its weight is `heavy` if a goal's
+%   solutions are remembered, `deep` if one runs under a depth limit, or else `light`.
 %
 %   @error domain_error(pure_literal, Literal)
 
@@ -108,9 +108,11 @@ literal_goal(Weight, Kind, Engine, Place, Literal, Goal) :-
     ;   Goal = prolog_mr_coverage_shield:shielded(prolog_mr_coverage_answers:bounded(Call, Limit))
     ).
 
-bound(alone, Depth, Literal, Literal, Depth).
-bound(joined, Depth, Literal, Bounded, Limit) :-
-    (   control_construct(Literal)
+bound(Place, Depth, Literal, Bounded, Limit) :-
+    (   Place == alone
+    ->  Bounded = Literal,
+        Limit = Depth
+    ;   control_construct(Literal)
     ->  Bounded = (true, Literal),
         Limit = Depth
     ;   Bounded = Literal,

@@ -8,8 +8,6 @@
             refined_cover/7,            % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
             pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
           ]).
-:- reexport(compile, [lone_goal/3]).
-:- reexport(fields, except([make_engine/2])).
 :- use_module(library(apply), [maplist/3]).
 :- autoload(library(debug), [debug/3]).
 :- use_module(library(error), [must_be/2]).
@@ -24,6 +22,8 @@
 :- use_module(plain, [plain_cover/7]).
 :- use_module(prover, [part_cover/8]).
 :- use_module(split, [general_head/3, split_clause/5]).
+:- reexport(compile, [lone_goal/3]).
+:- reexport(fields, except([make_engine/2])).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The coverage engine
@@ -123,7 +123,7 @@ clause_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
 refined_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
     engine_key(Engine, Key),
     (   current_memo(Key, Memo),
-        trie_lookup(Memo, refined(Head, Literals), Part),
+        trie_lookup(Memo, part(Head, Literals), Part),
         part_state(Part, Type, Untried, Known, _),
         (   Max \== inf,
             popcount(Candidates /\ Known) > Max
@@ -143,9 +143,9 @@ refined_outcome(Engine, Type, Head, Literals, Candidates, Max, Outcome) :-
     engine_memo(Key, Memo),
     (   engine_depth(Engine, Depth),
         Depth > 2
-    ->  (   trie_lookup(Memo, refined(Head, Literals), Part)
+    ->  (   trie_lookup(Memo, part(Head, Literals), Part)
         ->  true
-        ;   new_part(Memo, refined(Head, Literals), Part)
+        ;   new_part(Memo, part(Head, Literals), Part)
         ),
         general_head(Head, General, Equations),
         append(Equations, Literals, Body),
@@ -200,7 +200,7 @@ plan(Engine, Memo, Head, Literals, Plan) :-
         ground_examples(Engine, Memo),
         split_clause(Engine, Memo, Head, Literals, Parts)
     ->  (   shallow(Literals, Engine, Memo)     % Then one literal is the same part anywhere.
-        ->  Place = joined
+        ->  Place = shallow
         ;   place(Literals, Place)
         ),
         maplist(numbered_part(Memo, Place), Parts, [First|Rest]),
@@ -214,10 +214,16 @@ place(_, Place) => Place = alone.
 % The source is stored before a plan can name the part.
 numbered_part(Memo, Place, Head-Literals, Part) :-
     Source = source(Place, Head, Literals),
-    (   trie_lookup(Memo, Source, Part),
+    (   (   Place == shallow
+        ;   place(Literals, Place)
+        )
+    ->  Name = part(Head, Literals)     % as refined_cover/7 knows it
+    ;   Name = Source
+    ),
+    (   trie_lookup(Memo, Name, Part),
         trie_lookup(Memo, source(Part), _)
     ->  true
-    ;   new_part(Memo, Source, Part),
+    ;   new_part(Memo, Name, Part),
         memo_add(Memo, source(Part), Source, _)
     ).
 
