@@ -31,6 +31,7 @@ type Background = FilePath | Sequence[FilePath] | None
 type Example = str | Term
 type Strategy = Literal["induce", "cover", "max", "features"]
 
+_BOOLEANS = frozendict(true=True, false=False)
 _reopening = threading.Lock()
 
 
@@ -331,7 +332,10 @@ class Problem:
         for values, reports in _call("tried", self.handle, axes, options):
             theories = list(map(self._theory, reports))
             result = theories[0] if folds is None else CrossValidation(theories)
-            trials.append(Trial(dict(zip(settings, values, strict=True)), result))
+            chosen = (
+                _BOOLEANS.get(value, value) if isinstance(value, str) else value for value in values
+            )
+            trials.append(Trial(dict(zip(settings, chosen, strict=True)), result))
         return trials
 
     def _theory(self, report: list[Any]) -> Theory:

@@ -65,9 +65,13 @@ def validate(args: Namespace) -> list[reports.Fold]:
             "aleph_folds", "write_folds", args.stem, args.set, args.folds, args.seed or 0, folder
         )
         with ProcessPoolExecutor(side_by_side, max_tasks_per_child=1) as pool:
-            results = list(pool.map(partial(run_fold, problem(args)), folds))
+            try:
+                results = list(pool.map(partial(run_fold, problem(args)), folds))
+            except BaseException:
+                pool.terminate_workers()
+                raise
     return [
-        reports.Fold(clauses, left, Confusion(*train), Confusion(*test))
+        (clauses, left, Confusion(*train), Confusion(*test))
         for clauses, left, train, test in results
     ]
 

@@ -1,7 +1,7 @@
 """Theories and studies as text, JSON and CSV. Text other than clauses is a Prolog comment."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 lazy import csv
 lazy import io
 lazy import json
@@ -11,12 +11,8 @@ lazy from prolog_mr.ilp import Confusion, CrossValidation, Theory, Trial
 
 SHARES = ("accuracy", "precision", "recall", "f1")
 
-
-class Fold(NamedTuple):
-    clauses: int
-    uncovered: int
-    train: Confusion
-    test: Confusion
+# A fold's numbers of clauses and of uncovered positives, and its training and test results.
+type Fold = tuple[int, int, Confusion, Confusion]
 
 
 def as_json(data: object) -> str:
@@ -97,7 +93,7 @@ def table(rows: Sequence[Sequence[Any]]) -> str:
 
 def validation_table(validation: CrossValidation) -> str:
     folds = [
-        Fold(len(theory.rules), theory.uncovered, theory.train, theory.test)
+        (len(theory.rules), theory.uncovered, theory.train, theory.test)
         for theory in validation.folds
         if theory.test
     ]
@@ -106,13 +102,13 @@ def validation_table(validation: CrossValidation) -> str:
 
 def fold_table(folds: Sequence[Fold]) -> str:
     rows: list[Sequence[Any]] = [("fold", "clauses", "uncovered", "training", "test")]
-    for number, fold in enumerate(folds, 1):
-        shares = f"{fold.train.accuracy:.1%}", f"{fold.test.accuracy:.1%}"
-        rows.append((number, fold.clauses, fold.uncovered, *shares))
-    accuracies = [fold.test.accuracy for fold in folds]
+    for number, (clauses, left, train, test) in enumerate(folds, 1):
+        rows.append((number, clauses, left, f"{train.accuracy:.1%}", f"{test.accuracy:.1%}"))
+    tests = [test for *_, test in folds]
+    accuracies = [test.accuracy for test in tests]
     mean, spread = statistics.mean(accuracies), statistics.stdev(accuracies)
     summary = f"% Mean test accuracy {mean:.1%}, standard deviation {spread:.1%}\n%\n"
-    return table(rows) + summary + matrix("Test", Confusion.total(fold.test for fold in folds))
+    return table(rows) + summary + matrix("Test", Confusion.total(tests))
 
 
 def deciding(trial: Trial) -> Confusion:

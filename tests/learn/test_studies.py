@@ -187,6 +187,7 @@ def test_a_grid_reaches_the_depth_bound_and_definitions_that_read_settings(famil
     stem = family(more, neg="daughter(tom, ann). daughter(ann, eve).")
     with Problem(stem) as problem:
         trials = problem.grid({"depth": [2, 10], "verbosity": [1, 7]})
+        assert problem.grid({"explore": [True]})[0].settings == {"explore": True}
         with pytest.raises(PrologError, match="test_pos is fixed"):
             problem.grid({"test_pos": ["a.f"]})
         with pytest.raises(PrologError, match="setting noise is"):
