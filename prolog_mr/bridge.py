@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from prolog_mr.errors import InstallationError, PrologError
 from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
-lazy from prolog_mr import callables, nesting, values
+lazy from prolog_mr import callables, calls, values
 lazy from prolog_mr.term import Source, Term
 
 type Goal = str | Term | Callable[..., Any]
@@ -70,7 +70,7 @@ def ask(module: str, name: str, *inputs: Any) -> Any:
 
 def job(module: str, name: str, *inputs: Any) -> Any:
     """As `call`, for a predicate that may wait for workers."""
-    return call(module, name, *inputs, in_place=nesting.works_for_a_call())
+    return call(module, name, *inputs, in_place=calls.works_for_a_call())
 
 
 def call(module: str, name: str, *inputs: Any, in_place: bool = False) -> Any:

@@ -7,22 +7,20 @@ and calls it on a slice of items at a time.
 import hashlib
 import os
 import sys
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 lazy import ctypes
 lazy import traceback
 
-from prolog_mr import context, nesting, values
+from prolog_mr import calls, context, values
 from prolog_mr.pickling import reading, writing
 from prolog_mr.term import Term
 lazy from prolog_mr import views
 
 _GIL_WAS_HELD = 0  # PyGILState_LOCKED
 _JOBS_KEPT = 4
-_SLICE_SECONDS = 0.05  # Then Prolog gets to look for thieves and signals.
 _FORMAT = "2"  # The first release's text is a bare pickle.
 
 type Function = Callable[[Any], Any]
@@ -52,7 +50,7 @@ def text(
 ) -> str:
     """A `stored` function has its source. A `portable` one is the same in any directory."""
     draws = {} if draws is None else draws
-    settings = {"stored": stored, "in_job": nesting.in_call(), "draws": draws}
+    settings = {"stored": stored, "in_job": calls.in_call(), "draws": draws}
     try:
         pickled, pickler = writing.whole(function, context.FunctionPickler, **settings)
     except RecursionError:
@@ -111,7 +109,7 @@ class _Job:
         """A block may last for many slices."""
         if worker not in self.blocks or self.blocks[worker][0] != block:
             self.blocks[worker] = block, values.block_items(block)
-        return self.blocks[worker][1][first : first + most]
+        return list(self.blocks[worker][1][first : first + most])
 
 
 _jobs: dict[int, _Job] = {}
@@ -142,7 +140,7 @@ def select(
     """
     try:
         with reading.lock:
-            nested = job is None or nesting.in_call()
+            nested = job is None or calls.in_call()
             own = _recent(_turns, turn, rank) if nested else _recent(_jobs, job or 0, rank)
             for key, given in zip(keys, texts, strict=False):
                 if own.find(key, worker) is None:
@@ -170,8 +168,10 @@ def run(worker: int, uses: list[str], items: Any, places: Any, form: str) -> tup
     results: list[Any] = []
     failure = None
     try:
-        with nesting.Call(), copies[0].context.applied():
-            _map(function, job.items(worker, **items) if type(items) is dict else items, results)
+        items = job.items(worker, **items) if type(items) is dict else items
+        with calls.Call(items), copies[0].context.applied():
+            for item in items:
+                results.append(function(item))
             if combine:
                 whole, results = results, []  # Its error is that of the first item.
                 return len(whole), _encoded(job, [combine(whole)], form), None
@@ -184,15 +184,6 @@ def run(worker: int, uses: list[str], items: Any, places: Any, form: str) -> tup
     except BaseException as error:
         done = _first_unfit(job, results, form)
         return done, _encoded(job, results[:done], form), _raised(error)
-
-
-def _map(function: Function, items: Iterable[Any], results: list[Any]) -> None:
-    clock = time.monotonic
-    deadline = clock() + _SLICE_SECONDS
-    for item in items:
-        results.append(function(item))
-        if clock() > deadline:
-            break
 
 
 def _chain(steps: list[tuple[str, Function]]) -> Function:

@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Any, Self
 lazy from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from prolog_mr import bridge, nesting, values
+from prolog_mr import bridge, calls, values
 from prolog_mr.bridge import Goal
 from prolog_mr.errors import PrologError
 from prolog_mr.values import Term, as_dict
@@ -92,7 +92,7 @@ class Jobs:
     def submit(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> "Future[Any]":
         """Queue `map_reduce` and return at once. Submitted jobs run in order."""
         try:
-            if bridge.call(_API, "in_job") or nesting.works_for_a_call():
+            if bridge.call(_API, "in_job") or calls.works_for_a_call():
                 return _settled(Future(), self.map_reduce(map, reduce, data, **options))
             with self._job(map, reduce, data, options) as (arguments, finish):
                 job = bridge.call(_API, "prepare", *arguments)

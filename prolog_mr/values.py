@@ -4,6 +4,7 @@ docs/python.md has the table. Values that Prolog has a form for are _plain_. Any
 so that it comes back as it went in, or else replaced by its view: see views.py.
 """
 
+import binascii
 import itertools
 import operator
 from collections.abc import Hashable, Iterable, Sequence
@@ -27,7 +28,8 @@ _NUMBERS = frozenset({int, float, bool, type(None)})
 _SEQUENCES = frozenset({list, tuple})
 _PLAIN = _NUMBERS | _SEQUENCES | {str}
 _MARK = "$"
-_BLOCK_BYTES = 100_000
+_BLOCK_BYTES = 130_000
+_LONGEST_SLICE = 16_384  # As in team/slices.pl.
 
 
 class Wrapped(NamedTuple):
@@ -188,12 +190,14 @@ def block(items: Any, written: dict[Any, str], *, in_job: bool = False) -> str:
         classes, text = writing.parts(content, written, in_job=in_job)
     except RecursionError:
         raise too_deep() from None
-    return f"{len(classes)} {classes}{text}"
+    data = f"{len(classes):12}{classes}{text}".encode("latin-1")
+    return binascii.b2a_base64(data).decode()  # Janus passes ASCII four times as fast.
 
 
 def block_items(text: str) -> Any:
-    length, _, rest = text.partition(" ")
-    content = reading.value(rest[: int(length)], rest[int(length) :])
+    data = binascii.a2b_base64(text).decode("latin-1")
+    end = 12 + int(data[:12])
+    content = reading.value(data[12:end], data[end:])
     return _named(content[0], zip(*content[1:], strict=True)) if type(content) is tuple else content
 
 
@@ -217,7 +221,7 @@ def blocks(items: Any) -> list[tuple[int, str]]:
         part = items[start : start + (len(items) if type(items) is range else size)]
         found.append((len(part), block(part, written)))
         start += len(part)
-        size = max(1, min(16 * size, size * _BLOCK_BYTES // len(found[-1][1])))
+        size = max(1, min(16 * size, _LONGEST_SLICE, size * _BLOCK_BYTES // len(found[-1][1])))
     return found
 
 

@@ -34,6 +34,7 @@ recompiled: weakref.WeakKeyDictionary[types.CodeType, str] = weakref.WeakKeyDict
 _applied: dict[str, tuple[type, ...]] = {}  # The class definitions read since the latest job began.
 _lacking: list[types.FunctionType] = []  # Those of the pickle being read that have no code.
 _elsewhere = False
+_namedtuple: Callable[..., type] = functools.partial(namedtuple, rename=True)
 
 
 def begin_job(*, elsewhere: bool) -> None:
@@ -199,6 +200,15 @@ def copied_class(identity: str, make: Callable[..., type], arguments: tuple[Any,
     return found
 
 
+def named_tuple(identity: str, path: str, fields: Any, defaults: list[Any], module: str) -> type:
+    def make() -> type:
+        kind = _namedtuple(path.rpartition(".")[2], fields, defaults=defaults, module=module)
+        kind.__qualname__ = path
+        return kind
+
+    return copied_class(identity, make, ())
+
+
 def class_state(target: type, state: Any) -> None:
     if _lacking:
         state = _with_generated_methods(target, state[0]), state[1]
@@ -228,9 +238,8 @@ def imported_class(module: str, path: str, shape: str) -> type:
 def _with_generated_methods(target: type, attributes: dict[str, Any]) -> dict[str, Any]:
     """Named tuples and dataclasses have methods without source, which a twin can supply."""
     if "_fields" in attributes and issubclass(target, tuple):
-        make: Any = namedtuple
         defaults = attributes["_field_defaults"].values()
-        twin = make(target.__name__, attributes["_fields"], rename=True, defaults=defaults)
+        twin = _namedtuple(target.__name__, attributes["_fields"], defaults=defaults)
     elif "__dataclass_params__" in attributes:
         twin = _twin_dataclass(target.__name__, attributes)
     else:

@@ -16,7 +16,7 @@ import types
 import typing
 import uuid
 from abc import ABCMeta
-from collections import Counter
+from collections import Counter, namedtuple
 from collections.abc import Iterable
 from typing import Any
 
@@ -34,6 +34,8 @@ _CODE_FIELDS = """argcount posonlyargcount kwonlyargcount nlocals stacksize flag
     varnames name qualname firstlineno linetable exceptiontable freevars cellvars""".split()  # noqa: SIM905
 _FUNCTION_FIELDS = "name", "qualname", "module", "doc", "defaults", "kwdefaults", "dict"
 _CLASS_CACHES = "__slotnames__", "__annotations_cache__", "__classdictcell__"
+_NAMED_TUPLE_NAMES = {*vars(namedtuple("Row", "")), *_CLASS_CACHES, "__annotate_func__"}
+_NAMED_TUPLE_NAMES |= {"__orig_bases__", "__firstlineno__", "__static_attributes__"}
 _LOOKS_UP = {"globals", "eval", "exec"}
 _namesakes: Counter[str] = Counter()
 
@@ -226,6 +228,11 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             named = kind.__module__, kind.__qualname__, class_shape(kind)
             overlay = self._overlay(module, words - {kind.__name__})
             return reading.imported_class, named, overlay, None, None, reading.nothing
+        if _is_bare_named_tuple(kind):
+            names: Any = vars(kind)
+            defaults = list(names["_field_defaults"].values())
+            recipe = kind.__qualname__, names["_fields"], defaults, kind.__module__
+            return reading.named_tuple, (identity(kind, in_job=self.in_job), *recipe)
         make, (*arguments, _, extra), state, *_ = cloudpickle._dynamic_class_reduce(kind)
         if not issubclass(kind, enum.Enum):
             if "__slots__" in vars(kind):
@@ -342,6 +349,14 @@ def _is_elaborate(kind: type) -> bool:
         "__init_subclass__" in vars(base) and base.__module__ not in ("builtins", "typing")
         for base in kind.__mro__[1:]
     )
+
+
+def _is_bare_named_tuple(kind: type) -> bool:
+    """One without methods of its own. Each row carries its class, which had better be short."""
+    if kind.__bases__ != (tuple,) or "_fields" not in vars(kind):
+        return False
+    own = vars(kind).keys() - _NAMED_TUPLE_NAMES - set(vars(kind)["_fields"])
+    return not own and getattr(vars(kind).get("__repr__"), "__module__", "") == "collections"
 
 
 def _annotations(thing: Any) -> dict[str, Any]:
