@@ -69,24 +69,24 @@ def ask(module: str, name: str, *inputs: Any) -> Any:
 
 
 def job(module: str, name: str, *inputs: Any) -> Any:
-    """As `call`, for a predicate that may wait for workers."""
-    return call(module, name, *inputs, in_place=calls.works_for_a_call())
+    """As `call`, for a predicate that runs jobs. What they print goes to `sys.stdout`."""
+    return call(module, name, *inputs, kind="nested" if calls.works_for_a_call() else "job")
 
 
-def call(module: str, name: str, *inputs: Any, in_place: bool = False) -> Any:
+def call(module: str, name: str, *inputs: Any, kind: str = "call") -> Any:
     """Call `module:name(inputs..., Output)` once, from any thread, and give Output."""
     if _forked:
         raise RuntimeError(_FORKED)
     if janus.engine() < 0:
         with engine():
-            return call(module, name, *inputs, in_place=in_place)
+            return call(module, name, *inputs, kind=kind)
     start()
     interruptible = threading.current_thread() is _main_thread and callable(
         signal.getsignal(signal.SIGINT)
     )
-    caller = _directory(), interruptible, in_place
+    caller = _directory(), interruptible, kind
     outcome, value = janus.apply_once(
-        "prolog_mr_python", "serve", module, name, list(map(values.wrap, inputs)), caller
+        "prolog_mr_serving", "serve", module, name, list(map(values.wrap, inputs)), caller
     )
     if outcome == "value":
         return value
@@ -157,7 +157,7 @@ def _stop() -> None:
 @cache
 def load(name: str) -> None:
     """Load library(prolog_mr/NAME)."""
-    call("prolog_mr_python", "load", name)
+    call("prolog_mr_serving", "load", name)
 
 
 def goal(value: Goal, *, solutions: bool = False) -> Any:

@@ -6,10 +6,8 @@ and calls it on a slice of items at a time.
 
 import hashlib
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 lazy import ctypes
 lazy import traceback
@@ -120,6 +118,8 @@ _selected: dict[int, tuple[_Job, list[Any]]] = {}
 def _recent(jobs: dict[int, _Job], number: int, rank: int) -> _Job:
     if number not in jobs:
         reading.begin_job(elsewhere=rank > 0)
+        if rank > 0:
+            calls.relay_output()
         jobs[number] = _Job()
     found = jobs[number] = jobs.pop(number)
     if len(jobs) > _JOBS_KEPT:
@@ -165,25 +165,25 @@ def run(worker: int, uses: list[str], items: Any, places: Any, form: str) -> tup
     function = _chain(steps)
     if seeds := [seed for each in copies for seed in each.seeds]:
         function = _reseeding(function, seeds, places)
+    call = calls.Call(job.items(worker, **items) if type(items) is dict else items)
     results: list[Any] = []
     failure = None
     try:
-        items = job.items(worker, **items) if type(items) is dict else items
-        with calls.Call(items), copies[0].context.applied():
-            for item in items:
+        with call, copies[0].context.applied():
+            for item in call.items:
                 results.append(function(item))
+            done = len(results)
             if combine:
                 whole, results = results, []  # Its error is that of the first item.
-                return len(whole), _encoded(job, [combine(whole)], form), None
+                results = [combine(whole)]
     except BaseException as error:
-        failure = _raised(error)
-    finally:
-        _flush()
+        done, failure = len(results), _raised(error)
     try:
-        return len(results), _encoded(job, results, form), failure
+        encoded = _encoded(job, results, form)
     except BaseException as error:
-        done = _first_unfit(job, results, form)
-        return done, _encoded(job, results[:done], form), _raised(error)
+        done, failure = _first_unfit(job, results, form), _raised(error)
+        encoded = _encoded(job, results[:done], form)
+    return done, encoded, failure, "".join(call.printed) or None
 
 
 def _chain(steps: list[tuple[str, Function]]) -> Function:
@@ -242,12 +242,6 @@ def _first_unfit(job: _Job, results: Sequence[Any], form: str) -> int:
         except BaseException:
             return index
     return 0
-
-
-def _flush() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(AttributeError, OSError, ValueError):
-            stream.flush()
 
 
 def _raised(error: BaseException) -> tuple[str, str, str, str]:

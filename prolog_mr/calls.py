@@ -1,7 +1,9 @@
 """The calls of users' functions that are under way in this process."""
 
+import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 _SLICE_SECONDS = 0.05
@@ -20,6 +22,7 @@ class Call:
         self.thread = threading.get_ident()
         self.strangers = threading.enumerate()
         self.running = threading.Lock()
+        self.printed: list[str] = []
 
     def __enter__(self) -> None:
         self.running.acquire()
@@ -30,6 +33,9 @@ class Call:
     def __exit__(self, *_: object) -> None:
         _calls.discard(self)
         self.running.release()
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(AttributeError, OSError, ValueError):
+                stream.flush()
 
     def ends_soon(self) -> bool:
         if ended := self.running.acquire(timeout=_PATIENCE_SECONDS):
@@ -54,6 +60,33 @@ def _watch() -> None:
                 return
 
 
+class _Relay:
+    """Standard output in a worker process. What a call prints goes with its results."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> Any:
+        for each in list(_calls):
+            if each.thread == threading.get_ident():
+                each.printed.append(str.encode(text, errors="backslashreplace").decode())
+                return len(text)
+        return self._stream.write(text)
+
+
+def relay_output() -> None:
+    if not isinstance(sys.stdout, _Relay):
+        sys.stdout = _Relay(sys.stdout)
+
+
+def write_output(text: str) -> None:
+    """For what a job has printed in Prolog, or in another process."""
+    print(text, end="", flush=True)
+
+
 def in_call() -> bool:
     return any(each.thread == threading.get_ident() for each in list(_calls))
 
@@ -64,8 +97,7 @@ def works_for_a_call() -> bool:
     A job that it starts must then run in place: the workers that it would wait for may be
     waiting for it. If they are not, the answer is as right, and merely comes from one core.
     """
-    me = threading.current_thread()
-    if me is threading.main_thread() or in_call():
+    if not _calls or (me := threading.current_thread()) is threading.main_thread() or in_call():
         return False
     for each in list(_calls):
         if me not in each.strangers or not each.ends_soon():

@@ -89,13 +89,13 @@ class Jobs:
             found: list[Any] = finish(bridge.job(_API, "job", *arguments))
         return found
 
-    def submit(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> "Future[Any]":
+    def submit(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> Future[Any]:
         """Queue `map_reduce` and return at once. Submitted jobs run in order."""
         try:
             if bridge.call(_API, "in_job") or calls.works_for_a_call():
                 return _settled(Future(), self.map_reduce(map, reduce, data, **options))
             with self._job(map, reduce, data, options) as (arguments, finish):
-                job = bridge.call(_API, "prepare", *arguments)
+                job = bridge.call(_API, "prepare", *arguments, kind="job")
         except PrologError as error:
             failed: Future[Any] = Future()
             failed.set_exception(error)
@@ -129,7 +129,7 @@ class Jobs:
         )
         return as_dict(result) if options.get("output") is None else result
 
-    def dataset(self, data: Any) -> "Dataset":
+    def dataset(self, data: Any) -> Dataset:
         """The start of a lazy pipeline."""
         return Dataset(self.name, data)
 
@@ -188,7 +188,7 @@ def _same(result: Any) -> Any:
     return result
 
 
-def _settled(future: "Future[Any]", result: Any) -> "Future[Any]":
+def _settled(future: Future[Any], result: Any) -> Future[Any]:
     future.set_result(result)
     return future
 

@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from prolog_mr.values import Term
 
-Path: TypeAlias = str | os.PathLike[str]
-Files: TypeAlias = Path | Iterable[Path]
+type Path = str | os.PathLike[str]
+type Files = Path | Iterable[Path]
 """A path, a glob or a directory, or several. Files are UTF-8, and may be gzipped."""
 
 

@@ -52,10 +52,13 @@ class Encoder:
             return value
         if is_plain(value):
             return Wrapped("plain", value)
+        if self.form == "sealed" and (rows := self._named_rows(value)):
+            return rows
+        return Wrapped("marked", self.marked(value))
+
+    def marked(self, value: Any) -> Any:
         try:
-            if self.form == "sealed" and (rows := self._named_rows(value)):
-                return rows
-            return Wrapped("marked", self._marked(value, 0))
+            return self._marked(value, 0)
         except RecursionError:
             raise too_deep() from None
 
@@ -125,7 +128,9 @@ class Encoder:
 
 def wrap(value: Any) -> tuple[str, Any]:
     """An argument of a Prolog predicate."""
-    return tuple(Encoder("viewed").wrap(value))  # type: ignore[return-value]
+    if type(value) in (list, tuple, Wrapped):
+        return Encoder("viewed").wrap(value)[:]
+    return "marked", Encoder("viewed").marked(value)
 
 
 def too_deep() -> ValueError:
@@ -157,8 +162,8 @@ def is_named_tuple(kind: Any) -> bool:
 
 def is_plain(value: Any) -> bool:
     """Look at a whole level of nesting at a time, which keeps the loop in C."""
-    level: Sequence[Any] = [value]
-    for _ in range(DEEPEST + 1):
+    level: Sequence[Any] = value if type(value) is list else [value]
+    for _ in range(DEEPEST):
         kinds = set(map(type, level))
         if not kinds <= _PLAIN:
             return False

@@ -1,6 +1,8 @@
+import contextlib
 import decimal
 import errno
 import importlib
+import io
 import os
 import random
 import sys
@@ -216,6 +218,14 @@ def test_a_slice_that_turns_slow_can_be_stopped(c):
         c.map(lambda n: n > 50_000 and time.sleep(0.05), range(100_000), time_limit=0.5)
     assert c.map(abs, [-1]) == [1]
     assert time.monotonic() - start < 30
+
+
+def test_prints_go_to_the_callers_stdout(c):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        c.map(print, ["字", 1])
+        c.map("[X, X]>>write(X)", ["é"])
+        c.dataset(["é"]).map(print).count()
+    assert printed.getvalue() == "字\n1\néé\n"
 
 
 def test_prints_are_out_by_the_end_and_a_forked_child_is_refused(script):

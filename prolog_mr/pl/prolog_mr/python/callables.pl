@@ -7,21 +7,17 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2, numlist/3]).
-:- use_module('../base/origin', [error_origin/2, throw_from/2]).
-:- use_module('../base/ownership', [library_directory/1]).
 :- use_module('../base/process', [this_rank/1]).
 :- use_module('../base/python', [python_call/2, python_call/3, python_is_host/0]).
-:- use_module('../base/signals', [outside_autoload/1]).
 :- use_module('../team/batches', [slice_prefix/2]).
 :- use_module('../team/slices', [after_shift/1]).
-:- use_module('../team/team', [in_place/0, run_in_place/0]).
 :- use_module('../team/worker', [current_job/1]).
+:- use_module(serving, [with_pythons_signals/1]).
 :- use_module(values, [from_python/2, to_python/2]).
 
-/** <module> Calls from Python, and Python callables as goals
+/** <module> Python callables as goals
 
-This is the other half of prolog_mr.bridge and prolog_mr.callables. A callable
-is the closure
+This is the other half of prolog_mr.callables. A callable is the closure
 
     prolog_mr_python:python(Key, Text, Use, Form)
 
@@ -31,88 +27,7 @@ prolog_mr.values, or as one `block` for each slice. With combined(Closure), that
 block holds what Closure gives for the slice's results.
 */
 
-:- public serve/5, load/2, python/5, python/6, batch/3, slice_batch/7, solution/2.
-
-%   serve(+Module, +Name, +Inputs, +Caller, -Answer)
-%
-%   Caller is the tuple (Directory, Interruptible, InPlace). Python's own SIGINT
-%   handler would only run once the call is over.
-
-serve(Module, Name, Inputs, -(Directory, @(Interruptible), @(InPlace)), Answer) :-
-    (   Interruptible == true
-    ->  Goal = setup_call_cleanup(take_interrupts, Call, leave_interrupts)
-    ;   Goal = Call
-    ),
-    Answering = ( follow(Directory), answer(Module, Name, Inputs, Answer) ),
-    (   InPlace == true,
-        \+ in_place
-    ->  Call = in_place_for(Answering)
-    ;   Call = Answering
-    ),
-    catch(Goal, Error, error_answer(Error, Answer)).
-
-% Prolog remembers the directory, and does not see os.chdir.
-follow(@(none)) => true.
-follow(Directory) => working_directory(_, Directory).
-
-in_place_for(Goal) :-
-    setup_call_cleanup(run_in_place, Goal, set_prolog_flag(prolog_mr_in_place, false)).
-
-take_interrupts :-
-    nb_setval(prolog_mr_interrupts, true),
-    on_signal(int, _, interrupted).
-
-leave_interrupts :-
-    on_signal(int, _, default),
-    nb_setval(prolog_mr_interrupts, false).
-
-:- public interrupted/1.
-
-interrupted(_) :-
-    outside_autoload(throw(prolog_mr(interrupted))).
-
-answer(Module, Name, Inputs, Answer) :-
-    maplist(from_python, Inputs, Arguments0),
-    append(Arguments0, [Output], Arguments),
-    Goal =.. [Name|Arguments],
-    (   call(Module:Goal)
-    ->  to_python(Output, Value),
-        Answer = [value, Value]
-    ;   functor(Goal, Name, Arity),
-        throw(error(determinism_error(Module:Name/Arity, det, fail, guard), _))
-    ).
-
-error_answer(prolog_mr(interrupted), Answer) =>
-    Answer = [interrupted, @(none)].
-error_answer(Error, Answer),
-        subsumes_term(error(python_exception(_, _), _), Error),
-        error_origin(Error, origin(Item, Position, Rank, Name, [_|_])) =>  % Those frames are ours.
-    catch(throw_from(Error, origin(Item, Position, Rank, Name, [])), _, true),
-    error_answer(Error, Answer).
-error_answer(Error, Answer) =>
-    message_text(Error, Text),
-    (   error_origin(Error, origin(Item, _, Rank, _, _))
-    ->  true
-    ;   Item-Rank = none-none
-    ),
-    catch(to_python([Error, Text, Item, Rank], Details),
-          error(too_deep_for_python(_), _),
-          Details = [@(none), Text, none, Rank]),
-    Answer = [error, Details].
-
-message_text(Error, Text) :-
-    prolog:translate_message(Error, Lines, []),
-    with_output_to(string(Printed), print_message_lines(current_output, '', Lines)),
-    split_string(Printed, "", "\n", [Text]).
-
-load(Name, true) :-
-    library_directory(Directory),
-    atomic_list_concat([Directory, prolog_mr, Name], /, File),
-    use_module(File, []).
-
-                 /*******************************
-                 *           CALLABLES          *
-                 *******************************/
+:- public python/5, python/6, batch/3, slice_batch/7, solution/2.
 
 %   python(+Key, +Text, +Use, +Form, +Item)
 %   python(+Key, +Text, +Use, +Form, +Item, -Value)
@@ -216,7 +131,9 @@ call_functions(Functions, Turn, Items, Places, Form, Count, Results, Error) :-
     ->  Options = [py_string_as(string)]
     ;   Options = []
     ),
-    call_python(run(Worker, Uses, Arguments, Seeds, Form), -(Count, Wrapped, Failure), Options),
+    call_python(run(Worker, Uses, Arguments, Seeds, Form), Answer, Options),
+    Answer = -(Count, Wrapped, Failure, Printed),
+    forall(Printed \== @(none), write(Printed)),
     (   Form == block
     ->  Results = Wrapped
     ;   from_python(Wrapped, Results)
@@ -285,12 +202,7 @@ release_thread_state :-
     python_call('prolog_mr.callables':release_thread_state(), _).
 
 call_python(Call, Answer, Options) :-
-    (   nb_current(prolog_mr_interrupts, true)
-    ->  setup_call_cleanup(leave_interrupts,
-                           python_call('prolog_mr.callables':Call, Answer, Options),
-                           take_interrupts)
-    ;   python_call('prolog_mr.callables':Call, Answer, Options)
-    ).
+    with_pythons_signals(python_call('prolog_mr.callables':Call, Answer, Options)).
 
 :- multifile prolog:error_message//1.
 
