@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from prolog_mr.communicator import *  # noqa: F403
     from prolog_mr.errors import *  # noqa: F403
+    from prolog_mr.search import findall as findall
+    from prolog_mr.search import minimum as minimum
+    from prolog_mr.search import once as once
     from prolog_mr.values import Term as Term
     from prolog_mr.values import Variable as Variable
 
@@ -17,6 +20,7 @@ _NAMES = {
     "send_script submit",
     "dataflow": "Dataset Explanation Steps history replay saved uncache",
     "errors": "InstallationError OutdatedFunctionError PrologError",
+    "search": "findall minimum once",
     "sources": "csv jsonl lines terms",
     "values": "Term Variable",
 }

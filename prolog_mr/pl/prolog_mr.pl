@@ -20,6 +20,19 @@
             map_reduce_maplist/4,                   % :Map, :Data, -Values, +Options
             map_reduce_by_key/4,                    % :Map, :Reduce, :Data, -Pairs
             map_reduce_by_key/5,                    % :Map, :Reduce, :Data, -Pairs, +Options
+            map_reduce_findall/3,                   % ?Template, :Goal, -List
+            map_reduce_findall/4,                   % ?Template, :Goal, -List, +Options
+            map_reduce_aggregate_all/3,             % +Spec, :Goal, -Result
+            map_reduce_aggregate_all/4,             % +Spec, :Goal, -Result, +Options
+            map_reduce_once/1,                      % :Goal
+            map_reduce_once/2,                      % :Goal, +Options
+            map_reduce_forall/2,                    % :Condition, :Action
+            map_reduce_forall/3,                    % :Condition, :Action, +Options
+            map_reduce_include/3,                   % :Test, :Data, -Items
+            map_reduce_include/4,                   % :Test, :Data, -Items, +Options
+            map_reduce_minimum/2,                   % ?Cost, :Goal
+            map_reduce_minimum/3,                   % ?Cost, :Goal, +Options
+            map_reduce_bound/1,                     % -Bound
             partial_reducer/1,                      % :Name/Arity
             map_reduce_rank/1,                      % -Rank
             pipeline/3,                             % :Data, :Steps, -Items
@@ -35,12 +48,17 @@
             pipeline_uncache/0,
             item_types/1                            % :Declaration
           ]).
+:- use_module('prolog_mr/base/version', []).
 :- use_module('prolog_mr/cluster/communicator').
 :- use_module('prolog_mr/job/map', [map/5]).
 :- use_module('prolog_mr/base/messages', []).
 :- use_module('prolog_mr/base/process', [this_rank/1]).
 :- use_module('prolog_mr/job/reducers', [declare_partial/1]).
 :- use_module('prolog_mr/job/calls').
+:- autoload('prolog_mr/search/queries',
+            [ search_aggregate_all/4, search_findall/4, search_forall/3, search_include/4,
+              search_minimum/3, search_once/2
+            ]).
 :- autoload('prolog_mr/shuffle/keyed', [by_key/5]).
 
 :- meta_predicate
@@ -56,6 +74,18 @@
     map_reduce_maplist(2, :, -, +),
     map_reduce_by_key(2, 2, :, -),
     map_reduce_by_key(2, 2, :, -, :),
+    map_reduce_findall(?, 0, -),
+    map_reduce_findall(?, 0, -, +),
+    map_reduce_aggregate_all(?, 0, -),
+    map_reduce_aggregate_all(?, 0, -, +),
+    map_reduce_once(0),
+    map_reduce_once(0, +),
+    map_reduce_forall(0, 0),
+    map_reduce_forall(0, 0, +),
+    map_reduce_include(1, :, -),
+    map_reduce_include(1, :, -, +),
+    map_reduce_minimum(?, 0),
+    map_reduce_minimum(?, 0, +),
     partial_reducer(:),
     pipeline(:, :, -),
     pipeline(:, :, -, +),
@@ -230,6 +260,71 @@ map_reduce_by_key(Map, Reduce, Data, Pairs) :-
 
 map_reduce_by_key(Map, Reduce, Data, Pairs, Options) :-
     by_key(Map, Reduce, Data, Pairs, Options).
+
+%!  map_reduce_findall(?Template, :Goal, -List:list) is semidet.
+%!  map_reduce_findall(?Template, :Goal, -List:list, +Options:list) is semidet.
+%!  map_reduce_aggregate_all(+Spec, :Goal, -Result) is semidet.
+%!  map_reduce_aggregate_all(+Spec, :Goal, -Result, +Options:list) is semidet.
+%!  map_reduce_once(:Goal) is semidet.
+%!  map_reduce_once(:Goal, +Options:list) is semidet.
+%!  map_reduce_forall(:Condition, :Action) is semidet.
+%!  map_reduce_forall(:Condition, :Action, +Options:list) is semidet.
+%!  map_reduce_include(:Test, :Data, -Items:list) is semidet.
+%!  map_reduce_include(:Test, :Data, -Items:list, +Options:list) is semidet.
+%
+%   Each is the built-in without the prefix: the same solutions, order, bindings, failure and
+%   earliest error. A pure goal is split over the workers, and any other runs in the caller.
+%   Options are communicator(Name) and time_limit(Seconds). See docs/searches.md.
+
+map_reduce_findall(Template, Goal, List) :-
+    search_findall(Template, Goal, List, []).
+
+map_reduce_findall(Template, Goal, List, Options) :-
+    search_findall(Template, Goal, List, Options).
+
+map_reduce_aggregate_all(Spec, Goal, Result) :-
+    search_aggregate_all(Spec, Goal, Result, []).
+
+map_reduce_aggregate_all(Spec, Goal, Result, Options) :-
+    search_aggregate_all(Spec, Goal, Result, Options).
+
+map_reduce_once(Goal) :-
+    search_once(Goal, []).
+
+map_reduce_once(Goal, Options) :-
+    search_once(Goal, Options).
+
+map_reduce_forall(Condition, Action) :-
+    search_forall(Condition, Action, []).
+
+map_reduce_forall(Condition, Action, Options) :-
+    search_forall(Condition, Action, Options).
+
+map_reduce_include(Test, Data, Items) :-
+    search_include(Test, Data, Items, []).
+
+map_reduce_include(Test, Data, Items, Options) :-
+    search_include(Test, Data, Items, Options).
+
+%!  map_reduce_minimum(?Cost, :Goal) is semidet.
+%!  map_reduce_minimum(?Cost, :Goal, +Options:list) is semidet.
+%!  map_reduce_bound(-Bound) is det.
+%
+%   Binds Goal to the first of its solutions with the lowest Cost. Inside Goal, only a solution
+%   with Cost < Bound can still win, so Goal may drop the others. Bound is `inf` at first, and
+%   outside such a search.
+
+map_reduce_minimum(Cost, Goal) :-
+    search_minimum(Cost, Goal, []).
+
+map_reduce_minimum(Cost, Goal, Options) :-
+    search_minimum(Cost, Goal, Options).
+
+map_reduce_bound(Bound) :-
+    (   nb_current(prolog_mr_bound, bound(Lowest))
+    ->  Bound = Lowest
+    ;   Bound = inf
+    ).
 
 %!  partial_reducer(:Indicator) is det.
 %

@@ -1,12 +1,14 @@
 :- module(prolog_mr_data,
-          [ data_chunks/4               % :Data, +Workers, -Chunks, -Needs
+          [ data_chunks/4,              % :Data, +Workers, -Chunks, -Needs
+            whole_list/1,               % ?Data
+            lazy_prefix/3,              % ?List, +Count, -Prefix
+            range_count/4               % +First, +Last, +Step, -Count
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3]).
 :- use_module(library(error),
               [domain_error/2, existence_error/2, instantiation_error/1, must_be/2, type_error/2]).
 :- autoload(library(lists), [member/2]).
 :- autoload('../files/parts', [file_parts/3, file_source/1]).
-:- use_module('../base/swi', [proper_length/2]).
 
 :- meta_predicate data_chunks(:, +, -, -).
 
@@ -20,25 +22,25 @@
 
 data_chunks(Qualified, Workers, Chunks, Needs) :-
     strip_module(Qualified, Module, Data),
-    chunks(Data, Module, Workers, Chunks, Needs).
+    (   whole_list(Data)
+    ->  length(Data, Count),
+        whole(Count, list(Data), Chunks),
+        Needs = []
+    ;   chunks(Data, Module, Workers, Chunks, Needs)
+    ).
 
 chunks(Data, _, _, _, _), var(Data) =>
     instantiation_error(Data).
-chunks(Items, _, _, Chunks, Needs), ( Items == [] ; Items = [_|_] ) =>
-    (   proper_length(Items, Count)
-    ->  whole(Count, list(Items), Chunks)
-    ;   must_be(list, Items)
-    ),
-    Needs = [].
+chunks([Item|Items], _, _, _, _) =>
+    must_be(list, [Item|Items]).
 chunks(range(Low, High), Module, Workers, Chunks, Needs) =>
     chunks(range(Low, High, 1), Module, Workers, Chunks, Needs).
 chunks(range(First, Last, Step), _, _, Chunks, Needs) =>
-    must_be(list(integer), [First, Last, Step]),
-    (   Step =:= 0
-    ->  domain_error(nonzero_step, Step)
-    ;   Count is max(0, (Last - First) div Step + 1)
+    range_count(First, Last, Step, Count),
+    (   Count == inf
+    ->  throw(error(endless_data(range(First, Last, Step)), _))
+    ;   whole(Count, range(First, Step), Chunks)
     ),
-    whole(Count, range(First, Step), Chunks),
     Needs = [].
 chunks(facts(Indicator), Module, Workers, Chunks, Needs) =>
     fact_table(Module:Indicator, _, Count),
@@ -61,6 +63,59 @@ chunks(Source, Module, Workers, Chunks, Needs), file_source(Source) =>
     chunks(parts(Parts), Module, Workers, Chunks, Needs).
 chunks(Data, _, _, _, _) =>
     type_error(map_reduce_data, Data).
+
+%!  whole_list(?Data) is semidet.
+%
+%   Data is a list. A lazy one is read to its end first.
+
+whole_list(Data) :-
+    (   is_list(Data)
+    ->  true
+    ;   acyclic_term(Data),
+        read_lazily(Data)
+    ).
+
+read_lazily([]) =>
+    true.
+read_lazily([_|Rest]) =>
+    read_lazily(Rest).
+read_lazily(Tail) =>
+    read_more(Tail),
+    read_lazily(Tail).
+
+read_more(Tail) :-
+    member(Library, [lazy_lists, pure_input, freeze]),
+    get_attr(Tail, Library, _),
+    ( Tail = [_|_] ; Tail = [] ),
+    !.
+
+%!  lazy_prefix(?List, +Count:nonneg, -Prefix:list) is semidet.
+%
+%   Prefix has the first Count items of List, or all if it has fewer. No more than that is read.
+
+lazy_prefix(List, Count, Prefix), ( Count =:= 0 ; List == [] ) =>
+    Prefix = [].
+lazy_prefix([Item|Items], Count, Prefix) =>
+    Prefix = [Item|Rest],
+    Left is Count - 1,
+    lazy_prefix(Items, Left, Rest).
+lazy_prefix(Tail, Count, Prefix) =>
+    read_more(Tail),
+    lazy_prefix(Tail, Count, Prefix).
+
+%!  range_count(+First:integer, +Last, +Step:integer, -Count) is det.
+%
+%   Last may be `inf`, or `-inf` for a range that counts down. Count is then `inf`.
+
+range_count(First, Last, Step, Count) :-
+    must_be(list(integer), [First, Step]),
+    (   Step =:= 0
+    ->  domain_error(nonzero_step, Step)
+    ;   ( Last == inf ; Last == -inf )
+    ->  ( ( Last == -inf -> Step < 0 ; Step > 0 ) -> Count = inf ; Count = 0 )
+    ;   must_be(integer, Last),
+        Count is max(0, (Last - First) div Step + 1)
+    ).
 
 whole(0, _, Chunks) => Chunks = [].
 whole(Count, Payload, Chunks) => Chunks = [chunk(0, Count, any, Payload)].
@@ -123,3 +178,9 @@ index_payload(Intervals, Count, Payload) =>
 index_in(Intervals, Index) :-
     member(Low-High, Intervals),
     between(Low, High, Index).
+
+:- multifile prolog:error_message//1.
+
+prolog:error_message(endless_data(Range)) -->
+    [ 'This job needs all of ~q, which has no end'-[Range], nl,
+      'Stop it with a take(N) step in a pipeline, or search it with map_reduce_once/1.' ].

@@ -1,0 +1,375 @@
+:- module(prolog_mr_branch,
+          [ root_branch/3,              % +Template, +Goal, -Branch
+            branch_events/5,            % +Round, +Index, +Branch, +Bound, -Events
+            branch_pieces/4             % +Branch, +Count, -Pieces, -Left
+          ]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module('../program/reach', [reach_uses/2, reachable/2]).
+:- use_module(choices).
+:- use_module(harvest, [error_event/3, final/2, harvest/5]).
+:- use_module(unfold, [goal_step/4, uncommitted/2, viable/1]).
+:- use_module(walk).
+:- use_module(watchdog, [interruptible/3, last_or_more/2]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Running a branch of a search so that it can be split at any time
+
+A branch is
+
+    branch(Template, First, Goals, Above, Levels)
+
+Its solutions are those of First and then the list of qualified Goals. First is `true`, or
+stretch(Choices, Size, Seconds): some of a goal's solutions (see choices.pl), of which Size should
+take about Seconds. Size is `inf` if cutting them up would gain nothing. The branch lies Above
+choices deep in the whole search, and Levels is where its walk starts (see walk.pl).
+
+The top of the branch is interpreted, with Prolog's own backtracking. So when the walk hands back,
+each open choice turns into a branch as backtracking passes it, in the order of the search.
+
+A _place_ is `Depth-Counts`. Depth counts the choices that may be open. Only at depth 0 may a goal
+take any time: elsewhere it would keep those choices from the other workers. Counts are as in
+unfold.pl.
+*/
+
+% No deeper than this, so that an endless recursion overflows the stack as it should.
+deepest(1000).
+
+%!  root_branch(+Template, +Goal, -Branch) is det.
+
+root_branch(Template, Goal, branch(Template, true, [Goal], 0, 4)).
+
+%!  branch_pieces(+Branch, +Count:positive_integer, -Pieces:list, -Left:list) is det.
+%
+%   Pieces and Left cover Branch. Up to Count pieces are short, and the one after them keeps a
+%   worker busy until the round ends. Left is the far end of a long list, or nothing.
+
+branch_pieces(branch(Template, stretch(Choices, Size0, Seconds), Goals, Above, Levels),
+              Count, Pieces, Left), Size0 \== inf =>
+    (   Count > 0
+    ->  Size = Size0
+    ;   Choices = elements(_, _)
+    ->  Size is max(16384, 2 * Size0)
+    ;   choices_count(Choices, Size)
+    ),
+    (   Size == inf
+    ->  Front-Back = Choices-none
+    ;   choices_split(Choices, Size, Front, Back)
+    ),
+    Pieces = [branch(Template, stretch(Front, Size0, Seconds), Goals, Above, Levels)|More],
+    Rest = branch(Template, stretch(Back, Size0, Seconds), Goals, Above, Levels),
+    (   Back == none
+    ->  More-Left = []-[]
+    ;   succ(Fewer, Count)
+    ->  branch_pieces(Rest, Fewer, More, Left)
+    ;   More-Left = []-[Rest]
+    ).
+branch_pieces(Branch, _, Pieces, Left) =>
+    Pieces = [Branch],
+    Left = [].
+
+%!  branch_events(+Round:dict, +Index:positive_integer, +Branch, +Bound, -Events:list) is det.
+%
+%   Events are those of harvest.pl, and then the branches that were not tried, in order.
+
+branch_events(Round, Index, Branch, Bound, Events) :-
+    with_walk(Round, Index, Branch, Bound, Walk,
+              findall(Event, event(Branch, Walk, Event), Events)).
+
+event(Branch, Walk, Event) :-
+    Kind = Walk.round.kind,
+    catch(start(Branch, Walk, Event), Error, error_event(Kind, Error, Event)),
+    (   final(Kind, Event)
+    ->  !,
+        hand_back(Walk)
+    ;   true
+    ).
+
+start(branch(_, true, Goals, Above, _), Walk, Event), deepest(Deepest), Above >= Deepest =>
+    leaf(Goals, none, Walk, Events),
+    member(Event, Events).
+start(branch(_, true, Goals, _, _), Walk, Event) =>
+    solve(Goals, 0-[], Walk, Event).
+start(branch(_, stretch(Choices, Size, Seconds), Goals, _, _), Walk, Event),
+        Size \== inf, quick(Size, Seconds, Walk) =>
+    (   Choices = solutions(_, _, _)
+    ->  stretch_walk(Walk, Seconds)
+    ;   true
+    ),
+    walk_seconds(Walk, block, Block),
+    First is truncate(Size * min(1, Block / Seconds)),
+    blocks(Choices, First, 8, 0, Goals, 0, Walk, Event).
+start(branch(_, stretch(Choices, _, _), Goals, _, _), Walk, Event) =>
+    singly(Choices, Goals, 0-[], Walk, Event).
+
+%   solve(+Goals, +Place, !Walk, -Event) is nondet.
+
+solve([], _, Walk, Event) :-
+    leaf([], none, Walk, Events),
+    member(Event, Events).
+solve([Qualified|Goals], Depth-Counts, Walk, Event) :-
+    strip_module(Qualified, Module, Goal0),
+    (   Goals == [],
+        uncommitted(Goal0, Freed),
+        Walk.round.kind == first
+    ->  Goal = Freed
+    ;   Goal = Goal0
+    ),
+    goal_step(Module, Goal, Counts, Step),
+    step(Step, Goals, Depth-Counts, Walk, Event).
+
+step(goals(First, Counts), Later, Depth-_, Walk, Event) :-
+    append(First, Later, Goals),
+    solve(Goals, Depth-Counts, Walk, Event).
+step(test(Goal), Goals, Place, Walk, Event) :-
+    call(Goal),
+    solve(Goals, Place, Walk, Event).
+step(call(Goal), Later, Place, Walk, Event) :-
+    goal_choices(Goal, Choices, Then),
+    append(Then, Later, Goals),
+    singly(Choices, Goals, Place, Walk, Event).
+step(or(Left, Right), Goals, Place, Walk, Event) :-
+    Place = Depth-_,
+    (   \+ viable(Left)
+    ->  solve([Right|Goals], Place, Walk, Event)
+    ;   \+ viable(Right)
+    ->  solve([Left|Goals], Place, Walk, Event)
+    ;   get_time(Start),
+        (   alternative([Left|Goals], Depth, Walk, Event)
+        ;   otherwise(Right, Start, Goals, Place, Walk, Event)
+        )
+    ).
+
+% Right stays at the depth of the choice if it holds more alternatives, or the first came to little.
+otherwise(Right, Start, Goals, Depth-Counts, Walk, Event) :-
+    strip_module(Right, Module, Goal),
+    (   \+ subsumes_term(_:(_ ; _), Module:Goal),
+        \+ subsumes_term(prolog_mr_unfold:again(_), Module:Goal),
+        get_time(Now),
+        walk_seconds(Walk, leaf, Seconds),
+        Now - Start > Seconds / 32
+    ->  alternative([Right|Goals], Depth, Walk, Event)
+    ;   handing_back(Walk),
+        \+ ( Depth =:= 0, look_ahead(Walk) )
+    ->  untried(true, [Right|Goals], Depth, Walk, Event)
+    ;   solve([Right|Goals], Depth-Counts, Walk, Event)
+    ).
+
+%   alternative(+Goals, +ChoiceDepth, !Walk, -Event) is nondet.
+
+alternative(Goals, ChoiceDepth, Walk, Event) :-
+    Depth is ChoiceDepth + 1,
+    pass_choice(Walk, Depth),
+    deepest(Deepest),
+    (   handing_back(Walk)
+    ->  untried(true, Goals, Depth, Walk, Event)
+    ;   Walk.above + Depth >= Deepest
+    ->  hand_back(Walk),
+        untried(true, Goals, Depth, Walk, Event)
+    ;   Depth >= Walk.levels,
+        timed_leaf(Goals, Depth, Walk, Events)
+    ->  member(Event, Events)
+    ;   solve(Goals, Depth-[], Walk, Event)
+    ).
+
+untried(First, Goals, Depth, Walk, branch(Walk.template, First, Goals, Above, Levels)) :-
+    Above is Walk.above + Depth,
+    Levels is max(2, Walk.levels - Depth).
+
+timed_leaf(Goals, Depth, Walk, Events) :-
+    statistics(cputime, Start),
+    (   leaf(Goals, leaf_limit, Walk, Events)
+    ->  statistics(cputime, End),
+        walk_seconds(Walk, leaf, Seconds),
+        (   End - Start > 6 * Seconds
+        ->  Levels is Depth + 1,
+            deepen(Walk, Levels)
+        ;   true
+        )
+    ;   Levels is Walk.above + 2 * Depth + 2,
+        deepen(Walk, Levels),
+        fail
+    ).
+
+%   leaf(+Goals, +Limit, !Walk, -Events) is semidet.
+%
+%   Runs Goals at full speed. Fails if they outlast the span Limit, unless that is `none`.
+
+leaf(Goals, Limit, Walk, Events) :-
+    conjunction(Goals, Goal),
+    arg(1, Walk.bound, Bound),
+    Harvest = harvest(Walk.round.kind, Walk.template, Goal, Bound, Events),
+    once(within(Limit, Harvest, Walk, Outcome)),
+    Outcome \== overran,
+    note_events(Walk, Events).
+
+conjunction([], true).
+conjunction([Goal|Goals], (Goal, Rest)) :-
+    conjunction(Goals, Rest).
+
+within(none, Goal, _, Outcome) =>
+    last_or_more(Goal, Outcome).
+within(Limit, Goal, Walk, Outcome) =>
+    allow(Walk, Limit),
+    interruptible(Walk.watch, Goal, Outcome).
+
+%   singly(+Choices, +Goals, +Place, !Walk, -Event) is nondet.
+%
+%   Takes Choices one at a time, until they prove quick or the walk hands back. The mutable
+%
+%       progress(Next, Taken, Start, Resumed, Own)
+%
+%   keeps which of these happened, and the time that went into Choices themselves.
+
+singly(Choices, Goals, Place, Walk, Event) :-
+    get_time(Start),
+    Progress = progress(end, 0, Start, Start, 0),
+    (   each_choice(Choices, Goals, Place, Walk, Progress, Event)
+    ;   Progress = progress(Next, Taken, _, _, Own),
+        Next \== end,
+        choices_split(Choices, Taken, _, Back),
+        Back \== none,
+        Place = Depth-_,
+        (   Next == blocks
+        ->  blocks(Back, Taken, 8, Taken, Goals, Depth, Walk, Event)
+        ;   get_time(Now),
+            Elapsed is Now - Start,
+            stretch(Back, measured(Taken, Elapsed, Taken, Own), Walk, Stretch),
+            untried(Stretch, Goals, Depth, Walk, Event)
+        )
+    ).
+
+each_choice(Choices, Goals, Place, Walk, Progress, Event) :-
+    Place = Depth-_,
+    new_tally(Tally),
+    choices_goal(Choices, Tally, Goal),
+    (   Depth =:= 0,
+        get_dict(handing_back, Walk, false)
+    ->  Limit = none
+    ;   Limit = leaf_limit
+    ),
+    within(Limit, Goal, Walk, Outcome),
+    (   Outcome == overran
+    ->  hand_back(Walk),
+        nb_setarg(1, Progress, hand_back),
+        fail
+    ;   Outcome == last,
+        arg(2, Progress, 0)
+    ->  solve(Goals, Place, Walk, Event)
+    ;   count_choice(Progress, Tally, Walk),
+        (   alternative(Goals, Depth, Walk, Event)
+        ;   Outcome == more,
+            leaves_off(Progress, Depth, Walk, Next),
+            !,
+            nb_setarg(1, Progress, Next),
+            fail
+        )
+    ).
+
+count_choice(Progress, Tally, Walk) :-
+    Progress = progress(_, Before, _, Resumed, Own0),
+    get_time(Now),
+    Taken is Before + 1,
+    Own is Own0 + Now - Resumed,
+    nb_setarg(2, Progress, Taken),
+    nb_setarg(5, Progress, Own),
+    note_skip(Tally, Walk, _).
+
+note_skip(Tally, Walk, Skip) :-
+    tally_skip(Tally, Skip),
+    Floor is 10 * Skip,
+    stretch_walk(Walk, Floor).
+
+% A goal that does most of the work itself would only have to do it again.
+leaves_off(Progress, Depth, Walk, Next) :-
+    Progress = progress(_, Taken, Start, _, Own),
+    get_time(Now),
+    Elapsed is Now - Start,
+    (   (   get_dict(handing_back, Walk, true)
+        ;   ( Depth > 0 ; 10 * Own < Elapsed ),
+            handing_back(Walk)
+        )
+    ->  Next = hand_back
+    ;   quick(Taken, Elapsed, Walk)
+    ->  Next = blocks
+    ;   nb_setarg(4, Progress, Now),
+        allow(Walk, leaf_limit),
+        fail
+    ).
+
+quick(Count, Seconds, Walk) :-
+    Count >= 16,
+    walk_seconds(Walk, leaf, Leaf),
+    Seconds < Count * Leaf / 4.
+
+%   blocks(+Choices, +Size, +Growth, +Before, +Goals, +Depth, !Walk, -Event) is nondet.
+%
+%   Takes Size of Choices as one leaf, and more next time if they were quick. Before
+%   were taken already. A block that had to skip for long is never taken back.
+
+blocks(Choices, Size, _, _, Goals, Depth, Walk, Event), Size < 2 =>
+    singly(Choices, Goals, Depth-[], Walk, Event).
+blocks(Choices, Size, Growth, Before, Goals, Depth, Walk, Event) =>
+    numbered_alike(Choices, Walk),
+    choices_split(Choices, Size, Front, Back),
+    new_tally(Tally),
+    choices_goal(Front, Tally, Goal),
+    refresh_bound(Walk),
+    (   Walk.floor > 0.1
+    ->  Limit = none
+    ;   Limit = block_limit
+    ),
+    get_time(Start),
+    (   leaf([Goal|Goals], Limit, Walk, Events)
+    ->  get_time(End),
+        Elapsed is max(1.0e-6, End - Start),
+        Taken is Before + Size,
+        note_skip(Tally, Walk, Skip),
+        (   member(Event, Events)
+        ;   Back \== none,
+            \+ tally_ended(Tally, Front),
+            (   handing_back(Walk)
+            ->  stretch(Back, measured(Size, Elapsed, Taken, Skip), Walk, Stretch),
+                untried(Stretch, Goals, Depth, Walk, Event)
+            ;   walk_seconds(Walk, block, Seconds),
+                Next is truncate(Size * min(Growth, Seconds / Elapsed)),
+                blocks(Back, Next, Growth, Taken, Goals, Depth, Walk, Event)
+            )
+        )
+    ;   Smaller is Size // 8,
+        blocks(Choices, Smaller, 2, Before, Goals, Depth, Walk, Event)
+    ).
+
+%   stretch(+Choices, +Measured, +Walk, -Stretch) is det.
+%
+%   In measured(Count, Elapsed, Taken, Skip), the last Count of the Taken
+%   choices took Elapsed, and getting past all earlier ones takes Skip.
+
+stretch(Choices, measured(Count, Elapsed, Taken, Skip), Walk, Stretch) :-
+    numbered_alike(Choices, Walk),
+    walk_seconds(Walk, shortest, Shortest),
+    Each is Elapsed / max(1, Count),
+    (   Each * Taken < Shortest / 2
+    ->  Stretch = stretch(Choices, inf, 0)
+    ;   Each > 2.0e-6,
+        table_as_list(Choices, Rows)
+    ->  stretch(Rows, measured(Count, Elapsed, Taken, 0), Walk, Stretch)
+    ;   Choices = solutions(_, From, _),
+        10 * Skip > Each * From
+    ->  Stretch = stretch(Choices, inf, 0)
+    ;   walk_seconds(Walk, piece, Piece),
+        Size is max(1, min(4 * Taken, truncate(Piece / Each))),
+        Seconds is Size * Each,
+        Stretch = stretch(Choices, Size, Seconds)
+    ).
+
+% A goal that reads the bound has other solutions each time.
+numbered_alike(Choices, Walk) :-
+    (   Choices = solutions(Goal, From, _),
+        From > 1,
+        Walk.round.kind == minimum,
+        reachable([Goal], Reach),
+        reach_uses(Reach, Uses),
+        memberchk(library(prolog_mr), Uses)
+    ->  throw(prolog_mr(unsplit(reads_bound(Goal))))
+    ;   true
+    ).

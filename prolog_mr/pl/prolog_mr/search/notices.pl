@@ -1,0 +1,68 @@
+:- module(prolog_mr_notices,
+          [ ask_to_end/2,               % +Round, +Index
+            ending/2,                   % +Round, -Index
+            announce_cost/3,            % +Round, +Index, +Cost
+            lowest_bound/4              % +Round, +Index, +Bound0, -Bound
+          ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../job/job', [post/2, this_rank/1]).
+:- use_module(harvest, [tie_bound/2]).
+
+/** <module> What the items of a round tell each other
+
+Every process of the round gets each notice, sooner or later. Notices only save work: the answer
+does not depend on when they arrive. Items are known by their Index in the round.
+*/
+
+:- dynamic notice/3.                    % RoundId, Communicator, ending(Index) or cost(Index, Cost)
+
+%!  ask_to_end(+Round:dict, +Index:positive_integer) is det.
+%!  ending(+Round:dict, -Index:positive_integer) is nondet.
+%
+%   Running items are to hand back what they have left, and those after Index need not start.
+
+ask_to_end(Round, Index) :-
+    (   ending(Round, Earlier),
+        Earlier =< Index
+    ->  true
+    ;   announce(Round, ending(Index))
+    ).
+
+ending(Round, Index) :-
+    notice(Round.id, _, ending(Index)).
+
+%!  announce_cost(+Round:dict, +Index:positive_integer, +Cost:number) is det.
+%!  lowest_bound(+Round:dict, +Index:positive_integer, +Bound0, -Bound) is det.
+%
+%   Bound is Bound0, lowered by the costs that other items have found. A tie
+%   with a later item's solution would still win.
+
+announce_cost(Round, Index, Cost) :-
+    announce(Round, cost(Index, Cost)).
+
+lowest_bound(Round, Index, Bound0, Bound) :-
+    Id = Round.id,
+    (   aggregate_all(min(Lower), bound_below(Id, Index, Bound0, Lower), Lowest)
+    ->  Bound = Lowest
+    ;   Bound = Bound0
+    ).
+
+bound_below(Id, Index, Bound0, Bound) :-
+    notice(Id, _, cost(Finder, Cost)),
+    Cost < Bound0,
+    (   Finder < Index
+    ->  Bound = Cost
+    ;   tie_bound(Cost, Bound),
+        Bound < Bound0
+    ).
+
+announce(Round, Notice) :-
+    Goal = take_notice(Round.id, Round.communicator, Notice),
+    call(Goal),
+    forall(( member(Rank, Round.ranks), \+ this_rank(Rank) ), post(Rank, Goal)).
+
+% The jobs of a communicator take turns, so its other rounds are over.
+take_notice(Id, Communicator, Notice) :-
+    forall(( notice(Other, Communicator, _), Other < Id ), retractall(notice(Other, _, _))),
+    assertz(notice(Id, Communicator, Notice)).
