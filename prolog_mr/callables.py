@@ -46,9 +46,9 @@ def text(
     portable: bool = False,
     draws: context.Draws | None = None,
 ) -> str:
-    """A `stored` function has its source. A `portable` one is the same in any directory."""
+    """A `stored` function has its source. A `portable` one needs none of the user's files."""
     draws = {} if draws is None else draws
-    settings = {"stored": stored, "in_job": calls.in_call(), "draws": draws}
+    settings = {"stored": stored, "portable": portable, "in_job": calls.in_call(), "draws": draws}
     try:
         pickled, pickler = writing.whole(function, context.FunctionPickler, **settings)
     except RecursionError:

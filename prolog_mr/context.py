@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from prolog_mr.pickling.packages import is_installed
 from prolog_mr.pickling.writing import SteadyPickler
 
 type Draws = dict[int, tuple[Any, bytes, int]]
@@ -30,8 +31,10 @@ class Context(NamedTuple):
 
     def enter_process(self, *, elsewhere: bool) -> None:
         sys.path.extend([entry for entry in self.search_path if entry not in sys.path])
-        if elsewhere:  # Prolog has set the caller's variables behind Python's back.
-            os.reload_environ()
+        if elsewhere:
+            own = [entry for entry in self.search_path if not is_installed(entry)]
+            sys.path[:] = dict.fromkeys([*own, *sys.path])
+            os.reload_environ()  # Prolog has set the caller's variables behind Python's back.
             time.tzset()
 
     def applied(self) -> AbstractContextManager[None]:
@@ -87,6 +90,8 @@ class FunctionPickler(SteadyPickler):
     since the draw that `draws` remembers gives the same seed again.
     """
 
+    with_settings = True
+
     def __init__(self, *, draws: Draws, **settings: Any) -> None:
         super().__init__(**settings)
         self._draws = draws
@@ -104,6 +109,10 @@ class FunctionPickler(SteadyPickler):
         elif numpy and isinstance(value, numpy.RandomState):
             self._seeds.append((value, 0))
         return super().reducer_override(value)
+
+    def must_come_as_object(self, value: Any) -> bool:
+        is_generator = type(value).__module__.startswith(("random", "numpy.random."))
+        return super().must_come_as_object(value) or (is_generator and not callable(value))
 
     def _drawn(self, generator: Any) -> int:
         def state() -> bytes:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 lazy import cloudpickle.cloudpickle as cloudpickle
 
 from prolog_mr.errors import OutdatedFunctionError
-lazy from prolog_mr.pickling import bytecode, sources
+lazy from prolog_mr.pickling import bytecode, packages, sources
 lazy from prolog_mr.pickling.shapes import class_shape
 
 VERSION = importlib.util.MAGIC_NUMBER
@@ -175,6 +175,26 @@ def first(value: Any, *_: Any) -> Any:
 
 def nothing(*_: Any) -> None:
     """For state that has done its work by being read."""
+
+
+def package(needed: str, modules: Any, extra: list[tuple[str, str, Any]]) -> None:
+    """See packages.follow. `extra` are the globals that come as objects."""
+    if _elsewhere:
+        packages.follow(needed, modules)
+        for module, name, value in extra:
+            if module in sys.modules:
+                setattr(sys.modules[module], name, value)
+
+
+def imported_after(_: None, module: str, path: str) -> Any:
+    return imported(module, path) if path else importlib.import_module(module)
+
+
+def dispatching(default: Any, registry: list[tuple[type, Any]]) -> Any:
+    function = functools.singledispatch(default)
+    for kind, implementation in registry:
+        function.register(kind, implementation)
+    return function
 
 
 def overlay(module: str, copy: types.ModuleType, names: list[str], *_: Any) -> None:

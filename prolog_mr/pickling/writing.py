@@ -8,10 +8,8 @@ import enum
 import functools
 import importlib.util
 import io
-import os
 import pickle
 import sys
-import sysconfig
 import types
 import typing
 import uuid
@@ -22,13 +20,13 @@ from typing import Any
 
 import cloudpickle.cloudpickle as cloudpickle
 
-from prolog_mr.pickling import reading
+from prolog_mr.pickling import packages, reading
+from prolog_mr.pickling.packages import is_users
 lazy from prolog_mr.pickling import sources
 lazy from prolog_mr.pickling.shapes import class_shape, mentions, methods
 
 type Definitions = dict[tuple[type, ...], str]
 
-_INSTALLED = tuple(sysconfig.get_path(kind) + os.sep for kind in ("stdlib", "purelib", "platlib"))
 _MODULE_NAMES = "__name__", "__package__", "__path__", "__file__"
 _CODE_FIELDS = """argcount posonlyargcount kwonlyargcount nlocals stacksize flags code names
     varnames name qualname firstlineno linetable exceptiontable freevars cellvars""".split()  # noqa: SIM905
@@ -57,31 +55,27 @@ class _GlobalEnd:
     pass
 
 
-def is_users(module: Any) -> bool:
-    """Whether this is a module of the user's own, which can be imported but is not installed."""
-    names = vars(module) if isinstance(module, types.ModuleType) else {}
-    name, file = names.get("__name__", ""), names.get("__file__") or ""
-    return (
-        sys.modules.get(name) is module
-        and name.partition(".")[0] not in ("__main__", "prolog_mr")
-        and (file.endswith(".py") or (not file and "__path__" in names))
-        and not _is_installed_file(file or next(iter(names["__path__"]), sys.prefix))
-    )
-
-
-def _is_installed_file(file: str) -> bool:
-    return file.startswith(_INSTALLED) or "site-packages" in file or "dist-packages" in file
-
-
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """`stored` adds each function's source. `by_name` are the globals that cannot be pickled."""
+    """`stored` adds each function's source, and `portable` copies even the user's packages.
+
+    `by_name` are the globals that cannot be pickled.
+    """
+
+    with_settings = False
 
     def __init__(
-        self, *, stored: bool = False, in_job: bool = False, by_name: Iterable[Any] = ()
+        self,
+        *,
+        stored: bool = False,
+        portable: bool = False,
+        in_job: bool = False,
+        by_name: Iterable[Any] = (),
     ) -> None:
         self.file = io.BytesIO()
         super().__init__(self.file)
         self.stored, self.in_job, self.by_name = stored, in_job, set(by_name)
+        self.portable = portable
+        self._packages: dict[str, Any] = {}
         self.open_globals: list[tuple[str, str] | None] = []
         self._copies: dict[int, tuple[_Call, dict[str, Any], set[str]]] = {}
 
@@ -98,13 +92,17 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if kind is _GlobalEnd:
             self.open_globals.pop()
             return reading.nothing, ()
+        if (in_package := self._in_package(value)) is not None:
+            return in_package.reduced
         if issubclass(kind, type):
             return self._class(value)
         if kind is types.FunctionType:
             return self._function(value)
         if kind is types.CodeType:
             return _code(value, "<dynamic-code>").reduced
-        if kind is types.ModuleType and (is_users(value) or value.__name__ not in sys.modules):
+        if issubclass(kind, types.ModuleType) and (
+            is_users(value) or value.__name__ not in sys.modules
+        ):
             everything = self._globals(vars(value), None)
             return (
                 reading.first,
@@ -114,6 +112,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 None,
                 reading.nothing,
             )
+        if issubclass(kind, types.ModuleType):
+            return cloudpickle.subimport, (value.__name__,)
         if kind is functools._lru_cache_wrapper and not _is_installed_name(value):
             return reading.cached, (value.__wrapped__, value.cache_parameters())
         if kind is typing.TypeVar and not _is_installed_name(value):
@@ -124,13 +124,60 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _exception(value)
         return NotImplemented
 
+    def _in_package(self, value: Any) -> _Call | None:
+        """A module, class or function that the worker takes from its import of the package."""
+        if isinstance(value, types.ModuleType):
+            module, path = value, ""
+        elif isinstance(value, type | types.FunctionType | functools._lru_cache_wrapper):
+            module, path = sys.modules.get(value.__module__), value.__qualname__  # type: ignore[assignment]
+        else:
+            return None
+        if not (package := self._package_of(module)) or (path and not _is_found_by_name(value)):
+            return None
+        state = _Call(reading.package, module.__name__, *self._package(package, module))
+        return _Call(reading.imported_after, state, module.__name__, path)
+
+    def _package_of(self, module: Any) -> str | None:
+        return None if self.portable else packages.package_of(module)
+
+    def _is_copied(self, module: Any) -> bool:
+        return is_users(module) and not self._package_of(module)
+
+    def _package(self, package: str, needed: types.ModuleType) -> tuple[Any, Any]:
+        """The state of its modules. A class that only comes with values brings little."""
+        if not self.with_settings:
+            return {needed.__name__: (packages.stamp(needed), {})}, []
+        if package in self._packages:
+            return self._packages[package], []
+        modules = self._packages[package] = {}
+        extra = []
+        for module in packages.modules_of(package):
+            settings: packages.Settings = {}
+            modules[module.__name__] = packages.stamp(module), settings
+            for name, value in list(vars(module).items()):
+                if packages.defined_there(module, name, value):
+                    continue
+                if self.must_come_as_object(value):
+                    extra.append((module.__name__, name, value))
+                elif setting := packages.setting(value):
+                    settings[name] = setting
+        return modules, extra
+
+    def must_come_as_object(self, value: Any) -> bool:
+        """For what the script has put into a package, which no worker can import."""
+        defined = value if isinstance(value, type | types.FunctionType) else type(value)
+        return defined.__module__ == "__main__"
+
     def _function(self, function: types.FunctionType) -> Any:
         if _is_installed_name(function):
             return NotImplemented
+        if function.__code__.co_qualname == "singledispatch.<locals>.wrapper":
+            registry = dict(vars(function)["registry"])
+            return reading.dispatching, (registry.pop(object), list(registry.items()))
         code, names = function.__code__, function.__globals__
         home = sys.modules.get(names.get("__name__", ""))
         source = (reading.recompiled.get(code) or sources.source_of(code)) if self.stored else None
-        if _is_library(home) and vars(home) is names:
+        if home and vars(home) is names and (_is_library(home) or self._package_of(home)):
             module, needs = home, []  # A library's closure, such as a decorator's wrapper.
         else:
             module, needs = self._copy(names), self._needs(function)  # type: ignore[assignment]
@@ -141,7 +188,11 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         cells = [[self._narrowed(value, words) for value in cell] for cell in cells]
         needs += cloudpickle._find_imported_submodules(
             code,
-            [names.get(name) for name in mentions(code).globals if not is_users(names.get(name))],
+            [
+                names.get(name)
+                for name in mentions(code).globals
+                if not self._is_copied(names.get(name))
+            ],
         )
         file = code.co_filename if code.co_filename == names.get("__file__") else "<dynamic-code>"
         arguments = _code(code, file), source, module
@@ -158,7 +209,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             name = importlib.util.resolve_name(relative, names.get("__package__") or "?")
             for each in (name, *(f"{name}.{word}" for word in sorted(words))):
                 if is_users(module := sys.modules.get(each)):
-                    needs.append(self._overlay(module, words))
+                    copied = self._is_copied(module)
+                    needs.append(self._overlay(module, words) if copied else module)
         return needs
 
     def _overlay(self, module: Any, words: frozenset[str]) -> _Call:
@@ -211,7 +263,9 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self, value: Any, words: frozenset[str] | None, path: tuple[Any, ...] = ()
     ) -> Any:
         """Of a module, only what the code that holds it can name."""
-        if words is None or not is_users(value) or words & {"getattr", "vars", "__dict__"}:
+        if words is None or words & {"getattr", "vars", "__dict__"}:
+            return value
+        if not self._is_copied(value):
             return value
         names = vars(value)
         parts = [] if value in path else self._globals(names, words, words, (*path, value))
@@ -235,7 +289,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return reading.named_tuple, (identity(kind, in_job=self.in_job), *recipe)
         make, (*arguments, _, extra), state, *_ = cloudpickle._dynamic_class_reduce(kind)
         if not issubclass(kind, enum.Enum):
-            if "__slots__" in vars(kind):
+            if "__slots__" in vars(kind) and typing.NamedTuple not in arguments[2]:
                 arguments[3]["__slots__"] = vars(kind)["__slots__"]
             state[0]["__annotations__"] = _annotations(kind)
         for name in _CLASS_CACHES:
@@ -251,6 +305,9 @@ class _ValuePickler(Pickler):
     def __init__(self, *, in_job: bool) -> None:
         super().__init__(in_job=in_job)
         self.classes: list[type] = []
+
+    def _in_package(self, value: Any) -> _Call | None:
+        return None if isinstance(value, type) else super()._in_package(value)
 
     def _class(self, kind: type) -> Any:
         if kind.__module__ == "builtins" or _is_installed_name(kind):
@@ -402,6 +459,8 @@ def class_key(kind: type) -> str:
     """Text that is the same for one class in every process, and differs between classes."""
     name = f"{kind.__module__}.{kind.__qualname__}"
     if kind.__module__ == "builtins" or _is_installed_name(kind) or _goes_by_name(kind):
+        return name
+    if packages.package_of(sys.modules.get(kind.__module__)) and _is_found_by_name(kind):
         return name
     return identity(kind, in_job=True)
 

@@ -4,6 +4,7 @@ import errno
 import importlib
 import io
 import os
+import pathlib
 import random
 import sys
 import threading
@@ -55,23 +56,29 @@ def c(request):
         yield own
 
 
-@pytest.fixture
-def mine(tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(MODULE)
+@pytest.fixture(params=["mine.py", "ours/__init__.py"])
+def mine(request, tmp_path, monkeypatch):
+    (tmp_path / "ours").mkdir()
+    (tmp_path / request.param).write_text(MODULE)
+    name = request.param[:4]
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    yield importlib.import_module("mine")
-    del sys.modules["mine"]
+    yield importlib.import_module(name)
+    del sys.modules[name]
 
 
 def test_modules_are_as_they_are_at_the_call(c, mine):
     def importing(x):
-        from mine import scale
-
+        if name == "mine":
+            from mine import scale
+        else:
+            from ours import scale
         return scale(x)
 
+    name = mine.__name__
     items = c.dataset([mine.Item()]).map(lambda item: item.price())
     for mine.RATE in (2, 3):
+        mine.cached.cache_clear()
         functions = [mine.scale, mine.cached, importing, lambda x: mine.Item(x).price()]
         functions += [lambda x: mine.Unit(x).price(), lambda _: getattr(mine, "RATE")]  # noqa: B009
         assert [c.map(function, [1]) for function in functions] == [[mine.RATE]] * 6
@@ -81,11 +88,45 @@ def test_modules_are_as_they_are_at_the_call(c, mine):
     assert (type(item), item.price()) == (mine.Item, 20)
 
 
-def test_reloaded_code_runs(c, mine, tmp_path):
+def test_reloaded_code_runs(c, mine):
     assert c.map(mine.scale, [1]) == [1]
-    (tmp_path / "mine.py").write_text(MODULE.replace("x * RATE", "x * 100"))
+    pathlib.Path(mine.__file__).write_text(MODULE.replace("x * RATE", "x * 100"))
     importlib.reload(mine)
     assert c.map(mine.scale, [1]) == [100]
+
+
+def test_a_file_that_was_edited_but_not_reloaded_is_never_run(c, mine):
+    pathlib.Path(mine.__file__).write_text(MODULE.replace("x * RATE", "x * 100"))
+    if mine.__package__ and 1 in c.teams:
+        with pytest.raises(RuntimeError, match="module ours has changed"):
+            c.map(mine.scale, [1])
+    else:
+        assert c.map(mine.scale, [1]) == [1]
+
+
+def test_a_modules_generator_and_function_from_the_script(script, tmp_path):
+    (tmp_path / "kit").mkdir()
+    (tmp_path / "kit/__init__.py").write_text(
+        "import random\nRNG = random.Random(1)\nhook = abs\ndef draw(x): return hook(RNG.random())"
+    )
+    printed = script("""
+        import functools, typing, kit, prolog_mr
+
+        class Draw(typing.NamedTuple):
+            number: float
+            def double(self):
+                return 2 * self.number
+
+        @functools.singledispatch
+        def wrap(number): ...
+        wrap.register(float, lambda number: Draw(number))
+
+        kit.hook = lambda number: wrap(number)
+        prolog_mr.init(2)
+        each = [prolog_mr.Communicator(resources={rank: 1}) for rank in (0, 1, 1)]
+        print(len({draw.double() for c in each for draw in c.map(kit.draw, range(20))}))
+    """)
+    assert printed == "60\n"
 
 
 def test_each_job_has_a_fresh_copy(c):
