@@ -1,9 +1,5 @@
-"""The learner against plain Aleph, on more workers, and on large problems.
+"""The learner on more workers, and on large problems. long_runs.py compares it with Aleph."""
 
-Plain Aleph takes minutes on the ten problems, so it runs once on each.
-"""
-
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -11,8 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from aleph_demo import chess
-from benchmarks.aleph import classic_aleph, plain
-from benchmarks.compare import compact
 from benchmarks.harness import SHARED_ILP, Row, duration, medians, ratio_row, run_command
 
 MOST_MB = 2048
@@ -33,27 +27,6 @@ print(time.perf_counter() - start)
 
 def stem_of(name: str) -> Path:
     return SHARED_ILP / name / name
-
-
-def whole_run(name: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "theory.pl")
-        finished = run_command(["prolog-mr", "learn", stem_of(name), "-o", output])
-        theory = output.read_text()
-    if compact(theory) != compact((SHARED_ILP / name / "expected_theory.pl").read_text()):
-        raise RuntimeError(f"{name}: the theory is not the expected one")
-    return finished.seconds
-
-
-def against_aleph(aleph: Path) -> Iterator[Row]:
-    gains = []
-    for name in sorted(file.parent.name for file in SHARED_ILP.glob("*/expected_theory.pl")):
-        theirs = plain(aleph, name).seconds
-        ours = medians({name: partial(whole_run, name)})[name]
-        gains.append(theirs / ours)
-        yield ratio_row(f"Learning {name}, whole process, against Aleph", theirs, ours, 2)
-    mean = statistics.geometric_mean(gains)
-    yield Row("Learning, geometric mean against Aleph", f"{mean:.2f}x", "10x", mean >= 10)
 
 
 def call_seconds(name: str, workers: int, call: str) -> float:
@@ -95,11 +68,6 @@ def million() -> Row:
 
 
 def run() -> Iterator[Row]:
-    aleph = classic_aleph()
-    if aleph is None or not SHARED_ILP.is_dir():
-        yield Row("Learning against Aleph", "skipped", detail="needs ALEPH and ../shared/ilp")
-    else:
-        yield from against_aleph(aleph)
     if SHARED_ILP.is_dir():
         yield from two_workers()
         yield triazines()
