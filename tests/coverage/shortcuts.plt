@@ -1,9 +1,11 @@
 :- use_module(library(plunit)).
+:- use_module(library(prolog_mr/ilp/coverage/answers), [bounded/2]).
 :- use_module(library(prolog_mr/ilp/coverage/bitset)).
 :- use_module(library(prolog_mr/ilp/coverage/engine)).
 :- use_module(library(prolog_mr/ilp/coverage/memo), [engine_memo/2, memo_bytes/1]).
 :- use_module(library(prolog_mr/ilp/coverage/plain), [clause_literals/3]).
 :- use_module(library(prolog_mr/ilp/coverage/program), [pure_goal/2]).
+:- use_module(library(prolog_mr/ilp/coverage/shield)).
 :- use_module(library(prolog_mr/ilp/coverage/split)).
 
 :- dynamic example/3, small/1, state/1.
@@ -115,6 +117,16 @@ test(a_literal_alone_has_one_more_level, Alone-Joined == 9-8) :-
     covered(Engine, pos, (p(A) :- down(A), A = A), Ns2),
     max_list(Ns1, Alone),
     max_list(Ns2, Joined).
+
+test(an_interruption_leaves_no_depth_limit,
+     forall(member(Proof, [ bounded(user:small(1), 3),
+                            shielded(call_with_depth_limit(user:small(1), 3, _)) ]))) :-
+    forall(between(1, 150, _),
+           ( catch(call_with_time_limit(0.001, ( repeat, once(Proof), fail )),
+                   time_limit_exceeded,
+                   true),
+             assertion(down(100))
+           )).
 
 test(a_loop_ends_at_the_bound, Ns == []) :-
     engine(Engine),

@@ -20,6 +20,7 @@
             cycles_apart/3,             % +Term, -Skeleton, -Cycles
             record_cells/2,             % +Bytes, -Cells
             seed_random/1,              % +Seed
+            throw_past_depth_limit/1,   % +Error
             push_findall_bag/1,         % +Term
             pop_findall_bag/1           % -Terms
           ]).
@@ -294,6 +295,14 @@ seed_random(Seed) :-
         seed_random(Seed)
     ;   set_random(seed(Seed))
     ).
+
+%!  throw_past_depth_limit(+Error) is det.
+%
+%   End this thread's depth limit, and raise Error. call_with_depth_limit/3 leaves its limit
+%   behind if a signal raises an exception just before or after its goal.
+
+throw_past_depth_limit(Error) :-
+    '$depth_limit_except'(inf, 0, Error).
 
 %!  push_findall_bag(+Term) is det.
 %!  pop_findall_bag(-Terms:list) is det.

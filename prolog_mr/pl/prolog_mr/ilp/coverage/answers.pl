@@ -4,6 +4,7 @@
             on_trial/4,                 % +Key, +Predicate, +Goal, +Limit
             verdict/3                   % +Memo, +Predicate, -Verdict
           ]).
+:- use_module('../../base/swi', [throw_past_depth_limit/1]).
 :- use_module(memo, [engine_memo/2, memo_add/4, memo_count/4]).
 :- use_module(shield, [shielded/1]).
 :- set_prolog_flag(optimise, true).
@@ -27,7 +28,7 @@ number. From then on Series is Number-Limit.
 %   Goal has a solution in which no goal is deeper than Limit.
 
 bounded(Goal, Limit) :-
-    call_with_depth_limit(Goal, Limit, Reached),
+    catch(call_with_depth_limit(Goal, Limit, Reached), Error, throw_past_depth_limit(Error)),
     Reached \== depth_limit_exceeded.
 
 %!  remembered(+Key, +Goal, +Limit) is nondet.

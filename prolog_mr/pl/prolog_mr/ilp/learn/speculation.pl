@@ -7,6 +7,7 @@
 :- use_module('../../../prolog_mr', [map_reduce_maplist/4]).
 :- use_module('../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
+:- use_module('../coverage/shield', [shielded/1]).
 :- use_module(bottom, [seed_example/3]).
 :- use_module(search, [search_seed/5]).
 :- use_module(task, [seed_admitted/1, task_engine/2, task_module/2, task_pure/2]).
@@ -160,16 +161,12 @@ suppose_no_rules(First, Place, Task, Seeds) :-
 while_wanted(_, 1, Search, _) =>
     call(Search).
 while_wanted(stride(_, Patience), _, Search, _) =>
-    catch(call_with_time_limit(Patience, Search, unwanted), time_limit_exceeded(unwanted), fail).
-while_wanted(Board, Place, Search, Outcome) =>
-    catch(findall(Outcome,
-                  ( b_setval(prolog_mr_lane, Board-Place),
-                    still_wanted(Board, Place),
-                    Search
-                  ),
-                  [Outcome]),
-          prolog_mr(unwanted_search),
+    catch(once(shielded(call_with_time_limit(Patience, Search, unwanted))),
+          time_limit_exceeded(unwanted),
           fail).
+while_wanted(Board, Place, Search, Outcome) =>
+    Marked = ( b_setval(prolog_mr_lane, Board-Place), still_wanted(Board, Place), Search ),
+    catch(once(shielded(findall(Outcome, Marked, [Outcome]))), prolog_mr(unwanted_search), fail).
 
 drop_unless_wanted :-
     (   nb_current(prolog_mr_lane, Board-Place),
