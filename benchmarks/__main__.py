@@ -4,7 +4,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-NAMES = ["jobs", "coverage", "aleph", "learn", "keyed", "pipeline", "cluster", "growth"]
+NAMES = ["jobs", "program", "coverage", "aleph", "learn", "keyed", "pipeline", "cluster", "growth"]
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 

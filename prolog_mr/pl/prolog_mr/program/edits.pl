@@ -1,6 +1,6 @@
 :- module(prolog_mr_edits,
           [ edit_mark/2,                % +Predicate, -Mark
-            edits_since/3,              % +Predicate, +Mark, -Edits
+            edits_since/4,              % +Predicate, +Mark0, -Edits, -Mark
             apply_edits/2,              % +Edits, +Module
             large_table/3               % +Predicate, -Head, -Count
           ]).
@@ -92,11 +92,11 @@ variant_clause(Module:Fact, Reference) :-
     clause(Module:Found, true, Reference),
     Found =@= Fact.
 
-%!  edits_since(+Predicate, +Mark, -Edits:list) is semidet.
+%!  edits_since(+Predicate, +Mark0, -Edits:list, -Mark) is semidet.
 %
 %   Fails if the log does not account for all that has happened to Predicate.
 
-edits_since(Predicate, mark(Log, From, Count0, Loads), Edits) :-
+edits_since(Predicate, mark(Log, From, Count0, Loads), Edits, mark(Log, End, Count, Loads)) :-
     log(Predicate, Log, _),
     large_table(Predicate, Head, Count),
     load_counts(Head, Loads),

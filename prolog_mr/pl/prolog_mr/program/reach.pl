@@ -336,11 +336,10 @@ loaded_library(Library, Use) :-
 direct(Predicate, Uses) :-
     Predicate = Module:Name/Arity,
     functor(Head, Name, Arity),
-    (   predicate_attribute(Module:Head, foreign, 1)
+    (   \+ ( predicate_attribute(Module:Head, number_of_rules, Rules), Rules > 0 ),
+        predicate_wrappers(Module:Head, [])
     ->  Uses = []
-    ;   predicate_attribute(Module:Head, number_of_rules, Rules),
-        Rules > 0,
-        predicate_attribute(Module:Head, number_of_clauses, Clauses),
+    ;   predicate_attribute(Module:Head, number_of_clauses, Clauses),
         Clauses > 1000,
         \+ current_transaction(_)
     ->  term_hash(Predicate, Hash),

@@ -3,7 +3,7 @@
             part_update/5               % +Part, +Mode, +State0, -Image, -State
           ]).
 :- use_module('../base/wire', [can_travel/1]).
-:- use_module(edits, [edit_mark/2, edits_since/3, large_table/3]).
+:- use_module(edits, [edit_mark/2, edits_since/4, large_table/3]).
 :- use_module(image, [part_image/2]).
 :- use_module(process_state, [saved_state/2, state_version/2]).
 :- use_module(reach, [predicate_version/2]).
@@ -54,20 +54,20 @@ predicate_update(_, never, _, _, State) =>
 predicate_update(Predicate, Mode, State0, Image, State) =>
     predicate_version(Predicate, Version),
     (   State0 = copy(Earlier),
-        edits_since(Predicate, Earlier, Edits)
+        edits_since(Predicate, Earlier, Edits, Mark)
     ->  Image = edits(Predicate, Edits),
-        marked(Predicate, Version, State)
+        marked(Predicate, Version, Mark, State)
     ;   Mode == if_small,
         large_table(Predicate, _, _)
     ->  State = stub
     ;   part_image(predicate(Predicate), Image),
-        marked(Predicate, Version, State)
+        edit_mark(Predicate, Mark),
+        marked(Predicate, Version, Mark, State)
     ).
 
 % If another thread has edited it meanwhile, the mark would not match what is sent.
-marked(Predicate, Version, copy(Mark)) :-
-    edit_mark(Predicate, Now),
+marked(Predicate, Version, Mark, State) :-
     (   predicate_version(Predicate, Version)
-    ->  Mark = Now
-    ;   Mark = none
+    ->  State = copy(Mark)
+    ;   State = copy(none)
     ).
