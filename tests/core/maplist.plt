@@ -5,7 +5,7 @@
 :- use_module(library(rbtrees)).
 :- use_module(support).
 
-:- dynamic seen/1, factor/1, counter/1, result/1, large/1, handle/1.
+:- dynamic seen/1, factor/1, counter/1, result/1, part/1, tally/1, ticket/1, handle/1.
 
 solve(cell(N, X), ok) :- X is N*N.
 tag(Tag, X, X-Tag).
@@ -19,6 +19,15 @@ scratch(N, Count) :-
     retractall(seen(_)), forall(between(1, N, I), assertz(seen(I))), sleep(0.002),
     aggregate_all(count, seen(_), Count).
 next(_, N) :- retract(counter(N)), M is N + 1, assertz(counter(M)).
+tidy(N, Count) :-
+    forall(between(1, N, I), assertz(part(I))), aggregate_all(count, part(_), Count), retractall(part(_)).
+cleared(_, N) :- ( tally(N) -> true ; N = 0 ), retractall(tally(_)), M is N + 1, assertz(tally(M)).
+lazy(_, N) :- ( retract(ticket(N)) -> true ; N = 0 ), M is N + 1, assertz(ticket(M)).
+global(_, N) :- nb_getval(count, N), M is N + 1, nb_setval(count, M).
+own_global(X, Y) :- nb_setval(count, X), nb_getval(count, Y).
+kind(_, Kind) :- ( predicate_property(kind(_, _), dynamic) -> Kind = (dynamic) ; Kind = static ).
+:- meta_predicate with_worker(2, +, -).
+with_worker(Map, X, Y-Worker) :- call(Map, X, Y), ( thread_self(main) -> Worker = no ; Worker = yes ).
 scaled(X, Y) :- sleep(0.001), factor(F), Y is X*F.
 scaled_sum(Xs, Sum) :- sum_list(Xs, Total), factor(F), Sum is Total*F.
 note(X, X) :- factor(_), assertz(result(X)).
@@ -110,6 +119,16 @@ test(a_counter_in_the_database, Values-Counters == Expected-[50]) :-
     assertz(user:counter(0)), numlist(0, 49, Expected),
     map_reduce_maplist(next, range(1, 50), Values),
     findall(N, counter(N), Counters).
+test(scratch_state_stays_on_the_workers, forall(member(Map, [scratch, tidy, own_global]))) :-
+    nb_setval(count, 0),
+    findall(N-yes, between(1, 20, N), Expected),
+    map_reduce_maplist(with_worker(Map), range(1, 20), Values),
+    assertion(Values == Expected).
+test(carried_state, [forall(member(Map, [cleared, lazy, global])), Values == Expected]) :-
+    nb_setval(count, 0), numlist(0, 49, Expected),
+    map_reduce_maplist(Map, range(1, 50), Values).
+test(static_code_looks_static, Kinds == [static]) :-
+    map_reduce(kind, sort, range(1, 50), Kinds).
 test(a_misspelt_option, forall(member(Goal,
         [ map_reduce(slow, length, [1], _, [timelimit(1)]),
           map_reduce_by_key(slow, length, [], _, [timelimit(1)]),

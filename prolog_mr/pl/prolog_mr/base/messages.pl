@@ -79,9 +79,6 @@ prolog:error_message(job_cancelled(Name)) -->
     [ 'The job on communicator ~q was cancelled'-[Name] ].
 prolog:error_message(cannot_travel(What)) -->
     cannot_travel(What).
-prolog:error_message(items_share_clause(Predicate)) -->
-    [ 'Two items have retracted the same clause of ' ], indicator(Predicate),
-    [ nl, 'Name the goal that does so in needs(List), and the items will run in order.' ].
 prolog:error_message(program_changed(Predicate)) -->
     [ 'The static predicate ' ], indicator(Predicate), [ ' was changed while the job ran' ].
 prolog:error_message(data_file(Location, Rank, Message)) -->
@@ -126,6 +123,11 @@ in_order(reads_input(Called)) -->
     [ '~q reads the current input.'-[Called] ].
 in_order(retracts(Predicate)) -->
     [ 'they retract clauses of ' ], indicator(Predicate), [ ' that were there before them.' ].
+in_order(carries(global(Name))) -->
+    !,
+    [ 'one reads global variable ~q as another has left it.'-[Name] ].
+in_order(carries(Predicate)) -->
+    [ 'one reads ' ], indicator(Predicate), [ ' as another has left it.' ].
 in_order(changes(Store)) -->
     [ 'they change a store that they share: ~q.'-[Store] ].
 

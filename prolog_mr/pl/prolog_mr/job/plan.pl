@@ -4,7 +4,7 @@
             as_called/2,                % +Plan, :Goal
             discard_plan/1              % +Plan
           ]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [exclude/3, foldl/4]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, member/2]).
 :- use_module(library(option), [option/2, option/3]).
@@ -64,7 +64,8 @@ prepare_job(Teams, Task, Data, Options, Plan) :-
     ;   append([MoreNeeds, GoalNeeds], Needs),
         reachable(Needs, Reach)
     ),
-    capture_environment(Reach, Environment),
+    capture_environment(Reach, Captured),
+    without_own_globals(Reach, Options, Captured, Environment),
     order(Task, Environment, Isolation, Reach, Chunks, Options, Order),
     (   users_effect(Reach, Options, Effect),
         in_order(Effect, Reach, Why)
@@ -128,10 +129,42 @@ isolation(Reach, NeedLists, Options, Keeper, Isolation) :-
             \+ private(Predicate),
             Edited = (system: =([]))
         )
-    ->  findall(Consumed, reach_has(Reach, may_consume(Consumed)), AllConsumed),
-        Isolation = isolation(Edited, AllConsumed)
+    ->  findall(Watch, watched(Reach, Watch), Watched),
+        Isolation = isolation(Edited, Watched)
     ;   Isolation = none
     ).
+
+watched(Reach, Predicate-How) :-
+    Predicate = _:_,
+    reach_has(Reach, removes(Predicate)),
+    \+ private(Predicate),
+    (   reach_has(Reach, consumes(Predicate))
+    ->  How = retract
+    ;   reach_has(Reach, may_consume(Predicate))
+    ->  How = may_retract
+    ;   \+ reach_has(Reach, inspects(Predicate)),
+        \+ reach_has(Reach, inspects(any)),
+        How = call
+    ).
+
+% Workers start without the global variables that the job sets. An item that reads one before it
+% has set it then raises an error, which retry.pl takes for a sign that items depend on each other.
+without_own_globals(Reach, Options, Environment0, Environment) :-
+    findall(Name,
+            (   users_effect(Reach, Options, sets(Name)),
+                \+ reach_has(Reach, probes(Name)),
+                \+ reach_has(Reach, catch_all)
+            ),
+            Names),
+    (   Names == []
+    ->  Environment = Environment0
+    ;   get_dict(globals, Environment0, All),
+        exclude(named_in(Names), All, Globals),
+        put_dict(globals, Environment0, Globals, Environment)
+    ).
+
+named_in(Names, Name-_) :-
+    memberchk(Name, Names).
 
 private(Module:Name/Arity) :-
     functor(Head, Name, Arity),

@@ -52,7 +52,18 @@ data_identity(_, Chunks, Identity) =>
     Identity = Chunks.
 
 pass_options(Pass, Journal, Saved, [journal(prolog_mr_resume:record(Pass, Journal), Entries)]) :-
-    findall(Entry, ( member(Pass-Batch, Saved), member(Entry, Batch) ), Entries).
+    findall(Entry, ( member(Pass-Batch, Saved), member(Entry, Batch) ), All),
+    keysort(All, Ordered),
+    without_overlaps(Ordered, 0, Entries).
+
+% A job that was held half-way has started again, and recorded some positions twice.
+without_overlaps([], _, []).
+without_overlaps([(From-To)-Values|Later], Reached, Entries) :-
+    (   From >= Reached
+    ->  Entries = [(From-To)-Values|Rest],
+        without_overlaps(Later, To, Rest)
+    ;   without_overlaps(Later, Reached, Entries)
+    ).
 
 :- public record/3.
 

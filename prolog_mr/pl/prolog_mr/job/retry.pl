@@ -5,12 +5,13 @@
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../base/origin', [throw_from/2]).
 :- use_module('../base/ownership', [our_module/1]).
+:- use_module('../program/reach', [reach_has/2]).
 :- use_module('../team/chunks', [chunk_range/2, chunks_within/3, slice_items/3]).
 :- use_module(account, [write_output/4]).
 :- use_module(attempt, [attempt/6]).
 :- use_module(ledger, [missing/3]).
 :- use_module(plan, [plan_order/3]).
-:- use_module(reservation, [comm_current/1, comm_recover/2, comm_set_suspects/3]).
+:- use_module(reservation, [comm_current/1, comm_in_place/1, comm_recover/2, comm_set_suspects/3]).
 :- autoload(library(solution_sequences), [call_nth/2]).
 :- autoload(suspects, [after_loss/6, careful_attempt/7]).
 
@@ -85,6 +86,14 @@ after_attempt(finished, _, Selected, _, Account, State0, State) =>
     ->  throw(error(ended_early(Range), _))
     ;   State = State0
     ).
+after_attempt(failed(_, error(existence_error(variable, Name), _), _, _, _), Job, _, _, _, _, _),
+        _{comm:Comm, plan:Plan} :< Job,
+        \+ comm_in_place(Comm),
+        get_dict(reach, Plan, Reach),
+        reach_has(Reach, sets(Name)) =>
+    throw(prolog_mr(in_order(carries(global(Name))))).
+after_attempt(failed(_, prolog_mr(in_order(Why)), _, _, _), _, _, _, _, _, _) =>
+    throw(prolog_mr(in_order(Why))).
 after_attempt(failed(_, error(existence_error(Kind, Alias), _), _, Rank, _), Job, _, _, _, _, _),
         Rank > 0,
         only_here(Kind, Alias) =>

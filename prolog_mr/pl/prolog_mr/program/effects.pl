@@ -154,7 +154,7 @@ builtins([],
          ]).
 builtins([impure],
          [ assert, asserta, assertz, retract, retractall, abolish, erase, clause, rule, nth_clause,
-           instance, clause_property, dynamic, current_predicate, predicate_property,
+           instance, dynamic, current_predicate, predicate_property,
            current_module, current_op, context_module, @, snapshot, transaction,
            b_setval, nb_setval, nb_linkval, nb_delete, nb_current, current_prolog_flag,
            set_prolog_flag, create_prolog_flag, set_prolog_stack, term_to_atom, term_string,

@@ -17,7 +17,7 @@ An _image_ is a list of these parts, in this order:
 
   - library(Module, File): File is library(Path), a path, a list of those to load in turn, or
     `ours`
-  - module(Module, Bases, Operators)
+  - module(Module, Bases, Settings): those are op/3 terms, and flag(unknown, fail)
   - predicate(Module:Name/Arity, Declarations, Clauses): Declarations are `static`, `dynamic`,
     `thread_local`, `multifile`, `transparent`, `optimised`, meta_predicate(Spec),
     attribute(Name, Value), table(Options, Variant, Moded, Updates) and
@@ -40,6 +40,7 @@ use_parts(Uses, Parts) :-
 use_part(library(Module), 1-library(Module)).
 use_part(predicate(Predicate), Part) :- predicate_part(Predicate, Part).
 use_part(possible(Predicate), Part) :- predicate_part(Predicate, Part).
+use_part(undefined(Module:_), Part) :- user_module(Module), module_part(Module, Part).
 use_part(module(Module), Part) :- module_part(Module, Part).
 use_part(import(Module, _), Part) :- module_part(Module, Part).
 use_part(import(Module, Definer:Indicator), 4-import(Module, Definer:Indicator)) :-
@@ -76,7 +77,8 @@ part_image(library(Module), library(Module, File)) :-
     ).
 part_image(module(Module), module(Module, Bases, Operators)) :-
     findall(Base, import_module(Module, Base), Bases),
-    findall(Operator, local_operator(Module, Operator), Operators).
+    findall(Operator, local_operator(Module, Operator), Operators, Flags),
+    findall(flag(unknown, fail), current_prolog_flag(Module:unknown, fail), Flags).
 part_image(import(Module, Predicate), import(Module, Predicate)).
 part_image(predicate(Module:Name/Arity), predicate(Module:Name/Arity, Declarations, Clauses)) :-
     functor(Head, Name, Arity),

@@ -40,7 +40,8 @@ install(module(Module, Bases, Operators)) :-
         forall(( import_module(Module, Old), \+ memberchk(Old, Bases) ),
                delete_import_module(Module, Old))
     ),
-    forall(member(op(Priority, Type, Name), Operators), op(Priority, Type, Module:Name)).
+    forall(member(op(Priority, Type, Name), Operators), op(Priority, Type, Module:Name)),
+    forall(member(flag(Flag, Value), Operators), set_prolog_flag(Module:Flag, Value)).
 install(import(Module, Definer:Name/Arity)) :-
     functor(Head, Name, Arity),
     (   predicate_property(Module:Head, implementation_module(Definer))

@@ -4,7 +4,7 @@
             predicate_uses/2            % +Predicate, -Uses
           ]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module('../base/ownership', [our_module/1, user_clause/2, user_module/1]).
+:- use_module('../base/ownership', [our_module/1, system_key/1, user_clause/2, user_module/1]).
 :- use_module('../base/swi',
               [compiled_clause/4, predicate_attribute/3, table_update/2, users_wrapper/3]).
 :- use_module(effects, [goal_effects/3, varying/2]).
@@ -24,6 +24,8 @@ One step of the walk over the user's program. A goal _uses_:
   - eager: something that could tell a predicate fetched on first use
   - writes(M:Name/Arity): it changes that predicate. With removes/1 it takes clauses away, and
     with consumes/1 it looks at them as it does so
+  - inspects(M:Name/Arity): it looks at the clauses of that predicate
+  - sets(Name), probes(Name): it calls nb_setval/2 or nb_current/2 on that global variable
   - global(Name), flag(Name), variable(Name): a global variable, Prolog flag or environment
     variable. In these and in writes/1, `any` stands for a name that is only known at run time
   - local(Where, Called): that predicate depends on something that only this process has. Where is
@@ -285,20 +287,31 @@ special(Name, Clause, _, Module) -->
     (   { clause_head(Module:Clause, Head, Body) }
     ->  stored_head(Head, Predicate),
         [writes(Predicate)],
+        static_write(Head, Name),
         removal(Name, Predicate),
         goal_uses(Body)
     ;   [open, eager, writes(any)],
         removal(Name, any)
     ).
+special(predicate_property, _, [Property], _) -->
+    { \+ ( callable(Property), functor(Property, Name, _), same_on_all_ranks(Name) ) },
+    [local(system, predicate_property/2)].
 special(Name, Head0, _, Module) -->
     { memberchk(Name, [clause, rule, nth_clause, predicate_property]) },
     (   { clause_head(Module:Head0, Head, _) }
-    ->  stored_head(Head, _)
-    ;   [open, eager]
+    ->  stored_head(Head, Predicate),
+        [inspects(Predicate)]
+    ;   [open, eager, inspects(any)]
     ).
 special(Name, Key, _, _) -->
-    { memberchk(Name, [b_getval, nb_getval, nb_current]) },
+    { memberchk(Name, [b_getval, nb_getval]) },
     named(global, Key).
+special(nb_current, Key, _, _) -->
+    named(global, Key),
+    named(probes, Key).
+special(nb_setval, Key, _, _) -->
+    { atom(Key), \+ system_key(Key) },
+    [sets(Key)].
 special(current_prolog_flag, Flag, _, _) -->
     named(flag, Flag).
 special(getenv, Name, _, _) -->
@@ -327,6 +340,21 @@ special(Name, First, Rest, _) -->
       atomic(Format),
       \+ sub_atom(Format, _, _, _, '~@')
     }.
+
+% Other ranks hold every predicate as a dynamic one without a source.
+same_on_all_ranks(Property) :-
+    memberchk(Property, [ defined, visible, built_in, system, iso, foreign, tabled, thread_local,
+                          number_of_clauses, number_of_rules, meta_predicate, imported_from,
+                          implementation_module, interpreted, multifile, transparent
+                        ]).
+
+static_write(Module:Head, Called) -->
+    (   { predicate_attribute(Module:Head, defined, 1),
+          \+ predicate_attribute(Module:Head, (dynamic), 1)
+        }
+    ->  [local(system, Called/1)]
+    ;   []
+    ).
 
 removal(retract, Predicate) --> !, [removes(Predicate), consumes(Predicate)].
 removal(retractall, Predicate) --> !, [removes(Predicate)].
