@@ -4,7 +4,21 @@ import subprocess
 import sys
 from importlib import import_module
 
-NAMES = ["jobs", "program", "coverage", "aleph", "learn", "keyed", "pipeline", "cluster", "growth"]
+NAMES = [
+    "jobs",
+    "program",
+    "latency",
+    "functions",
+    "searches",
+    "coverage",
+    "aleph",
+    "learn",
+    "long_runs",
+    "keyed",
+    "pipeline",
+    "cluster",
+    "growth",
+]
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 

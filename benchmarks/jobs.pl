@@ -24,4 +24,4 @@ seconds(Way, Map, Items, Times, Seconds) :-
 sum(sequential, Map, Items, Sum) => maplist(Map, Items, Values), sum_list(Values, Sum).
 sum(concurrent, Map, Items, Sum) => concurrent_maplist(Map, Items, Values), sum_list(Values, Sum).
 sum(ours, Map, Items, Sum) => map_reduce(Map, sum_list, Items, Sum).
-sum(remote, Map, Items, Sum) => map_reduce(Map, sum_list, Items, Sum, [communicator(remote)]).
+sum(workers, Map, Items, Sum) => map_reduce(Map, sum_list, Items, Sum, [on_failure(error)]).

@@ -11,10 +11,9 @@ import psutil
 import prolog_mr
 from benchmarks.harness import REPEATS, Row, duration, medians, ratio_row, run_command, timed
 from prolog_mr import bridge
-from prolog_mr.communicator import Jobs
 
 HERE = Path(__file__).parent
-DEFAULT = Jobs("default")
+WAYS = ("concurrent", "workers")
 ROUNDS = 3 * REPEATS
 FIRST_IN_PROLOG = "use_module(library(prolog_mr)), map_reduce(succ, sum_list, range(1, 100), _)"
 FIRST_IN_PYTHON = "import prolog_mr; prolog_mr.map_reduce('succ', 'sum_list', range(100))"
@@ -34,10 +33,10 @@ def in_prolog(way: str, goal: str, items: list[int], times: int = 1) -> float:
     return bridge.call("bench_jobs", "seconds", way, goal, items, times)
 
 
-def in_python(goal: str, items: list[int], times: int, jobs: Jobs = DEFAULT) -> float:
+def in_python(goal: str, items: list[int], times: int) -> float:
     start = time.perf_counter()
     for _ in range(times):
-        jobs.map_reduce(f"bench_jobs:{goal}", "sum_list", items)
+        prolog_mr.map_reduce(f"bench_jobs:{goal}", "sum_list", items)
     return (time.perf_counter() - start) / times
 
 
@@ -65,29 +64,6 @@ def python_row(python: float, prolog: float, conversion: float) -> Row:
     )
 
 
-def crossing() -> Iterator[Row]:
-    """The default communicator keeps so small a job at home. One without rank 0 cannot."""
-    items = list(range(1, 101))
-    futures = [sys.executable, "-m", "mpi4py.futures", HERE / "futures_job.py"]
-    with prolog_mr.Communicator("remote", {1: 1}) as remote:
-        found = medians(
-            {
-                "one worker": lambda: float(run_command(["mpiexec", "-n", 2, *futures]).stdout),
-                "two workers": lambda: float(run_command(["mpiexec", "-n", 3, *futures]).stdout),
-                "default": partial(in_prolog, "ours", "square", items, 1000),
-                "prolog": partial(in_prolog, "remote", "square", items, 1000),
-                "python": partial(in_python, "square", items, 1000, remote),
-                "conversion": timed(partial(bridge.call, "system", "length", items)),
-            }
-        )
-    best = min(found["one worker"], found["two workers"])
-    job = "100 squares {}, against `mpi4py.futures`"
-    detail = "it runs in the caller"
-    yield ratio_row(job.format("with two processes"), best, found["default"], None, detail)
-    yield ratio_row(job.format("made to cross to the other process"), best, found["prolog"], 2)
-    yield python_row(found["python"], found["prolog"], found["conversion"])
-
-
 def idle() -> Row:
     everyone = [psutil.Process(), *psutil.Process().children(recursive=True)]
     time.sleep(1)
@@ -106,6 +82,9 @@ def run() -> Iterator[Row]:
     skewed = [5 * rounds] * 1000 + [0] * 9000
 
     yield from compare("100 squares", "concurrent", 4, "square", list(range(1, 101)), 300)
+    ways = {way: partial(in_prolog, way, "square", list(range(1, 101)), 300) for way in WAYS}
+    job = "The same through the workers, against `concurrent_maplist/3`"
+    yield ratio_row(job, *medians(ways, ROUNDS).values(), None)
     yield from compare("200,000 squares", "concurrent", 8, "square", list(range(1, 200_001)))
     yield from compare("Items of 0.2 ms on two threads", "sequential", 1.8, "burn", even)
 
@@ -117,7 +96,6 @@ def run() -> Iterator[Row]:
     yield from compare(
         "All cost in the last tenth, two processes", "sequential", 1.7, "burn", skewed[::-1]
     )
-    yield from crossing()
     prolog_mr.end()
 
     with prolog_mr.init(processes=4):

@@ -19,6 +19,8 @@ RESULTS = {
 
 
 def resume(folder, name, edit=lambda program: program):
+    if "version 9." not in run(["swipl", "--version"]).stdout:
+        pytest.skip("these checkpoints are bound to SWI-Prolog 9, whose hashes they hold")
     (folder / "jobs.pl").write_text(edit((FORMAT_1 / "jobs.pl").read_text()))
     (folder / "numbers.txt").write_text("1\n2\n3\n4\n5\n6\n")
     (folder / "saved").mkdir()

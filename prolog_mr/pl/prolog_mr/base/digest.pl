@@ -10,7 +10,7 @@
 :- autoload(library(hash_stream), [open_hash_stream/3, stream_hash/2]).
 :- autoload(library(lists), [append/3]).
 :- autoload(library(terms), [term_factorized/3]).
-:- autoload(python, [python_call/2]).
+:- autoload(python, [python_call/2, python_is_host/0]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -106,11 +106,12 @@ digest_end(Digest, Hash) :-
 %!  file_digest(+Path:atom, +Algorithm:atom, -Hash:atom) is det.
 %
 %   The usual algorithm is SHA-256. Python reads a large file ten times as fast, and can tell from
-%   the time of its last change that it need not read it again.
+%   the time of its last change that it need not read it again. It is not started for that.
 
 file_digest(Path, Hash) :-
     (   size_file(Path, Size),
-        Size > 1_000_000
+        Size > 1_000_000,
+        ( python_is_host ; current_module(prolog_mr_companion) )
     ->  python_call('prolog_mr.dataflow.files':file_hash(Path), Found)
     ;   file_digest(Path, sha256, Found)
     ),

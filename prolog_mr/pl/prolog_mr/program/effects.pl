@@ -220,6 +220,7 @@ libraries([impure],
           ]).
 libraries([input], [read_util]).
 libraries([environment], [process, unix]).
+libraries([environment, output], [prolog_mr_python]).
 libraries([random], [random]).
 libraries([mutation], [nb_set, nb_rbtrees, hashtable]).
 libraries([shared(flags), changes(flags)], [gensym]).
