@@ -251,5 +251,20 @@ test(lazy_list, Values == [2, 3, 4]) :-
     map_reduce_maplist(succ, Lazy, Values).
 test(partial_list, error(instantiation_error)) :- map_reduce_maplist(succ, [1|_], _).
 test(endless_map, error(endless_data(_))) :- map_reduce_maplist(succ, range(1, inf), _).
+test(endless_take, forall(member(Range-Items, [ range(1, inf)-[2, 4], range(9, -inf, -3)-[6, 0],
+                                                range(1, inf, -1)-[]
+                                              ]))) :-
+    pipeline(Range, [filter(even), take(2)], Found),
+    assertion(Found == Items).
+test(endless_stream, Item == 5000) :-
+    once(( pipeline_item(range(1, inf), [filter(even)], Item), Item >= 5000 )).
+test(endless_count, error(endless_data(_))) :- pipeline(range(1, inf), [filter(even), count], _).
+test(lazy_pipeline, forall(member(Last-Count, [inf-100, 50-25]))) :-
+    lazy_findall(X, between(1, Last, X), Lazy),
+    pipeline(Lazy, [filter(even), take(100), count], Found),
+    assertion(Found == Count).
+test(frozen_list, Items == [2]) :-
+    freeze(Tail, Tail = [2, 3]),
+    pipeline([1|Tail], [filter(even)], Items).
 
 :- end_tests(data).

@@ -21,6 +21,7 @@
 :- use_module('plan/check', [check_graph/1]).
 :- use_module('plan/describe', [describe_plan/3]).
 :- use_module('history/history', [run_report/4, store_call/3]).
+:- use_module('plan/lazy_data', [needed_data/4]).
 :- use_module('plan/list_data', [forget_last_list/0]).
 :- use_module('plan/plan', [fragment_plan/2, steps_plan/5]).
 :- use_module('plan/reuse', [forget_keys/0]).
@@ -67,8 +68,12 @@ pipeline(Data, Steps, Result, Options) :-
 
 prepared(Data, Steps, Ending, Options, Prepared) :-
     check_options(pipeline, Options),
-    steps_plan(Data, Steps, Ending, Options, Plan),
+    needed_data(Data, Steps, unrecorded(Options), Needed),
+    steps_plan(Needed, Steps, Ending, Options, Plan),
     prepare(Plan, Options, Prepared).
+
+unrecorded(Options, Data, Steps, Items) :-
+    pipeline(Data, Steps, Items, [history(false)|Options]).
 
 %!  pipeline_item(:Data, :Steps:list, -Item) is nondet.
 %!  pipeline_item(:Data, :Steps:list, -Item, +Options:list) is nondet.
@@ -127,7 +132,8 @@ pipeline_explain(Data, Steps, Options) :-
 
 explanation(Data, Steps, Options, Plan, Report) :-
     check_options(explain, Options),
-    steps_plan(Data, Steps, collect, Options, Unchecked),
+    needed_data(Data, Steps, unrecorded([]), Needed),
+    steps_plan(Needed, Steps, collect, Options, Unchecked),
     prepare(Unchecked, Options, Prepared),
     _{written: Written, plan: plan(Optimised, _)} :< Prepared,
     describe_plan(Written, Optimised, Plan),

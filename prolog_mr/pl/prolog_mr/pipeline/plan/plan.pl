@@ -9,6 +9,7 @@
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
 :- use_module('../../base/digest', [term_digest/2]).
+:- use_module('../../job/data', [range_count/4, whole_list/1]).
 :- use_module(graph, [op_goal/3, op_kind/2, python_node/2]).
 :- use_module(list_data, [list_source/3, sealed_list/1]).
 :- use_module(steps, [step_op/6]).
@@ -86,7 +87,7 @@ in_step(Formal, _, Path, Step) =>
 
 data(scope(Module0, Prefix, Options), Data0, Cursor, Draft0, Draft) :-
     strip_module(Module0:Data0, Module, Data),
-    must_be(nonvar, Data),
+    ( whole_list(Data) -> true ; must_be(nonvar, Data) ),
     Draft0 = draft(_, _, _, Known0),
     (   member(known(Earlier, Module, Cursor), Known0),
         same_term(Earlier, Data)
@@ -121,11 +122,8 @@ saved('$python'(Saved), Name, Version) :-
 source(range(First, Last), Module, Source) =>
     source(range(First, Last, 1), Module, Source).
 source(range(First, Last, Step), _, Source) =>
-    must_be(list(integer), [First, Last, Step]),
-    (   Step =:= 0
-    ->  domain_error(nonzero_step, Step)
-    ;   Source = range(First, Last, Step)
-    ).
+    range_count(First, Last, Step, _),
+    Source = range(First, Last, Step).
 source(facts(Indicator), Module, Source) =>
     source(facts(Indicator, all), Module, Source).
 source(facts(Indicator, Indices), Module0, Source) =>

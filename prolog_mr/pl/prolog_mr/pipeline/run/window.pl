@@ -4,6 +4,7 @@
             data_before/3               % +Data, +Count, -Front
           ]).
 :- use_module(library(lists), [append/3]).
+:- use_module('../../job/data', [range_count/4]).
 
 /** <module> Stretches of a job's data
 
@@ -29,7 +30,8 @@ data_width(_, Width) =>
 %   Front has roughly the first Size items. Fails if Data has none left.
 
 data_window(range(First, Last, Step), Size, Front, Back) =>
-    Count is min(Size, (Last - First) div Step + 1),
+    range_count(First, Last, Step, All),
+    Count is min(Size, All),
     Count > 0,
     Next is First + Count * Step,
     End is Next - Step,
