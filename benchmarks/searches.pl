@@ -69,7 +69,7 @@ prepare(true) :-
             Points),
     retractall(distance(_, _, _)),
     forall(( nth1(A, Points, XA-YA), nth1(B, Points, XB-YB) ),
-           (   Distance is round(sqrt((XA - XB)**2 + (YA - YB)**2)),
+           (   Distance is ceiling(sqrt((XA - XB)**2 + (YA - YB)**2)),
                assertz(distance(A, B, Distance))
            )).
 
@@ -145,7 +145,8 @@ route(Cities, Here, SoFar, [Next|Route], Length) :-
     distance(Here, Next, Distance),
     Further is SoFar + Distance,
     map_reduce_bound(Bound),
-    Further < Bound,
+    distance(Next, 1, Home),
+    Further + Home < Bound,
     route(Left, Next, Further, Route, Length).
 
 plain_tour(Route, Length) :-
@@ -160,7 +161,8 @@ plain_route(Cities, Here, SoFar, [Next|Route], Length) :-
     distance(Here, Next, Distance),
     Further is SoFar + Distance,
     nb_getval(bound, Bound),
-    Further < Bound,
+    distance(Next, 1, Home),
+    Further + Home < Bound,
     plain_route(Left, Next, Further, Route, Length).
 
 ruler(Way, Marks, Length) :-

@@ -321,10 +321,18 @@ map_reduce_minimum(Cost, Goal, Options) :-
     search_minimum(Cost, Goal, Options).
 
 map_reduce_bound(Bound) :-
-    (   nb_current(prolog_mr_bound, bound(Lowest))
-    ->  Bound = Lowest
-    ;   Bound = inf
-    ).
+    nb_getval(prolog_mr_bound, Bound).
+
+:- multifile user:exception/3, system:goal_expansion/2.
+:- dynamic user:exception/3, system:goal_expansion/2.
+
+user:exception(undefined_global_variable, prolog_mr_bound, retry) :-
+    nb_setval(prolog_mr_bound, inf).
+
+% A search reads its bound at every node, where one more call shows.
+system:goal_expansion(map_reduce_bound(Bound), nb_getval(prolog_mr_bound, Bound)) :-
+    prolog_load_context(module, Module),
+    predicate_property(Module:map_reduce_bound(_), imported_from(prolog_mr)).
 
 %!  partial_reducer(:Indicator) is det.
 %

@@ -7,43 +7,39 @@
 :- use_module('../program/reach', [reach_uses/2, reachable/2]).
 :- use_module(choices).
 :- use_module(harvest, [error_event/3, final/2, harvest/5]).
-:- use_module(unfold, [goal_step/4, uncommitted/2, viable/1]).
+:- use_module(unfold).
 :- use_module(walk).
-:- use_module(watchdog, [interruptible/3, last_or_more/2]).
+:- use_module(watchdog, [interruptible/3]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Running a branch of a search so that it can be split at any time
 
 A branch is
 
-    branch(Template, First, Goals, Above, Levels)
+    branch(Template, First, Goals, Counts, Levels)
 
 Its solutions are those of First and then the list of qualified Goals. First is `true`, or
 stretch(Choices, Size, Seconds): some of a goal's solutions (see choices.pl), of which Size should
-take about Seconds. Size is `inf` if cutting them up would gain nothing. The branch lies Above
-choices deep in the whole search, and Levels is where its walk starts (see walk.pl).
+take about Seconds. Size is `inf` if cutting them up would gain nothing. Counts are as in
+unfold.pl, and Levels is where its walk starts (see walk.pl).
 
 The top of the branch is interpreted, with Prolog's own backtracking. So when the walk hands back,
 each open choice turns into a branch as backtracking passes it, in the order of the search.
 
 A _place_ is `Depth-Counts`. Depth counts the choices that may be open. Only at depth 0 may a goal
-take any time: elsewhere it would keep those choices from the other workers. Counts are as in
-unfold.pl.
+take any time: elsewhere it would keep those choices from the other workers.
 */
-
-% No deeper than this, so that an endless recursion overflows the stack as it should.
-deepest(1000).
 
 %!  root_branch(+Template, +Goal, -Branch) is det.
 
-root_branch(Template, Goal, branch(Template, true, [Goal], 0, 4)).
+root_branch(Template, Goal, branch(Template, true, [Goal], [], 4)).
 
 %!  branch_pieces(+Branch, +Count:positive_integer, -Pieces:list, -Left:list) is det.
 %
 %   Pieces and Left cover Branch. Up to Count pieces are short, and the one after them keeps a
 %   worker busy until the round ends. Left is the far end of a long list, or nothing.
 
-branch_pieces(branch(Template, stretch(Choices, Size0, Seconds), Goals, Above, Levels),
+branch_pieces(branch(Template, stretch(Choices, Size0, Seconds), Goals, Counts, Levels),
               Count, Pieces, Left), Size0 \== inf =>
     (   Count > 0
     ->  Size = Size0
@@ -55,8 +51,8 @@ branch_pieces(branch(Template, stretch(Choices, Size0, Seconds), Goals, Above, L
     ->  Front-Back = Choices-none
     ;   choices_split(Choices, Size, Front, Back)
     ),
-    Pieces = [branch(Template, stretch(Front, Size0, Seconds), Goals, Above, Levels)|More],
-    Rest = branch(Template, stretch(Back, Size0, Seconds), Goals, Above, Levels),
+    Pieces = [branch(Template, stretch(Front, Size0, Seconds), Goals, Counts, Levels)|More],
+    Rest = branch(Template, stretch(Back, Size0, Seconds), Goals, Counts, Levels),
     (   Back == none
     ->  More-Left = []-[]
     ;   succ(Fewer, Count)
@@ -84,12 +80,9 @@ event(Branch, Walk, Event) :-
     ;   true
     ).
 
-start(branch(_, true, Goals, Above, _), Walk, Event), deepest(Deepest), Above >= Deepest =>
-    leaf(Goals, none, Walk, Events),
-    member(Event, Events).
-start(branch(_, true, Goals, _, _), Walk, Event) =>
-    solve(Goals, 0-[], Walk, Event).
-start(branch(_, stretch(Choices, Size, Seconds), Goals, _, _), Walk, Event),
+start(branch(_, true, Goals, Counts, _), Walk, Event) =>
+    solve(Goals, 0-Counts, Walk, Event).
+start(branch(_, stretch(Choices, Size, Seconds), Goals, Counts, _), Walk, Event),
         Size \== inf, quick(Size, Seconds, Walk) =>
     (   Choices = solutions(_, _, _)
     ->  stretch_walk(Walk, Seconds)
@@ -97,20 +90,20 @@ start(branch(_, stretch(Choices, Size, Seconds), Goals, _, _), Walk, Event),
     ),
     walk_seconds(Walk, block, Block),
     First is truncate(Size * min(1, Block / Seconds)),
-    blocks(Choices, First, 8, 0, Goals, 0, Walk, Event).
-start(branch(_, stretch(Choices, _, _), Goals, _, _), Walk, Event) =>
-    singly(Choices, Goals, 0-[], Walk, Event).
+    blocks(Choices, First, 8, 0, Goals, 0-Counts, Walk, Event).
+start(branch(_, stretch(Choices, _, _), Goals, Counts, _), Walk, Event) =>
+    singly(Choices, Goals, 0-Counts, Walk, Event).
 
 %   solve(+Goals, +Place, !Walk, -Event) is nondet.
 
 solve([], _, Walk, Event) :-
-    leaf([], none, Walk, Events),
+    leaf([], unlimited, Walk, Events),
     member(Event, Events).
 solve([Qualified|Goals], Depth-Counts, Walk, Event) :-
     strip_module(Qualified, Module, Goal0),
     (   Goals == [],
-        uncommitted(Goal0, Freed),
-        Walk.round.kind == first
+        Walk.round.kind == first,
+        uncommitted(Goal0, Freed)
     ->  Goal = Freed
     ;   Goal = Goal0
     ),
@@ -127,53 +120,53 @@ step(call(Goal), Later, Place, Walk, Event) :-
     goal_choices(Goal, Choices, Then),
     append(Then, Later, Goals),
     singly(Choices, Goals, Place, Walk, Event).
+step(worn(Goal), Goals, Place, Walk, Event) :-
+    (   Place = 0-_                     % It got there without a choice, so it is no search.
+    ->  keep_closed(Goal)
+    ;   true
+    ),
+    step(call(Goal), Goals, Place, Walk, Event).
 step(or(Left, Right), Goals, Place, Walk, Event) :-
-    Place = Depth-_,
     (   \+ viable(Left)
     ->  solve([Right|Goals], Place, Walk, Event)
     ;   \+ viable(Right)
     ->  solve([Left|Goals], Place, Walk, Event)
     ;   get_time(Start),
-        (   alternative([Left|Goals], Depth, Walk, Event)
+        (   alternative([Left|Goals], Place, Walk, Event)
         ;   otherwise(Right, Start, Goals, Place, Walk, Event)
         )
     ).
 
 % Right stays at the depth of the choice if it holds more alternatives, or the first came to little.
+% A loop that is handed back is slow enough to stay open, so its turns are counted afresh.
 otherwise(Right, Start, Goals, Depth-Counts, Walk, Event) :-
-    strip_module(Right, Module, Goal),
-    (   \+ subsumes_term(_:(_ ; _), Module:Goal),
-        \+ subsumes_term(prolog_mr_unfold:again(_), Module:Goal),
+    (   \+ more_alternatives(Right),
         get_time(Now),
         walk_seconds(Walk, leaf, Seconds),
         Now - Start > Seconds / 32
-    ->  alternative([Right|Goals], Depth, Walk, Event)
+    ->  alternative([Right|Goals], Depth-Counts, Walk, Event)
     ;   handing_back(Walk),
         \+ ( Depth =:= 0, look_ahead(Walk) )
-    ->  untried(true, [Right|Goals], Depth, Walk, Event)
+    ->  untried(true, [Right|Goals], Depth-[], Walk, Event)
     ;   solve([Right|Goals], Depth-Counts, Walk, Event)
     ).
 
-%   alternative(+Goals, +ChoiceDepth, !Walk, -Event) is nondet.
+%   alternative(+Goals, +PlaceOfChoice, !Walk, -Event) is nondet.
 
-alternative(Goals, ChoiceDepth, Walk, Event) :-
-    Depth is ChoiceDepth + 1,
+alternative(Goals, Above-Counts, Walk, Event) :-
+    Depth is Above + 1,
     pass_choice(Walk, Depth),
-    deepest(Deepest),
     (   handing_back(Walk)
-    ->  untried(true, Goals, Depth, Walk, Event)
-    ;   Walk.above + Depth >= Deepest
-    ->  hand_back(Walk),
-        untried(true, Goals, Depth, Walk, Event)
+    ->  untried(true, Goals, Depth-Counts, Walk, Event)
     ;   Depth >= Walk.levels,
         timed_leaf(Goals, Depth, Walk, Events)
     ->  member(Event, Events)
-    ;   solve(Goals, Depth-[], Walk, Event)
+    ;   solve(Goals, Depth-Counts, Walk, Event)
     ).
 
-untried(First, Goals, Depth, Walk, branch(Walk.template, First, Goals, Above, Levels)) :-
-    Above is Walk.above + Depth,
-    Levels is max(2, Walk.levels - Depth).
+untried(First, Goals, Depth-Counts, Walk, Branch) :-
+    Levels is max(2, Walk.levels - Depth),
+    Branch = branch(Walk.template, First, Goals, Counts, Levels).
 
 timed_leaf(Goals, Depth, Walk, Events) :-
     statistics(cputime, Start),
@@ -185,32 +178,27 @@ timed_leaf(Goals, Depth, Walk, Events) :-
             deepen(Walk, Levels)
         ;   true
         )
-    ;   Levels is Walk.above + 2 * Depth + 2,
+    ;   Levels is 4 * Depth + 4,
         deepen(Walk, Levels),
         fail
     ).
 
 %   leaf(+Goals, +Limit, !Walk, -Events) is semidet.
 %
-%   Runs Goals at full speed. Fails if they outlast the span Limit, unless that is `none`.
+%   Runs Goals at full speed. Fails if they outlast the span Limit.
 
 leaf(Goals, Limit, Walk, Events) :-
     conjunction(Goals, Goal),
-    arg(1, Walk.bound, Bound),
+    nb_getval(prolog_mr_bound, Bound),
     Harvest = harvest(Walk.round.kind, Walk.template, Goal, Bound, Events),
-    once(within(Limit, Harvest, Walk, Outcome)),
+    allow(Walk, Limit),
+    once(interruptible(Walk.watch, Harvest, Outcome)),
     Outcome \== overran,
     note_events(Walk, Events).
 
 conjunction([], true).
 conjunction([Goal|Goals], (Goal, Rest)) :-
     conjunction(Goals, Rest).
-
-within(none, Goal, _, Outcome) =>
-    last_or_more(Goal, Outcome).
-within(Limit, Goal, Walk, Outcome) =>
-    allow(Walk, Limit),
-    interruptible(Walk.watch, Goal, Outcome).
 
 %   singly(+Choices, +Goals, +Place, !Walk, -Event) is nondet.
 %
@@ -228,13 +216,12 @@ singly(Choices, Goals, Place, Walk, Event) :-
         Next \== end,
         choices_split(Choices, Taken, _, Back),
         Back \== none,
-        Place = Depth-_,
         (   Next == blocks
-        ->  blocks(Back, Taken, 8, Taken, Goals, Depth, Walk, Event)
+        ->  blocks(Back, Taken, 8, Taken, Goals, Place, Walk, Event)
         ;   get_time(Now),
             Elapsed is Now - Start,
             stretch(Back, measured(Taken, Elapsed, Taken, Own), Walk, Stretch),
-            untried(Stretch, Goals, Depth, Walk, Event)
+            untried(Stretch, Goals, Place, Walk, Event)
         )
     ).
 
@@ -242,12 +229,8 @@ each_choice(Choices, Goals, Place, Walk, Progress, Event) :-
     Place = Depth-_,
     new_tally(Tally),
     choices_goal(Choices, Tally, Goal),
-    (   Depth =:= 0,
-        get_dict(handing_back, Walk, false)
-    ->  Limit = none
-    ;   Limit = leaf_limit
-    ),
-    within(Limit, Goal, Walk, Outcome),
+    allow_goal(Depth, Walk),
+    interruptible(Walk.watch, Goal, Outcome),
     (   Outcome == overran
     ->  hand_back(Walk),
         nb_setarg(1, Progress, hand_back),
@@ -256,13 +239,20 @@ each_choice(Choices, Goals, Place, Walk, Progress, Event) :-
         arg(2, Progress, 0)
     ->  solve(Goals, Place, Walk, Event)
     ;   count_choice(Progress, Tally, Walk),
-        (   alternative(Goals, Depth, Walk, Event)
+        (   alternative(Goals, Place, Walk, Event)
         ;   Outcome == more,
             leaves_off(Progress, Depth, Walk, Next),
             !,
             nb_setarg(1, Progress, Next),
             fail
         )
+    ).
+
+allow_goal(Depth, Walk) :-
+    (   Depth =:= 0,
+        get_dict(handing_back, Walk, false)
+    ->  allow(Walk, unlimited)
+    ;   allow(Walk, leaf_limit)
     ).
 
 count_choice(Progress, Tally, Walk) :-
@@ -279,7 +269,8 @@ note_skip(Tally, Walk, Skip) :-
     Floor is 10 * Skip,
     stretch_walk(Walk, Floor).
 
-% A goal that does most of the work itself would only have to do it again.
+% A goal that does most of the work itself would only have to do it again. So would a slow one that
+% has merely left a choice point behind, which is why that is asked for a second solution first.
 leaves_off(Progress, Depth, Walk, Next) :-
     Progress = progress(_, Taken, Start, _, Own),
     get_time(Now),
@@ -287,12 +278,13 @@ leaves_off(Progress, Depth, Walk, Next) :-
     (   (   get_dict(handing_back, Walk, true)
         ;   ( Depth > 0 ; 10 * Own < Elapsed ),
             handing_back(Walk)
-        )
+        ),
+        \+ ( Taken =:= 1, walk_seconds(Walk, leaf, Leaf), Own > Leaf / 8, stretch_walk(Walk, Own) )
     ->  Next = hand_back
     ;   quick(Taken, Elapsed, Walk)
     ->  Next = blocks
     ;   nb_setarg(4, Progress, Now),
-        allow(Walk, leaf_limit),
+        allow_goal(Depth, Walk),
         fail
     ).
 
@@ -301,21 +293,21 @@ quick(Count, Seconds, Walk) :-
     walk_seconds(Walk, leaf, Leaf),
     Seconds < Count * Leaf / 4.
 
-%   blocks(+Choices, +Size, +Growth, +Before, +Goals, +Depth, !Walk, -Event) is nondet.
+%   blocks(+Choices, +Size, +Growth, +Before, +Goals, +Place, !Walk, -Event) is nondet.
 %
 %   Takes Size of Choices as one leaf, and more next time if they were quick. Before
 %   were taken already. A block that had to skip for long is never taken back.
 
-blocks(Choices, Size, _, _, Goals, Depth, Walk, Event), Size < 2 =>
-    singly(Choices, Goals, Depth-[], Walk, Event).
-blocks(Choices, Size, Growth, Before, Goals, Depth, Walk, Event) =>
+blocks(Choices, Size, _, _, Goals, Place, Walk, Event), Size < 2 =>
+    singly(Choices, Goals, Place, Walk, Event).
+blocks(Choices, Size, Growth, Before, Goals, Place, Walk, Event) =>
     numbered_alike(Choices, Walk),
     choices_split(Choices, Size, Front, Back),
     new_tally(Tally),
     choices_goal(Front, Tally, Goal),
     refresh_bound(Walk),
     (   Walk.floor > 0.1
-    ->  Limit = none
+    ->  Limit = unlimited
     ;   Limit = block_limit
     ),
     get_time(Start),
@@ -327,17 +319,29 @@ blocks(Choices, Size, Growth, Before, Goals, Depth, Walk, Event) =>
         (   member(Event, Events)
         ;   Back \== none,
             \+ tally_ended(Tally, Front),
-            (   handing_back(Walk)
+            (   generator_is_all(Back, Elapsed, Size, Skip, Walk)
+            ->  new_tally(Unused),
+                choices_goal(Back, Unused, Rest),
+                leaf([Rest|Goals], unlimited, Walk, Last),
+                member(Event, Last)
+            ;   handing_back(Walk)
             ->  stretch(Back, measured(Size, Elapsed, Taken, Skip), Walk, Stretch),
-                untried(Stretch, Goals, Depth, Walk, Event)
+                untried(Stretch, Goals, Place, Walk, Event)
             ;   walk_seconds(Walk, block, Seconds),
                 Next is truncate(Size * min(Growth, Seconds / Elapsed)),
-                blocks(Back, Next, Growth, Taken, Goals, Depth, Walk, Event)
+                blocks(Back, Next, Growth, Taken, Goals, Place, Walk, Event)
             )
         )
     ;   Smaller is Size // 8,
-        blocks(Choices, Smaller, 2, Before, Goals, Depth, Walk, Event)
+        blocks(Choices, Smaller, 2, Before, Goals, Place, Walk, Event)
     ).
+
+% For a long time now, what follows has cost less than counting the solutions. A list of
+% all of them must still come in parts, as it may have no end.
+generator_is_all(solutions(_, From, inf), Elapsed, Size, Skip, Walk) :-
+    From - Size > 5000,
+    Skip / (From - Size) > (Elapsed - Skip) / Size / 2,
+    memberchk(Walk.round.kind, [first, fold]).
 
 %   stretch(+Choices, +Measured, +Walk, -Stretch) is det.
 %
@@ -369,7 +373,8 @@ numbered_alike(Choices, Walk) :-
         Walk.round.kind == minimum,
         reachable([Goal], Reach),
         reach_uses(Reach, Uses),
-        memberchk(library(prolog_mr), Uses)
+        member(Use, [global(prolog_mr_bound), library(prolog_mr)]),
+        memberchk(Use, Uses)
     ->  throw(prolog_mr(unsplit(reads_bound(Goal))))
     ;   true
     ).

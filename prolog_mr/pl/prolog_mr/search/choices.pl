@@ -112,20 +112,24 @@ tally_skip(tally(_, Seconds), Seconds).
 numbered(Goal, From, To, Tally) :-
     get_time(Start),
     call(Goal),
-    arg(1, Tally, Before),
-    Number is Before + 1,
-    nb_linkarg(1, Tally, Number),
-    Number >= From,
-    (   Number == From,
-        From > 1
-    ->  get_time(Now),
-        Seconds is Now - Start,
-        nb_setarg(2, Tally, Seconds)
-    ;   true
-    ),
-    (   Number == To
-    ->  !
-    ;   true
+    Tally = tally(Before, _),
+    (   To == inf,
+        Before >= From
+    ->  true
+    ;   Number is Before + 1,
+        nb_linkarg(1, Tally, Number),
+        Number >= From,
+        (   Number == From,
+            From > 1
+        ->  get_time(Now),
+            Seconds is Now - Start,
+            nb_setarg(2, Tally, Seconds)
+        ;   true
+        ),
+        (   Number == To
+        ->  !
+        ;   true
+        )
     ).
 
 %!  table_as_list(+Choices, -Listed) is semidet.

@@ -27,6 +27,7 @@ on, so that a short search spreads at once and a long one loses little between r
 
 Search is a mutable dict:
 
+  - `id`: a number for it
   - `communicator`, `needs`: as the options
   - `turn`: the caller's turn on that communicator, or `none` to take one for each round
   - `pace`: a factor on the length of rounds
@@ -94,8 +95,8 @@ advance(Comm, Search, Kind, Seconds0, Frontier0, Frontier) :-
     Seconds is Seconds0 * Search.pace,
     Leaf is min(0.005, max(0.001, Seconds0 / 25)) * Search.pace,
     next_id(Id),
-    Round = round{id: Id, communicator: Search.communicator, ranks: Ranks, workers: Workers,
-                  kind: Kind, seconds: Seconds, leaf_seconds: Leaf},
+    Round = round{id: Id, search: Search.id, communicator: Search.communicator, ranks: Ranks,
+                  workers: Workers, kind: Kind, seconds: Seconds, leaf_seconds: Leaf},
     run_round(Comm, Round, Items, Search.needs, Results),
     forall(member(_-ran(_, Taken), Results), note_time(Search, Taken)),
     debug_round(Items, Results),

@@ -3,13 +3,16 @@
             merged/2,                   % +Values, -Value
             final/2,                    % +Kind, +Event
             error_event/3,              % +Kind, +Error, -Event
+            with_bound/2,               % +Bound, :Goal
             tie_bound/2                 % +Cost, -Bound
           ]).
 :- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload(library(lists), [member/2]).
 :- autoload('../base/wire', [portable/2]).
 
-:- meta_predicate harvest(+, ?, 0, +, -).
+:- meta_predicate
+    harvest(+, ?, 0, +, -),
+    with_bound(+, 0).
 
 /** <module> What a search keeps of a branch that runs at full speed
 
@@ -41,18 +44,29 @@ harvest(first, Template, Goal, _, Events) =>
 harvest(fold, Template, Goal, _, Events) =>
     findall(value(Value), folded(Template, Goal, Value), Events).
 harvest(minimum, min(Cost, Witness), Goal, Bound, Events) =>
-    Cell = bound(Bound),
     Best = best([]),
-    (   b_setval(prolog_mr_bound, Cell),
-        call(Goal),
-        Number is Cost,
-        arg(1, Cell, Limit),
-        Number < Limit,
-        nb_setarg(1, Cell, Number),
-        nb_setarg(1, Best, [value(min(Number, Witness))]),
-        fail
-    ;   arg(1, Best, Events)
-    ).
+    with_bound(Bound, \+ ( call(Goal), keep_cheaper(Cost, Witness, Best), fail )),
+    arg(1, Best, Events).
+
+keep_cheaper(Cost, Witness, Best) :-
+    Number is Cost,
+    nb_getval(prolog_mr_bound, Bound),
+    Number < Bound,
+    nb_setval(prolog_mr_bound, Number),
+    nb_setarg(1, Best, [value(min(Number, Witness))]).
+
+%!  with_bound(+Bound, :Goal) is semidet.
+%
+%   Runs Goal once. Until it finds something cheaper, map_reduce_bound/1 gives Bound.
+
+with_bound(Bound, Goal) :-
+    (   nb_current(prolog_mr_bound, Outer)
+    ->  true
+    ;   Outer = inf
+    ),
+    setup_call_cleanup(nb_setval(prolog_mr_bound, Bound),
+                       once(Goal),
+                       nb_setval(prolog_mr_bound, Outer)).
 
 keep_error(Error, Caught) :-
     error_event(all, Error, Event),

@@ -14,7 +14,8 @@
 Workers take the items in order. After them comes an `idle` item for each worker, and whoever gets
 one asks the others to hand back. So does an item whose time is up. Round is a dict:
 
-  - `id`, `communicator`, `ranks`, `workers`
+  - `id`, `search`: numbers for the round and for its search
+  - `communicator`, `ranks`, `workers`
   - `kind`: as in harvest.pl
   - `seconds`: the longest that an item should run
   - `leaf_seconds`: how long it should run between looks at the clock
@@ -90,7 +91,7 @@ run_item(item(Index, Branch, Bound), Round, Results, [Index-Result|Results]) :-
     (   ending(Round, Last),
         Last < Index
     ->  Result = skipped
-    ;   enter(Round.id),
+    ;   enter(Round.search),
         get_time(Start),
         branch_events(Round, Index, Branch, Bound, Events),
         get_time(End),
@@ -99,8 +100,8 @@ run_item(item(Index, Branch, Bound), Round, Results, [Index-Result|Results]) :-
     ).
 
 enter(Id) :-
-    (   nb_current(prolog_mr_round, Id)
+    (   nb_current(prolog_mr_search, Id)
     ->  true
     ;   forget_unfoldings,
-        nb_setval(prolog_mr_round, Id)
+        nb_setval(prolog_mr_search, Id)
     ).

@@ -10,6 +10,7 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(library(option), [option/2, option/3]).
 :- use_module('../base/options', [check_options/2]).
+:- use_module('../base/process', [next_id/1]).
 :- use_module('../base/progress', [with_progress/3]).
 :- use_module('../base/swi', [term_cells/2]).
 :- use_module('../job/reservation', [option_teams/2, with_communicator/3]).
@@ -108,7 +109,8 @@ new_search(Goal, Options, Search) :-
     option(communicator(Name), Options, default),
     pace(Pace),
     option(needs(Needs), Options, []),
-    Search = search{communicator: Name, needs: [Goal|Needs],
+    next_id(Id),
+    Search = search{id: Id, communicator: Name, needs: [Goal|Needs],
                     turn: none, pace: Pace, busy: 0, longest: 0}.
 
 % A factor on all spans of time. Tests set it near 0, so that the smallest search is split.
@@ -138,7 +140,7 @@ obstacle(Goal, Obstacle) :-
     obstacle(Goal, Reach, Obstacle).
 
 obstacle(Goal, Reach, Obstacle) :-
-    (   ( in_place ; watched ; nb_current(prolog_mr_bound, bound(_)) )
+    (   ( in_place ; watched ; nb_current(prolog_mr_bound, Bound), Bound \== inf )
     ->  Obstacle = nested
     ;   current_transaction(_)
     ->  Obstacle = transaction

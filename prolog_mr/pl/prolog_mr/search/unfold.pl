@@ -1,12 +1,15 @@
 :- module(prolog_mr_unfold,
           [ goal_step/4,                % +Module, +Goal, +Counts0, -Step
             uncommitted/2,              % +Goal, -Freed
+            more_alternatives/1,        % +Goal
+            keep_closed/1,              % +Goal
             forget_unfoldings/0,
             viable/1                    % +Goal
           ]).
 :- use_module(library(apply), [foldl/4, foldl/6]).
 :- use_module(library(lists), [append/3, member/2, reverse/2, selectchk/3]).
 :- use_module(library(prolog_code), [comma_list/2, extend_goal/3]).
+:- autoload(library(clpfd), [fd_size/2]).
 :- use_module('../base/ownership', [user_module/1]).
 :- use_module('../program/image', [predicate_clause/2]).
 
@@ -43,9 +46,10 @@ again(Goal) :- call(Goal).
 %     - or(Left, Right)
 %     - test(Goal): it is a built-in that ends at once, without a choice
 %     - call(Called): only running it will tell
+%     - worn(Called): its predicate has been opened too often
 %
-%   Counts has `Name-Times` for the predicates that were opened. One that is opened too often is
-%   a computation or a long generator, and is better called.
+%   Counts has `Name-Times` for the predicates opened on the way here. A worn one is a
+%   computation, a long generator or an endless recursion, and is better called.
 
 goal_step(Module, Goal, _, Step), ( var(Goal) ; Goal = _:_ ) =>
     Step = call(Module:Goal).
@@ -78,9 +82,11 @@ goal_step(Module, Goal, Counts, Step),
     Step = goals([Module:Body], Counts).
 goal_step(Module, Goal, Counts0, Step) =>
     (   callable(Goal),
-        unfolded(Goal, Module, body(Body)),
-        counted(Goal, Module, Counts0, Counts)
-    ->  Step = goals([Body], Counts)
+        unfolded(Goal, Module, body(Body))
+    ->  (   counted(Goal, Module, Counts0, Counts)
+        ->  Step = goals([Body], Counts)
+        ;   Step = worn(Module:Goal)
+        )
     ;   Step = call(Module:Goal)
     ).
 
@@ -135,9 +141,33 @@ trivial(Goal) :-
     phrase(conjuncts(Goal), Goals),
     forall(member(Each, Goals), Each == true).
 
+%!  more_alternatives(+Goal) is semidet.
+%
+%   Goal, the right side of a disjunction, goes on with the same choice.
+
+more_alternatives(Qualified) :-
+    strip_module(Qualified, Module, Goal),
+    goes_on(Goal, Module).
+
+goes_on((_ ; _), _) =>
+    true.
+goes_on(again(clpfd:(_:whole(_:(neq_num(Variable, _), _)), _)), prolog_mr_unfold) =>
+    fd_size(Variable, Values),
+    Values > 2.
+goes_on(Goal, Module) =>
+    Module == prolog_mr_unfold,
+    Goal = again(_).
+
+%!  keep_closed(+Goal) is det.
 %!  forget_unfoldings is det.
 %
-%   The program may have changed since this thread last looked.
+%   This thread no longer opens the predicate of Goal; and forgets what it knew of the program.
+
+keep_closed(Module:Goal) :-
+    functor(Goal, Name, Arity, Type),
+    functor(Head, Name, Arity, Type),
+    retractall(unfolding(Head, Module, _)),
+    assertz(unfolding(Head, Module, none)).
 
 forget_unfoldings :-
     retractall(unfolding(_, _, _)).
@@ -181,12 +211,18 @@ predicate_body(Module, Head, Definer:(Qualifying, Body)) :-
 
 % It only tests, and calls itself in one place at most. There is no tree in it to split.
 simple_loop(Body, Name/Arity) :-
+    \+ forks(Body, clauses),
     findall(Goal, ( part(Body, Goal), \+ ( nonvar(Goal), test(Goal) ) ), Calls),
     (   Calls = [Call]
     ->  callable(Call),
         functor(Call, Name, Arity, _)
     ;   Calls == []
     ).
+
+% Body has a choice inside a clause.
+forks((A ; B), clauses) => ( forks(A, inside) ; forks(B, clauses) ).
+forks((A ; _), inside), A \= (_ -> _) => true.
+forks(Body, _) => control(Body, A, B, _, _, _), ( forks(A, inside) ; forks(B, inside) ).
 
 part(Body, Goal) :-
     (   control(Body, A, B, _, _, _)

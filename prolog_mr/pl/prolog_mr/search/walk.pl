@@ -11,6 +11,7 @@
             note_events/2,              % !Walk, +Events
             refresh_bound/1             % !Walk
           ]).
+:- use_module(harvest, [with_bound/2]).
 :- use_module(notices).
 :- use_module(watchdog, [feed/2, watching/3]).
 :- set_prolog_flag(optimise, true).
@@ -27,7 +28,6 @@ A walk is a dict that survives backtracking:
   - `floor`: no span is shorter, because getting to this place again would take a tenth of it
   - `depth`: that of the last choice
   - `passed`, `deepest`, `since`: the choices since the levels were last reviewed
-  - `bound`: the term that map_reduce_bound/1 reads
 
 Levels go down while choices come in quick succession, and up when a leaf is slow. Both are
 judged by the thread's own time, which a busy machine does not stretch.
@@ -35,18 +35,15 @@ judged by the thread's own time, which a busy machine does not stretch.
 
 %!  with_walk(+Round:dict, +Index, +Branch, +Bound, -Walk:dict, :Goal) is semidet.
 
-with_walk(Round, Index, branch(Template, _, _, Above, Levels), Bound, Walk, Goal) :-
+with_walk(Round, Index, branch(Template, _, _, _, Levels), Bound, Walk, Goal) :-
     get_time(Now),
     statistics(cputime, Used),
-    Cell = bound(Bound),
     Ahead is 8 * Round.workers,
-    Walk = walk{round: Round, index: Index, template: Template, above: Above, watch: Watch,
+    Walk = walk{round: Round, index: Index, template: Template, watch: Watch,
                 start: Now, levels: Levels, handing_back: false, ahead: Ahead, floor: 0,
-                depth: 0, passed: 0, deepest: 0, since: Used, bound: Cell},
-    refresh_bound(Walk),
+                depth: 0, passed: 0, deepest: 0, since: Used},
     walk_seconds(Walk, leaf_limit, Seconds),
-    watching(Seconds, Watch, ( b_setval(prolog_mr_bound, Cell), Goal )),
-    b_setval(prolog_mr_bound, none).
+    with_bound(Bound, ( refresh_bound(Walk), watching(Seconds, Watch, Goal) )).
 
 %!  walk_seconds(+Walk, +Span:atom, -Seconds:number) is det.
 %
@@ -59,8 +56,9 @@ walk_seconds(Walk, Span, Seconds) :-
     get_dict(leaf_seconds, Round, Leaf),
     span(Span, Length, Leaf, Floor, Seconds).
 
+span(unlimited, _, _, _, inf).
 span(leaf, _, Leaf, _, Leaf).
-span(leaf_limit, _, Leaf, Floor, Seconds) :- Seconds is max(16 * Leaf, 4 * Floor).
+span(leaf_limit, _, Leaf, Floor, Seconds) :- Seconds is max(12 * Leaf, 4 * Floor).
 span(block, _, Leaf, Floor, Seconds) :- Seconds is max(Leaf, Floor).
 span(block_limit, _, Leaf, Floor, Seconds) :- Seconds is 8 * max(Leaf, Floor).
 span(shortest, Length, _, Floor, Seconds) :- Seconds is max(Length / 16, Floor).
@@ -157,7 +155,7 @@ look_ahead(Walk) :-
 note_events(Walk, Events) :-
     (   Walk.round.kind == minimum,
         Events = [value(min(Cost, _))]
-    ->  nb_setarg(1, Walk.bound, Cost),
+    ->  nb_setval(prolog_mr_bound, Cost),
         announce_cost(Walk.round, Walk.index, Cost)
     ;   true
     ).
@@ -166,9 +164,8 @@ note_events(Walk, Events) :-
 
 refresh_bound(Walk) :-
     (   Walk.round.kind == minimum
-    ->  Cell = Walk.bound,
-        arg(1, Cell, Bound0),
+    ->  nb_getval(prolog_mr_bound, Bound0),
         lowest_bound(Walk.round, Walk.index, Bound0, Bound),
-        nb_setarg(1, Cell, Bound)
+        nb_setval(prolog_mr_bound, Bound)
     ;   true
     ).

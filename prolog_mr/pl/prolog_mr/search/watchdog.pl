@@ -2,8 +2,7 @@
           [ watching/3,                 % +Seconds, -Watch, :Goal
             watched/0,
             feed/2,                     % !Watch, +Seconds
-            interruptible/3,            % !Watch, :Goal, -Outcome
-            last_or_more/2              % :Goal, -Outcome
+            interruptible/3             % !Watch, :Goal, -Outcome
           ]).
 :- use_module(library(ordsets), [ord_add_element/3]).
 :- use_module('../base/swi', [in_autoloader/0]).
@@ -11,8 +10,7 @@
 
 :- meta_predicate
     watching(+, -, 0),
-    interruptible(+, 0, -),
-    last_or_more(0, -).
+    interruptible(+, 0, -).
 
 /** <module> Taking back a pure goal that runs for too long
 
@@ -20,8 +18,9 @@ A watch is the mutable term
 
     watch(Seconds, Deadline, Inside, Overran)
 
-Inside is true while an interruptible goal runs. A clock thread rings the watching thread now and
-then. One ring serves any number of goals: if it comes early, the next is asked for.
+Deadline is in the thread's own time, which a busy machine does not stretch. Inside is true while an
+interruptible goal runs. A clock thread rings the watching thread now and then. One ring serves any
+number of goals: if it comes early, the next is asked for.
 
 An inference limit would not do, as it does not see time spent in C, and can strike in the
 autoloader (see signals.pl). Nor would library(time), which loses an exception when two alarms are
@@ -43,19 +42,21 @@ watching(Seconds, Watch, Goal) :-
 watched :-
     nb_current(prolog_mr_watch, watch(_, _, _, _)).
 
-%!  feed(!Watch, +Seconds:number) is det.
+%!  feed(!Watch, +Seconds) is det.
 %
-%   Interruptible goals may run for Seconds from now.
+%   Interruptible goals may run for Seconds from now, which may be `inf`.
 
+feed(Watch, inf) :-
+    !,
+    nb_setarg(2, Watch, inf).
 feed(Watch, Seconds) :-
-    get_time(Now),
-    Deadline is Now + Seconds,
+    statistics(cputime, Used),
+    Deadline is Used + Seconds,
     nb_setarg(1, Watch, Seconds),
     nb_setarg(2, Watch, Deadline),
-    ring_by(Deadline).
+    ring_within(Seconds).
 
 %!  interruptible(!Watch, :Goal, -Outcome) is nondet.
-%!  last_or_more(:Goal, -Outcome) is nondet.
 %
 %   For each solution of Goal, Outcome is `more`, or `last` if it left no choice point. If the
 %   deadline of Watch passes, the final Outcome is `overran`, with Goal's bindings undone.
@@ -77,11 +78,8 @@ until_overrun(Watch, Goal, Outcome) :-
 
 inside(Watch, Goal, Outcome) :-
     setarg(3, Watch, true),
-    last_or_more(Goal, Outcome),
-    setarg(3, Watch, false).
-
-last_or_more(Goal, Outcome) :-
     call_cleanup(Goal, Finished = true),
+    setarg(3, Watch, false),
     (   Finished == true
     ->  Outcome = last
     ;   Outcome = more
@@ -90,21 +88,23 @@ last_or_more(Goal, Outcome) :-
 ring :-
     nb_setval(prolog_mr_ring, none),
     (   nb_current(prolog_mr_watch, Watch),
-        Watch = watch(Seconds, Deadline, Inside, _)
-    ->  get_time(Now),
-        (   Now < Deadline
-        ->  ring_by(Deadline)
+        Watch = watch(Seconds, Deadline, Inside, _),
+        Deadline \== inf
+    ->  statistics(cputime, Used),
+        (   Used < Deadline
+        ->  ring_within(max(Deadline - Used, 0.0002))
         ;   Inside == true,
             \+ in_autoloader
         ->  nb_setarg(4, Watch, true),
             throw(prolog_mr(overran))
-        ;   Later is Now + max(Seconds, 0.001),
-            ring_by(Later)
+        ;   ring_within(max(Seconds, 0.001))
         )
     ;   true
     ).
 
-ring_by(Time) :-
+ring_within(Seconds) :-
+    get_time(Now),
+    Time is Now + Seconds,
     (   nb_current(prolog_mr_ring, Asked),
         number(Asked),
         Asked =< Time
