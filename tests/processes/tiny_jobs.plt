@@ -13,13 +13,14 @@ tagged(Text, Tagged) :- string_concat("😀", Text, Tagged).
 down(0, done) :- !.
 down(N, Done) :- Next is N - 1, down(Next, Done).
 scripted(X, X).
+stubborn(N, Done) :- catch(down(N, Done), _, Done = caught).
 
 far(Map, Items, Values) :-
     map_reduce_maplist(Map, Items, Values, [communicator(far)]).
 
 % Runs the job until it goes as an errand, which a busy machine may delay.
 learn(Map, Items, Values) :-
-    once(( between(1, 500, _),
+    once(( between(1, 200, _),
            far(Map, Items, _),
            quick_values(user:Map, Items, [communicator(far)], Values)
          )).
@@ -50,6 +51,9 @@ test(what_a_script_made_impure_runs_on_a_worker, Values == [worker]) :-
                      ; asserta(user:(scripted(_, Where) :-
                            !, ( engine_self(_) -> Where = errand ; Where = worker ))) )),
     far(user:scripted, [1], Values).
+test(a_catch_all_runs_on_a_worker, Values == [done]) :-
+    \+ learn(stubborn, [1], _),
+    far(user:stubborn, [200000], Values).
 test(an_errand_that_raises_fails, fail) :-
     errand(1, atom_length(_), _).
 

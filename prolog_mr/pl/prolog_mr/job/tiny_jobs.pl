@@ -51,6 +51,7 @@ quick_values(Map, Data, Options, Values) :-
 values_on(0, _, Map, Items, Answer) =>
     timed_values(Map, Items, Answer).
 values_on(Rank, Reach, Map, Items, Answer) =>
+    suits_errand(Reach),
     capture_environment(Reach, Environment),
     epoch(Epoch),
     catch(ship(Reach, [Rank], job, []), prolog_mr(lost(_)), fail),
@@ -78,10 +79,13 @@ is_pure_here(Map) :-
     ->  true
     ;   retractall(pure_here(Name, Arity, Module, _)),
         reachable([closure(Map, 2)], Reach),
-        \+ reach_has(Reach, impure),
-        \+ reach_has(Reach, tabled),
+        suits_errand(Reach),
         assertz(pure_here(Name, Arity, Module, Reach))
     ).
+
+% A catch-all would swallow the limit on inferences.
+suits_errand(Reach) :-
+    \+ ( reach_has(Reach, Trait), memberchk(Trait, [impure, tabled, catch_all]) ).
 
 timed_values(Map, Items, Microseconds-Values) :-
     get_time(Start),
