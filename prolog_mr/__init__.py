@@ -21,7 +21,8 @@ _NAMES = {
     "dataflow": "Dataset Explanation Steps history replay saved uncache",
     "errors": "InstallationError OutdatedFunctionError PrologError",
     "search": "findall minimum once",
-    "sources": "csv jsonl lines terms",
+    "sources": "csv jsonl lines table terms",
+    "tables.api": "apply load_table",
     "values": "Term Variable",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

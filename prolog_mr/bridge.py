@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 
 from prolog_mr.errors import InstallationError, PrologError
 from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
-lazy from prolog_mr import callables, calls, values
+lazy from prolog_mr import callables, calls, sources, values
+lazy from prolog_mr.tables import frames
 lazy from prolog_mr.term import Source, Term
 
 type Goal = str | Term | Callable[..., Any]
@@ -180,11 +181,13 @@ def data(value: Any, encoder: values.Encoder | None = None, *, for_python: bool 
     An `encoder` seals the items. An array of numbers becomes plain ones, unless it is `for_python`.
     """
     if isinstance(value, Term):
-        if encoder and value.name in ("jsonl", "terms") and value.args[1:] == ("sealed",):
+        if encoder and sources.is_sealed(value):
             encoder.has_sealed = True
         return value
     if isinstance(value, range):
         return Term("range", (value[0], value[-1], value.step)) if value else []
+    if type(value) is not list and sources.is_frame(value):
+        return frames.wrapped_rows(value, encoder)
     items = _sequence(value)
     if type(items) is not list:
         items = list(items) if for_python or items.dtype.kind not in "biufU" else items.tolist()
@@ -207,13 +210,13 @@ def blocks(value: Any) -> Iterator[Any]:
 
 def _sequence(value: Any) -> Any:
     """A list or a NumPy array."""
+    if type(value) is not list and sources.is_frame(value):
+        return frames.rows(value)
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise TypeError(
             f"data is a list or another iterable of items, or a source such as lines(...), "
             f"not {type(value).__name__}"
         )
-    if hasattr(value, "itertuples"):  # Iterating would give the names of its columns.
-        raise TypeError("for the rows of a data frame, pass frame.itertuples(index=False)")
     is_array = type(value).__module__.startswith("numpy") and hasattr(value, "dtype")
     return value if is_array or type(value) is list else list(value)
 

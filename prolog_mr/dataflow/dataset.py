@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+from prolog_mr import sources
 from prolog_mr.values import as_dict
 lazy from prolog_mr import bridge
 
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
 
 def _lasting(data: Any) -> Any:
     """A dataset may run more than once, and gives the same each time."""
+    if sources.is_frame(data):
+        return Items(data)
     if isinstance(data, Dataset | range | str | bytes | Mapping) or not isinstance(data, Iterable):
-        return data
-    if hasattr(data, "itertuples"):  # The planner says what to pass instead.
         return data
     return Items(data)
 

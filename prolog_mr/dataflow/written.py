@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from prolog_mr import sources
 from prolog_mr.values import Term
 
 
@@ -38,7 +39,10 @@ class Items:
 
     def __init__(self, items: Any) -> None:
         is_array = type(items).__module__.startswith("numpy") and hasattr(items, "dtype")
-        self.items = items.copy() if is_array else list(items)
+        if sources.is_frame(items):
+            self.items = sources.table(items)
+        else:
+            self.items = items.copy() if is_array else list(items)
         self.kept: dict[bool, tuple[int, dict[Any, str]]] = {}
         """The planner's key for each form of the items, and the classes as they were then."""
 

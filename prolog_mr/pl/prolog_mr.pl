@@ -35,6 +35,8 @@
             map_reduce_bound/1,                     % -Bound
             partial_reducer/1,                      % :Name/Arity
             map_reduce_rank/1,                      % -Rank
+            load_table/2,                           % :Name, +Files
+            load_table/3,                           % :Name, +Files, +Options
             pipeline/3,                             % :Data, :Steps, -Items
             pipeline/4,                             % :Data, :Steps, -Items, +Options
             pipeline_item/3,                        % :Data, :Steps, -Item
@@ -59,6 +61,7 @@
             [ search_aggregate_all/4, search_findall/4, search_forall/3, search_include/4,
               search_minimum/3, search_once/2
             ]).
+:- autoload('prolog_mr/files/table_facts', [table_facts/2]).
 :- autoload('prolog_mr/shuffle/keyed', [by_key/5]).
 
 :- meta_predicate
@@ -87,6 +90,8 @@
     map_reduce_minimum(?, 0),
     map_reduce_minimum(?, 0, +),
     partial_reducer(:),
+    load_table(:, +),
+    load_table(:, +, +),
     pipeline(:, :, -),
     pipeline(:, :, -, +),
     pipeline_item(:, :, -),
@@ -347,6 +352,17 @@ partial_reducer(Indicator) :-
 
 map_reduce_rank(Rank) :-
     this_rank(Rank).
+
+%!  load_table(:Name, +Files) is det.
+%!  load_table(:Name, +Files, +Options) is det.
+%
+%   The rows of table(Files, Options) become the facts of Name. See docs/tables.md.
+
+load_table(Name, Files) :-
+    load_table(Name, Files, []).
+
+load_table(Name, Files, Options) :-
+    table_facts(Name, table(Files, Options)).
 
 %!  pipeline(:Data, :Steps, -Items) is det.
 %

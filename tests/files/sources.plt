@@ -146,15 +146,16 @@ test(unbound, error(instantiation_error)) :- items(lines(_), _).
 
 :- begin_tests(csv).
 
-case("a,b\n1,2.5\n", [], [row(a, b), row(1, 2.5)]).
+case("a,b\n1,2.5\n", [], [row(a, b), row('1', '2.5')]).
+case("1,a,\n2.5,,3\n", [], [row(1.0, a, @(none)), row(2.5, '', 3)]).
 case("\uFEFF\r\n\"a\r\nb\",c\r\n\r\n1,2\r\n,\r\n", [header(true)], [row(1, 2)]).
 case("007,1.50,+1,1e5,0x1F,1r3,1.0Inf,1.5NaN,1_000, 1,-3,0'a", [],
-     [row('007', 1.5, '+1', '1e5', '0x1F', '1r3', '1.0Inf', '1.5NaN', '1_000', ' 1',
+     [row('007', 1.5, '+1', '1e5', '0x1F', '1r3', '1.0Inf', '1.5NaN', '1_000', 1,
           -3, '0\'a')]).
 case("\"a,b\",\"say \"\"hi\"\"\",\"\",\"x\n\ny\",\"7\"", [],
      [row('a,b', 'say "hi"', '', 'x\n\ny', 7)]).
 case("53.00,-0.50,0.0,1.5e-7,1e-05,2.5E+03,01.02,1.2.3,+1.5, 1.5,2026-01,1E10,1.0e999", [],
-     [row(53.0, -0.5, 0.0, 1.5e-7, 1.0e-5, 2500.0, '01.02', '1.2.3', '+1.5', ' 1.5', '2026-01',
+     [row(53.0, -0.5, 0.0, 1.5e-7, 1.0e-5, 2500.0, '01.02', '1.2.3', '+1.5', 1.5, '2026-01',
           '1E10', '1.0e999')]).
 case("5\" disk,3\"\nb,\"\"\"\"", [], [row('5" disk', '3"'), row(b, '"')]).
 case("a;1,5\n", [separator(;)], [row(a, '1,5')]).
@@ -167,7 +168,7 @@ case("1,a;b\n2,c;d", [], [row(1, 'a;b'), row(2, 'c;d')]).
 case("\"a,b", [ignore_quotes(true)], [row('"a', b)]).
 case(" 1 , b", [strip(true), functor(r)], [r(1, b)]).
 case("1,2", [convert(false)], [row('1', '2')]).
-case("a;b\n1;x,y\n", [], [row(a, b), row(1, 'x,y')]).
+case("a;b\n1;x,y\n", [], [row(a, b), row('1', 'x,y')]).
 case("\"a\"\t\"b\"\n", [], [row(a, b)]).
 case("Report\nMarch\n\na;b\n1;2\n", [header(true)], [row(1, 2)]).
 case("Report,\n,\na,b\n1,2\n", [header(true)], [row(1, 2)]).
@@ -182,7 +183,7 @@ test(small, [forall(case(Text, Options, Expected)), Rows == Expected]) :-
 test(tsv, Rows == [row('a,b', 1)]) :-
     read_as(csv, 'a.tsv.gz', "a,b\t1\n", Rows).
 
-test(columns_in_another_order, error(syntax_error(malformed(column_moved("b", 2, 1))))) :-
+test(columns_in_another_order, error(syntax_error(_), file(_, 1, _, _))) :-
     with_directory(Directory,
                    (   save(Directory, 'one.csv', "a,b\n1,2\n", _),
                        save(Directory, 'two.csv', "B,a\n2,1\n", _),
@@ -196,9 +197,10 @@ test(a_header_in_each_file, Rows == [row(1, 2), row(3, 4)]) :-
                    )).
 
 bad("a,b\n\n1,2,3\n", [], 3, "match_arity(false)").
-bad("a;b|c\n1;2|3\n", [], 1, "separator(;)").
-bad("x;1,5\ny;2,5\n", [], 1, "separator(;)").
+bad("a;b|c\n1;2|3\n", [], 1, "separator(';')").
+bad("x;1,5\ny;2,5\n", [], 1, "separator(';')").
 bad("a,b\n1,2\n", [separator(;)], 1, "separator(',')").
+bad("a,b\n1,2\n3,?\n", [header(true)], 3, "nulls([").
 bad("Report\n1,2\n3,4\n", [header(true)], 2, "skip_lines(N)").
 bad("Report,\na,b\nc,d\n", [header(true)], 1, "skip_lines(N)").
 bad("a,b\n1,\"2\n3,4\n", [], 2, "never closed").
@@ -214,7 +216,7 @@ test(line_of_a_late_error, [forall(member(Bad, ["\"x\ny\"\n", "1,\"2\n"])), Line
     string_concat(Good, Bad, Text),
     complaint(csv, Text, Line, _).
 
-test(unknown_option, error(domain_error(csv_option, headers(true)))) :-
+test(unknown_option, error(domain_error(option_of(csv), headers(true)))) :-
     read_as(csv([headers(true)]), a, "a", _).
 
 % Fields that look like records, with or without quotes, and stray quotes between them.
@@ -266,7 +268,7 @@ test(jsonl, Pairs == [a-[1, "\u00e9"], b-null]) :-
     read_as(jsonl, a, "\uFEFF{\"a\": [1, \"\\u00e9\"], \"b\": null}\r\n \r\n2", [Dict, 2]),
     dict_pairs(Dict, _, Pairs).
 
-test(bad_json, [forall(member(Bad, ["{\"a\":", "{} {}", "nope", "{\"a\":1,\"a\":2}", "-"])),
+test(bad_json, [forall(member(Bad, ["{\"a\":", "{} {}", "nope", "\"\\ud800\"", "-"])),
                 Line == 3]) :-
     string_concat("{}\n\n", Bad, Text),
     complaint(jsonl, Text, Line, _).

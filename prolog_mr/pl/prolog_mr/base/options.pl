@@ -25,6 +25,10 @@ options([learn], [report, interrupted]).
 options([cross_validate, grid], [seed]).
 options([grid], [folds]).
 options([predict], [background]).
+options([table, csv], [columns, types, nulls, decimal, encoding, functor]).
+options([table, csv], [header, separator, skip_lines, match_arity, ignore_quotes, strip, convert]).
+options([table], [format]).
+options([save], [format, columns]).
 options([init_interface], [processes, hosts, workers]).
 
 %!  option_names(+Interface:atom, -Names:list(atom)) is det.

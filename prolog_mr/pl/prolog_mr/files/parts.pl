@@ -1,13 +1,14 @@
 :- module(prolog_mr_parts,
           [ file_source/1,              % @Term
             source_files/2,             % +Source, -Paths
-            file_parts/3                % +Source, +Workers, -Parts
+            file_parts/3,               % +Source, +Workers, -Parts
+            source_readers/4            % +Source, +Workers, -Width, -Readers
           ]).
 :- autoload(library(apply), [foldl/4, maplist/3]).
 :- autoload(library(error), [must_be/2, type_error/2]).
 :- autoload(library(lists), [member/2]).
-:- autoload(csv, [csv_spans/4, csv_block/3]).
-:- autoload(records, [terms_block/2, jsonl_block/3]).
+:- autoload(records, [terms_block/2]).
+:- autoload(tables, [jsonl_block/3, table_readers/6]).
 :- autoload('../base/digest', [file_digest/2]).
 :- use_module('../base/process', [several_hosts/0]).
 :- use_module(paths, [expand_paths/2]).
@@ -32,8 +33,12 @@ source_format(terms(Files), terms, Files).
 source_format(terms(Files, sealed), terms, Files).
 source_format(jsonl(Files), jsonl(prolog), Files).
 source_format(jsonl(Files, Form), jsonl(Form), Files).
-source_format(csv(Files), csv([]), Files).
-source_format(csv(Files, Options), csv(Options), Files).
+source_format(csv(Files), table(csv, [], viewed), Files).
+source_format(csv(Files, Options), table(csv, Options, viewed), Files).
+source_format(csv(Files, Options, sealed), table(csv, Options, sealed), Files).
+source_format(table(Files), table(table, [], viewed), Files).
+source_format(table(Files, Options), table(table, Options, viewed), Files).
+source_format(table(Files, Options, sealed), table(table, Options, sealed), Files).
 
 %!  source_files(+Source, -Paths:list(atom)) is det.
 %
@@ -58,43 +63,42 @@ source_format_paths(Source, Format, Paths) :-
 %   `error(syntax_error(_), file(Path, Line, _, _))` at a malformed record.
 
 file_parts(Source, Workers, Parts) :-
-    source_format_paths(Source, Format, Paths),
-    maplist(text_file, Paths, Files),
-    foldl(add_size, Paths, 0, Total),
-    Bytes is max(0x10000, min(0x1000000, Total // (16 * Workers))),
-    findall(part(any, prolog_mr_parts:Reader), reader(Format, Files, Bytes, Reader), Plain),
+    source_readers(Source, Workers, _, Readers),
     (   several_hosts
-    ->  maplist(checked_part, Plain, Parts)
-    ;   Parts = Plain
+    ->  maplist(checked_part, Readers, Parts)
+    ;   maplist(plain_part, Readers, Parts)
     ).
 
+plain_part(_-Reader, part(any, Reader)).
+
 % Under the same path, another host may have another file.
-checked_part(part(any, Reader), part(any, prolog_mr_parts:read_same(Path, Digest, Reader))) :-
-    Reader = _:read_block(_, Piece),
-    piece_path(Piece, Path),
+checked_part(Path-Reader, part(any, prolog_mr_parts:read_same(Path, Digest, Reader))) :-
     file_digest(Path, Digest).
 
-piece_path(skip(_, Span), Path) :- piece_path(Span, Path).
-piece_path(span(File, _, _), Path) :- piece_path(File, Path).
-piece_path(file(Path, _, _), Path).
+%!  source_readers(+Source, +Workers:positive_integer, -Width, -Readers:list(pair)) is det.
+%
+%   Readers has `Path-Reader` for each part. For a table, Width is the number of its columns.
+
+source_readers(Source, Workers, Width, Readers) :-
+    source_format_paths(Source, Format, Paths),
+    foldl(add_size, Paths, 0, Total),
+    Bytes is max(0x10000, min(0x1000000, Total // (16 * Workers))),
+    (   Format = table(_, _, _)
+    ->  arg(1, Source, Files),
+        table_readers(Format, Files, Paths, Bytes, Width, Readers)
+    ;   findall(Path-(prolog_mr_parts:read_block(Format, Piece)),
+                ( member(Path, Paths), text_file(Path, File), piece(Format, File, Bytes, Piece) ),
+                Readers)
+    ).
 
 add_size(Path, Total0, Total) :-
     size_file(Path, Size),
     Total is Total0 + Size.
 
 % A Prolog term may hold anything that looks like the end of one, so those files are not divided.
-reader(lines, Files, Bytes, read_block(lines, Span)) :-
-    files_span(Files, Bytes, Span).
-reader(jsonl(Form), Files, Bytes, read_block(jsonl(Form), Span)) :-
-    files_span(Files, Bytes, Span).
-reader(terms, Files, _, read_block(terms, File)) :-
-    member(File, Files).
-reader(csv(Options), Files, Bytes, read_block(csv(Dialect), Span)) :-
-    csv_spans(Files, Options, Bytes, Spans),
-    member(Dialect-Span, Spans).
-
-files_span(Files, Bytes, Span) :-
-    member(File, Files),
+piece(terms, File, _, Piece) =>
+    Piece = File.
+piece(_, File, Bytes, Span) =>
     file_spans(File, Bytes, Spans),
     member(Span, Spans).
 
@@ -112,5 +116,3 @@ read_block(jsonl(Form), Span, Items) :-
     jsonl_block(Form, Span, Items).
 read_block(terms, File, Items) :-
     terms_block(File, Items).
-read_block(csv(Dialect), Span, Items) :-
-    csv_block(Dialect, Span, Items).

@@ -1,12 +1,14 @@
 :- module(prolog_mr_paths,
           [ expand_paths/2,             % +Files, -Paths
+            partition_folders/3,        % +Files, +Paths, -Placed
             output_path/2,              % +Name, -Path
             glob_literal/2              % +Name, -Glob
           ]).
-:- autoload(library(apply), [include/3, maplist/3]).
+:- autoload(library(aggregate), [aggregate_all/3]).
+:- autoload(library(apply), [convlist/3, include/3, maplist/3]).
 :- autoload(library(error), [must_be/2]).
 :- autoload(library(filesex), [directory_member/3]).
-:- autoload(library(lists), [append/2, append/3, member/2]).
+:- autoload(library(lists), [append/2, append/3, flatten/2, member/2]).
 
 /** <module> From paths, globs and directories to a list of files
 */
@@ -15,7 +17,8 @@
 %
 %   Files is a path, a glob, a directory or a list of those. The matches of each come in
 %   alphabetical order. In a glob, a component `**` stands for any number of directories. A
-%   directory stands for the files directly in it. Both leave out hidden files.
+%   directory stands for the files in it and in its `name=value` folders, without the markers
+%   that Spark leaves there. Both leave out hidden files.
 %
 %   @error existence_error(file, Spec) if one of them gives no file.
 
@@ -31,6 +34,43 @@ expand_paths(Spec, Paths) =>
     ;   maplist(absolute_file_name, Found, Absolute),
         sort(Absolute, Paths)
     ).
+
+%!  partition_folders(+Files, +Paths, -Placed:list(pair)) is det.
+%
+%   Placed pairs each of Paths with the `Name-Value` of every `name=value` folder that lies between
+%   it and a directory of Files, or that a glob of Files has matched.
+
+partition_folders(Files, Paths, Placed) :-
+    flatten([Files], Specs),
+    convlist(components, Specs, Roots),
+    maplist(placed(Roots), Paths, Placed).
+
+components(Spec, Components) :-
+    atomic(Spec),
+    output_path(Spec, Path),
+    split_string(Path, "/", "/", Components).
+
+placed(Roots, Path, Path-Folders) :-
+    file_directory_name(Path, Directory),
+    components(Directory, Components),
+    (   aggregate_all(min(Length, Rest),
+                      (   member(Root, Roots),
+                          past_prefix(Root, Components, Rest),
+                          length(Rest, Length)
+                      ),
+                      min(_, Below))
+    ->  convlist(partition_folder, Below, Folders)
+    ;   Folders = []
+    ).
+
+past_prefix([Same|Root], [Same|Components], Rest) => past_prefix(Root, Components, Rest).
+past_prefix(_, Components, Rest) => Rest = Components.
+
+partition_folder(Folder, Name-Value) :-
+    once(sub_string(Folder, Before, 1, After, =)),
+    Before > 0,
+    sub_string(Folder, 0, Before, _, Name),
+    sub_string(Folder, _, After, 0, Value).
 
 %!  output_path(+Name:text, -Path:atom) is det.
 %
@@ -71,12 +111,26 @@ spec_matches(Spec, Matches) =>
 name_matches(Name, Matches), exists_file(Name) =>
     Matches = [Name].
 name_matches(Name, Matches), exists_directory(Name) =>
-    findall(File, directory_member(Name, File, [hidden(false)]), Matches).
+    findall(File, data_file(Name, File), Matches).
 name_matches(Name, Matches), recursive_glob(Name, Top, Below) =>
     expand_file_name(Top, Directories),
     findall(File, ( member(Directory, Directories), path_below(Below, Directory, File) ), Matches).
 name_matches(Name, Matches) =>
     expand_file_name(Name, Matches).
+
+data_file(Directory, File) :-
+    directory_member(Directory, Entry, [hidden(false)]),
+    file_base_name(Entry, Name),
+    (   exists_directory(Entry)
+    ->  (   Name == '_delta_log'        % Its files include those of rows since deleted.
+        ->  throw(error(permission_error(read, delta_lake_table, Directory),
+                        context(_, 'export it as Parquet first')))
+        ;   partition_folder(Name, _),
+            data_file(Entry, File)
+        )
+    ;   \+ wildcard_match('_{SUCCESS,metadata,common_metadata,committed_*,started_*}', Name),
+        File = Entry
+    ).
 
 % Top is the glob before the first `**`, and Below lists the components from there on.
 recursive_glob(Name, Top, [**|After]) :-

@@ -2,10 +2,7 @@
           [ text_file/2,                % +Path, -File
             file_spans/3,               % +File, +Bytes, -Spans
             span_lines/3,               % +Span, -Place, -Lines
-            span_block/3,               % +Span, -Place, -Block
-            block_lines/3,              % +Block, +Place, -Lines
             open_bytes/2,               % +File, -In
-            blank/1,                    % +Line
             malformed/3                 % +Place, +Index, +Why
           ]).
 :- autoload(library(aggregate), [aggregate_all/3]).
@@ -228,11 +225,6 @@ term_expansion(special_bytes, special_bytes(Special)) :-
     string_codes(Special, [0'\n, 0'\r|High]).
 
 special_bytes.
-
-%!  blank(+Line:string) is semidet.
-
-blank(Line) :-
-    split_string(Line, "", " \t", [""]).
 
 %!  malformed(+Place, +Index:nonneg, +Why) is erroneous.
 %

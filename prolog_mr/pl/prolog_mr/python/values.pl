@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module('../base/python', [python_call/2, python_call/3]).
+:- autoload(columns, [columns_rows/3]).
 :- autoload(library(pairs), [pairs_keys/2]).
 :- autoload(library(prolog_code), [comma_list/2]).
 :- set_prolog_flag(optimise, true).
@@ -28,6 +29,8 @@ from_python(marked-Marked, Term) :-
     unmark(_Variables, Marked, Term).
 from_python(rows-(Class-Rows), Sealed) :-
     maplist(named_row(class(Class)), Rows, Sealed).
+from_python(columns-Columns, Rows) :-
+    columns_rows(Columns, row, Rows).
 from_python(blocks-(Count-Key), '$blocks'(Count, Blocks)) :-   % As atoms they would pile up.
     python_call('prolog_mr.bridge':handed:pop(Key), Blocks, [py_string_as(string)]).
 

@@ -174,5 +174,6 @@ source_type(range(First, Last, _), Type), min(First, Last) > 0 => Type = positiv
 source_type(range(First, Last, _), Type), min(First, Last) =:= 0 => Type = nonneg.
 source_type(range(_, _, _), Type) => Type = integer.
 source_type(files(Data), Type), functor(Data, lines, _) => Type = string.
-source_type(files(Data), Type), functor(Data, csv, _) => Type = row.
+source_type(files(Data), Type), functor(Data, Name, _), memberchk(Name, [csv, table]) =>
+    Type = row.
 source_type(_, Type) => Type = any.

@@ -228,7 +228,7 @@ splice(Saved, Prefix, Input, Id, Draft0, Draft) :-
 seals_values(Nodes) :-
     member(node(_, Op, _, _), Nodes),
     (   Op = source(files(Data))
-    ->  Data =.. [_, _, sealed]
+    ->  ( Data =.. [_, _, sealed] ; Data =.. [_, _, _, sealed] )
     ;   Op = source(list(Hash, _))
     ->  sealed_list(Hash)
     ;   op_goal(Op, prolog_mr_python:_, _)

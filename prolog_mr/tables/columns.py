@@ -1,0 +1,84 @@
+"""Many values as a few flat lists, which Janus carries fastest. files/columns.pl reads them."""
+
+import itertools
+import operator
+from typing import Any
+
+lazy import pyarrow as pa
+
+from prolog_mr import values
+
+type Coded = tuple[Any, ...]
+
+_PLAIN = {int, float, str}
+_CONSTANTS = {bool, type(None)}
+
+
+def is_plain(kind: Any) -> bool:
+    """Values of this Arrow type need no seal."""
+    types = pa.types
+    if types.is_dictionary(kind):
+        return is_plain(kind.value_type)
+    plain = pa.string(), pa.large_string(), pa.bool_(), pa.null()
+    return kind in plain or types.is_integer(kind) or types.is_floating(kind) or _is_whole(kind)
+
+
+def _is_whole(kind: Any) -> bool:
+    return bool(pa.types.is_decimal(kind) and kind.scale == 0)
+
+
+def python_values(array: Any) -> list[Any]:
+    found: list[Any] = array.to_pylist()
+    return [n if n is None else int(n) for n in found] if _is_whole(array.type) else found
+
+
+def from_arrow(array: Any, form: values.Form) -> Coded:
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    kind, types = array.type, pa.types
+    if types.is_dictionary(kind):
+        return from_arrow(array.dictionary_decode(), form)
+    if types.is_integer(kind) or types.is_floating(kind):
+        return "plain", array.to_pylist() if array.null_count else array.to_numpy().tolist()
+    if types.is_boolean(kind) or types.is_null(kind) or _is_whole(kind):
+        return "plain", python_values(array)
+    if types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        return _wrapped(array, form)
+    coded = array.dictionary_encode(null_encoding="encode")
+    if 2 * len(coded.dictionary) > len(array):
+        return _wrapped(array, form)
+    return "coded", _wrapped(coded.dictionary, form), (coded.indices.to_numpy() + 1).tolist()
+
+
+def _wrapped(array: Any, form: values.Form) -> Coded:
+    if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        return "plain", array.to_numpy(zero_copy_only=False).tolist()
+    return "wrapped", tuple(values.Encoder(form).wrap(array.to_pylist()))
+
+
+def from_json(items: list[Any], depth: int = 0) -> Coded:
+    """Items of one shape go together, and the shape of each says where to put it back."""
+    if depth > values.DEEPEST:
+        raise RecursionError
+    kinds = set(map(type, items))
+    if kinds <= _PLAIN:
+        return "plain", items
+    if kinds <= _PLAIN | _CONSTANTS:
+        return "constants", items
+    if kinds == {list}:
+        elements = list(itertools.chain.from_iterable(items))
+        return "lists", list(map(len, items)), from_json(elements, depth + 1)
+    shapes: list[Any]
+    if kinds == {dict}:
+        shapes = list(map(tuple, items))
+        if shapes.count(keys := shapes[0]) == len(shapes):
+            fields = [list(map(operator.itemgetter(key), items)) for key in keys]
+            return "dicts", len(items), list(keys), [from_json(f, depth + 1) for f in fields]
+    else:
+        shapes = [kind if kind in (dict, list) else None for kind in map(type, items)]
+    groups: dict[Any, list[int]] = {}
+    for place, shape in enumerate(shapes):
+        groups.setdefault(shape, []).append(place)
+    order = list(itertools.chain.from_iterable(groups.values()))
+    parts = [from_json([items[place] for place in places], depth) for places in groups.values()]
+    return "mixed", order, parts

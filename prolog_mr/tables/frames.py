@@ -1,0 +1,198 @@
+"""Data frames and items as Arrow tables, and back."""
+
+import datetime
+import decimal
+import operator
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import pyarrow as pa
+
+from prolog_mr import values
+from prolog_mr.term import Term
+
+from . import columns
+from .files import Misuse
+from .options import Options
+from .pieces import BATCH_ROWS, Selection, retyped
+
+_SIMPLE = {int, float, str, bool, type(None)}
+_EXACT = decimal.Context(prec=76, traps=[decimal.Inexact])
+
+
+def to_table(frame: Any, options: Options | None = None) -> Any:
+    """The columns of a frame that `options` ask for. The row labels of pandas are left out."""
+    options = options or Options("table", header=True)
+    selection = Selection(options, [])
+    if hasattr(frame, "itertuples"):
+        chosen = selection.choose(list(map(str, frame.columns)))
+        arrays = [_from_pandas(frame.iloc[:, n]) for n in chosen]
+    else:
+        whole = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+        chosen = selection.choose(whole.column_names)
+        arrays = [whole.column(n) for n in chosen]
+    if options.types or options.nulls:
+        try:
+            arrays = [
+                retyped(pa.chunked_array(array).combine_chunks(), selection.declared(n), options)
+                for n, array in zip(chosen, arrays, strict=True)
+            ]
+        except pa.ArrowInvalid as error:
+            raise Misuse(f"A column is not of the type that is given for it: {error}") from None
+    return pa.table(arrays, names=[selection.names[n] for n in chosen])
+
+
+def _from_pandas(series: Any) -> Any:
+    """A copy, since Arrow would share memory that pandas may write to."""
+    try:
+        return pa.array(series.copy())
+    except (pa.ArrowException, OverflowError) as error:
+        raise Misuse(f"Column {series.name!r} has no one type: {error.args[0]}") from None
+
+
+def blocks(table: Any, rows: int = BATCH_ROWS) -> list[list[columns.Coded]]:
+    """The table as Prolog goals see it."""
+    return [
+        [columns.from_arrow(array, "viewed") for array in table.slice(start, rows).columns]
+        for start in range(0, table.num_rows, rows)
+    ]
+
+
+def wrapped_rows(frame: Any, encoder: values.Encoder | None) -> values.Wrapped:
+    """What arrives in Prolog as a list of `row(...)` terms."""
+    table = to_table(frame)
+    coded = [
+        columns.from_arrow(array, "sealed" if encoder else "viewed") for array in table.columns
+    ]
+    if encoder and not all(columns.is_plain(array.type) for array in table.columns):
+        encoder.has_sealed = True
+    return values.Wrapped("columns", coded)
+
+
+def rows(frame: Any) -> list[Term]:
+    return values.rows("row", list(map(columns.python_values, to_table(frame).columns)))
+
+
+def with_columns(frame: Any, added: dict[str, Any]) -> Any:
+    """A frame of the same library, with Arrow arrays added or put in place of their namesakes."""
+    if hasattr(frame, "itertuples"):
+        extra = to_pandas(pa.table(added)).set_axis(frame.index)
+        frame = frame.copy(deep=False)
+        for name in added:
+            frame[name] = extra[name].array
+        return frame
+    if hasattr(frame, "with_columns"):
+        return frame.with_columns(sys.modules["polars"].from_arrow(pa.table(added)))
+    table = pa.table(frame)
+    for name, array in added.items():
+        place = table.schema.get_field_index(name)
+        table = (
+            table.append_column(name, array) if place < 0 else table.set_column(place, name, array)
+        )
+    return table
+
+
+def to_pandas(table: Any) -> Any:
+    """Integers with nulls among them would become floats, and lose digits."""
+    frame = table.to_pandas()
+    pandas = sys.modules["pandas"]
+    nullable = {pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}
+    for n, column in enumerate(table.columns):
+        if column.null_count and column.type in nullable:
+            frame.isetitem(n, column.to_pandas(types_mapper=nullable.get))
+    return frame
+
+
+def from_items(items: list[Any], names: Sequence[str] | None) -> Any:
+    """A row for each item: a compound, a tuple, a list, a dict, or the value of a lone column."""
+    if isinstance(names, str) or (names is not None and not 0 < len(set(names)) == len(names)):
+        raise Misuse(f"Columns are a list of different names, not {names!r}.")
+    if items and all(type(item) is dict for item in items):
+        names = names or list({key: None for item in items for key in item})
+        return pa.table({str(n): to_array(n, [item.get(n) for item in items]) for n in names})
+    records = [item.args if type(item) is Term and _time(item) is item else item for item in items]
+    if not set(map(type, records)) <= {tuple}:
+        records = [tuple(r) if isinstance(r, tuple | list) else (r,) for r in records]
+    if names is None:
+        fields = getattr(items[0], "_fields", None) if items else None
+        names = fields or [f"column{n + 1}" for n in range(len(records[0]) if records else 1)]
+    if set(map(len, records)) - {len(names)}:
+        records = [r if len(r) == len(names) else _spread(r, names) for r in records]
+    cells = [list(map(operator.itemgetter(n), records)) for n in range(len(names))]
+    return pa.table(dict(zip(names, map(to_array, names, cells, strict=True), strict=True)))
+
+
+def _spread(record: tuple[Any, ...], names: Sequence[str]) -> tuple[Any, ...]:
+    """A joined `(key, (left, right))` gives a column for each of the values within."""
+    if len(names) == 1:
+        return (list(record),)
+    flat = _leaves(record)
+    if len(flat) < len(names) and flat and flat[-1] is None:  # No match, in a left join.
+        flat += [None] * (len(names) - len(flat))
+    if len(flat) != len(names):
+        raise Misuse(f"The item {values.shown(record)} does not fill the columns {list(names)}.")
+    return tuple(flat)
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, tuple) or (type(value) is Term and _time(value) is value):
+        return [leaf for part in value[:] for leaf in _leaves(part)]
+    return [value]
+
+
+def to_array(name: str, cells: list[Any]) -> Any:
+    try:
+        kinds = set(map(type, cells))
+        if not kinds <= _SIMPLE:
+            kinds = set(map(type, cells := list(map(_native, cells))))
+        kinds.discard(type(None))
+        if kinds == {float, decimal.Decimal} or kinds == {int, float, decimal.Decimal}:
+            cells = [cell if cell is None else float(cell) for cell in cells]
+        elif len(kinds) > 1 and kinds & {bool, str, datetime.date}:
+            raise pa.ArrowTypeError(f"it has {' and '.join(sorted(k.__name__ for k in kinds))}")
+        if datetime.datetime in kinds and len({c.tzinfo is None for c in cells if c}) > 1:
+            raise pa.ArrowTypeError("it has times with a zone and without")
+        try:
+            return pa.array(cells)
+        except OverflowError:
+            return pa.array(cells, pa.decimal128(38, 0))
+    except (pa.ArrowException, ValueError, TypeError) as error:
+        raise Misuse(f"Column {name!r} has no one type that a table can hold: {error}") from None
+
+
+def _native(value: Any) -> Any:
+    """The Python value of which this is the view."""
+    match value:
+        case Term():
+            return _time(value)
+        case Fraction():
+            try:
+                return _EXACT.divide(value.numerator, value.denominator)
+            except decimal.Inexact:
+                return float(value)
+        case list() | tuple():
+            return list(map(_native, value))
+        case dict():
+            return {str(key): _native(item) for key, item in value.items()}
+    return value
+
+
+def _time(term: Term) -> Any:
+    """Or else `term` itself."""
+    match term.name, term.args:
+        case "date", (int(), int(), int()):
+            return datetime.date(*term.args)
+        case "date", (*clock, second, int(west), zone, _) if len(clock) == 5:
+            known = datetime.UTC if west or zone != "-" else None
+            return datetime.datetime(*clock, tzinfo=known) + _span(second + west)  # type: ignore[misc]
+        case "time", (int(hour), int(minute), second):
+            return (datetime.datetime(1, 1, 1, hour, minute) + _span(second)).time()
+        case "seconds", (int() | float() | Fraction() as seconds,):
+            return _span(seconds)
+    return term
+
+
+def _span(seconds: Any) -> datetime.timedelta:
+    return datetime.timedelta(microseconds=round(seconds * 10**6))

@@ -1,0 +1,180 @@
+"""The one type of a column of text cells.
+
+A _kind_ is a way of writing values. A survey keeps the kinds that all of a column's cells are of,
+and `decide` picks one when the whole column has been seen.
+"""
+
+from collections.abc import Collection
+from datetime import date, datetime, time
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .options import Options
+
+_WHOLE = "(0|[1-9][0-9]{0,14})"  # A float holds no more digits.
+_POINTED = r"(0|[1-9][0-9]*)?\.[0-9]+"
+_POWER = "([0-9]{1,2}|[0-2][0-9]{2}|3[0-2][0-9])"
+_SPACE = "[ '\u00a0\u202f\u2019]"
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?"
+_ZONE = "(Z|[-+][0-9]{2}(:?[0-9]{2})?)"
+
+# What may be a code is no number: 007, +47, 1e5.
+_NUMBERS = {
+    "integer": "-?(0|[1-9][0-9]{0,17})",
+    "big": "-?(0|[1-9][0-9]{0,37})",
+    "float": f"-?({_WHOLE}|{_POINTED}([eE][-+]?{_POWER})?|{_WHOLE}[eE][-+]{_POWER}"
+    "|nan|NaN|inf|Inf|Infinity)",
+    "grouped": rf"-?({_WHOLE}|[1-9][0-9]{{0,2}}((,|{_SPACE})[0-9]{{3}})+)(\.[0-9]+)?",
+    "comma": rf"-?({_WHOLE}|[1-9][0-9]{{0,2}}((\.|{_SPACE})[0-9]{{3}})+)(,[0-9]+)?",
+}
+_OTHERS = {
+    "boolean": "true|false|True|False|TRUE|FALSE",
+    "date": _DATE,
+    "timestamp": f"{_DATE}([ T]{_TIME})?",
+    "instant": f"{_DATE}[ T]{_TIME}{_ZONE}",
+    "time": r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?",
+}
+_NULLS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N"]
+_MISSING = "|".join(_NULLS).replace("\\", "\\\\")
+_PATTERNS = {kind: f" *({cell}|{_MISSING})? *" for kind, cell in (_NUMBERS | _OTHERS).items()}
+_PATTERNS["marked"] = rf" *({_NUMBERS['float']}|{_MISSING}|\?|-+|\.)? *"
+_PATTERNS["wordless"] = rf" *({_MISSING}|\?|-+|\.|nan|NaN|inf|Inf|Infinity)? *"
+_PATTERNS["without comma"] = "[^,]*"
+_NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "without comma"})
+_IMPLIED = {"integer": {"big", "without comma"}, "float": {"marked", "without comma"}}
+_SHORT = " *(-?[0-9]{1,15})? *"
+
+_TYPES = {
+    "integer": pa.int64(),
+    "big": pa.decimal128(38, 0),
+    "float": pa.float64(),
+    "grouped": pa.float64(),
+    "comma": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+}
+
+
+def possible(options: Options) -> frozenset[str]:
+    """The kinds of a column of which nothing has been seen."""
+    return _NUMERIC if options.source == "csv" else frozenset(_PATTERNS)
+
+
+def matching(cells: Any, kind: str) -> Any:
+    return pc.match_substring_regex(cells, f"(?s)^(?:{_PATTERNS.get(kind, kind)})$")
+
+
+def _all(cells: Any, kind: str) -> bool:
+    return all(pc.all(matching(some, kind), min_count=0).as_py() for some in (cells[:8], cells))
+
+
+def narrowed(kinds: frozenset[str], cells: Any) -> frozenset[str]:
+    """Those of `kinds` that all the cells are of."""
+    if kinds <= {"without comma"}:
+        return frozenset()
+    cells = pc.unique(cells)
+    kept: set[str] = set()
+    for kind in _PATTERNS:
+        if kind in kinds and kind not in kept and _all(cells, kind) and _exists(cells, kind):
+            kept |= {kind, *_IMPLIED.get(kind, ())}
+            if kind == "integer" and _all(cells, _SHORT):
+                kept |= {"float", "grouped", "comma", "marked"}
+    return kinds & kept
+
+
+def _exists(cells: Any, kind: str) -> bool:
+    """There is no 30 February, and no float above 1.8e308."""
+    try:
+        if kind in ("date", "timestamp", "instant"):
+            converted(cells, kind)
+        return kind != "float" or not pc.any(matching(cells, r".*[eE]\+?3(09|[12][0-9]) *")).as_py()
+    except pa.ArrowInvalid:
+        return False
+
+
+def decide(kinds: Collection[str], options: Options, separator: str) -> str | tuple[str, str]:
+    """The column's kind. In doubt: a kind that some cell is not of, and the advice for that one."""
+    if "wordless" in kinds:
+        return "text"
+    if options.decimal == "," and "comma" in kinds and "integer" not in kinds:
+        return "big" if "big" in kinds else "comma"
+    for kind in ("integer", "big", *_OTHERS):
+        if kind in kinds:
+            return kind
+    marks = "is a number in more than one way. Pass decimal('.') or decimal(',')"
+    if "float" in kinds:
+        doubt = "comma" in kinds and separator == ";" and options.decimal is None
+        return ("integer", marks) if doubt and options.source == "table" else "float"
+    if "marked" in kinds:
+        return "float", "stands among numbers. If it means null, pass nulls([Text])"
+    if options.decimal == "." and "grouped" in kinds:
+        return "grouped"
+    if options.source == "csv" or options.decimal or "without comma" in kinds:
+        return "text"
+    if "comma" in kinds and "grouped" not in kinds and separator == ";":
+        return "comma"
+    return ("float", marks) if "comma" in kinds or "grouped" in kinds else "text"
+
+
+def declared(name: str, options: Options) -> str:
+    """The kind that stands for a type of the option `types`."""
+    if name == "float" and options.decimal:
+        return "comma" if options.decimal == "," else "grouped"
+    return name
+
+
+def converted(cells: Any, kind: str, pattern: str | None = None) -> Any:
+    """The values of `cells`, or ArrowInvalid. Dates may be written as strptime's `pattern` says."""
+    if kind == "text":
+        return cells
+    if kind == "integer":
+        try:
+            return cells.cast(pa.int64())
+        except pa.ArrowInvalid:
+            pass
+    cells = without(pc.utf8_trim(cells, " "), ["", *_NULLS])
+    if pattern is not None:
+        return _parsed(cells, kind, pattern)
+    if kind in ("grouped", "comma"):
+        if not _all(
+            cells, f"{_PATTERNS[kind]}|[^,.]*|[-+0-9]*[{'.' if kind == 'grouped' else ','}][0-9]*"
+        ):
+            raise pa.ArrowInvalid
+        cells = pc.replace_substring_regex(
+            cells, f"{_SPACE}|[{'.' if kind == 'comma' else ','}]", ""
+        )
+        cells = pc.replace_substring(cells, ",", ".")
+    if kind == "time":
+        return _moments(pc.binary_join_element_wise("1970-01-01", cells, " "), None).cast(
+            "time64[us]"
+        )
+    if kind in ("timestamp", "instant"):
+        zoned = kind == "instant" or pc.any(matching(cells, _OTHERS["instant"])).as_py()
+        return _moments(cells, "UTC" if zoned else None)
+    return cells.cast(_TYPES[kind])
+
+
+def without(cells: Any, nulls: Collection[str]) -> Any:
+    return pc.if_else(pc.is_in(cells, pa.array(nulls)), None, cells)
+
+
+def _moments(cells: Any, zone: str | None) -> Any:
+    """Nanoseconds reach only from 1677 to 2262, so they are for cells that need them."""
+    try:
+        return cells.cast(pa.timestamp("us", zone))
+    except pa.ArrowInvalid:
+        return cells.cast(pa.timestamp("ns", zone))
+
+
+def _parsed(cells: Any, kind: str, pattern: str) -> Any:
+    """Arrow's own strptime takes 30 February for a day in March."""
+    parse: Any = {"date": date, "timestamp": datetime, "time": time}[kind]
+    coded = cells.dictionary_encode()
+    try:
+        values = [parse.strptime(text, pattern) for text in coded.dictionary.to_pylist()]
+    except ValueError:
+        raise pa.ArrowInvalid from None
+    return pa.array(values).take(coded.indices)

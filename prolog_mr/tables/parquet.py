@@ -1,0 +1,66 @@
+"""Parquet files, a row group at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from .files import Unreadable
+from .options import Options
+from .pieces import BATCH_ROWS, Batch, Piece, Selection, retyped, widened
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
+    """Arrow gets an open file, as it would take some paths for addresses."""
+    with pa.OSFile(path) as source:
+        try:
+            yield pyarrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+        except (pa.ArrowException, OSError) as error:
+            raise Unreadable(path, None, str(error)) from None
+
+
+@dataclass(frozen=True)
+class RowGroup(Piece):
+    index: int
+    fields: list[Any]
+    declared: list[tuple[str, str | None] | None]
+    options: Options
+
+    def batches(self) -> Iterator[Batch]:
+        with _opened(self.path) as file:
+            own = file.schema_arrow.names
+            names = [name for name in dict.fromkeys(f.name for f in self.fields) if name in own]
+            for rows in file.iter_batches(BATCH_ROWS, [self.index], names, use_threads=False):
+                columns = [
+                    rows[field.name].cast(field.type)
+                    if field.name in own
+                    else pa.nulls(rows.num_rows, field.type)
+                    for field in self.fields
+                ]
+                typed = zip(columns, self.declared, strict=True)
+                yield Batch([retyped(values, kind, self.options) for values, kind in typed])
+
+
+def plan(paths: list[str], selection: Selection, _size: int) -> list[Piece]:
+    """Files are matched by the names of their columns, and one that lacks a column gives nulls."""
+    types: dict[str, Any] = {}
+    groups: list[tuple[str, int]] = []
+    for path in paths:
+        with _opened(path) as file:
+            for field in file.schema_arrow:
+                if not field.name.startswith("__index_level_"):  # The row labels of pandas.
+                    coded = pa.types.is_dictionary(field.type)
+                    own = field.type.value_type if coded else field.type
+                    types[field.name] = widened(field.name, types.get(field.name, own), own)
+            groups += [(path, index) for index in range(file.num_row_groups)]
+    fields = [pa.field(*each) for each in types.items()]
+    wanted = selection.choose(list(types)) or [0]
+    declared = list(map(selection.declared, wanted))
+    return [
+        RowGroup(path, index, [fields[n] for n in wanted], declared, selection.options)
+        for path, index in groups
+    ]

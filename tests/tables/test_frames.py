@@ -1,0 +1,94 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import prolog_mr
+from prolog_mr import PrologError, Term
+
+FLIGHTS = {
+    "carrier": ["東🙂", "ua", None],
+    "delay": [200, 10, 300],
+    "day": [date(2024, 1, 2), None, date(2023, 5, 6)],
+    "at": [datetime(2024, 1, 2, 3, 4, 5, 6), datetime(2020, 1, 1), None],
+    "fare": [Decimal("2.50"), Decimal("3.00"), None],
+}
+RULES = """
+decide(Carrier, Delay, 250, late) :- Carrier \\== @(none), Delay > 180.
+decide(_, Delay, 0, fine) :- Delay =< 180.
+recent(Day) :- Day = date(Year, _, _), Year >= 2024.
+"""
+frames = pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def rules():
+    prolog_mr.consult(text=RULES)
+
+
+def column(frame, name):
+    return pa.table(frame)[name].to_pylist()
+
+
+@frames
+def test_a_frame_is_data(make):
+    frame = make(FLIGHTS)
+    expected = [Term("row", row) for row in zip(*FLIGHTS.values(), strict=True)]
+    assert prolog_mr.map("=", frame) == expected
+    assert prolog_mr.dataset(frame).collect() == expected
+    assert prolog_mr.map(lambda row: row[1], frame) == FLIGHTS["delay"]
+    assert prolog_mr.map("arg(1)", prolog_mr.table(frame, columns=["delay"])) == FLIGHTS["delay"]
+    assert prolog_mr.map("=", make({"a": []})) == []
+
+
+def test_a_dataset_does_not_see_later_changes():
+    frame = pd.DataFrame({"a": [1, 2]})
+    data = prolog_mr.dataset(frame)
+    frame.loc[0, "a"] = 9
+    assert data.map("arg(1)").collect() == [1, 2]
+
+
+@frames
+def test_apply(make):
+    frame = make(FLIGHTS)
+    given = "decide", frame, ["carrier", "delay"], ["pay", "why"]
+    result = prolog_mr.apply(*given, on_failure="null")
+    assert type(result) is type(frame)
+    assert (column(result, "pay"), column(result, "why")) == (
+        [250, 0, None],
+        ["late", "fine", None],
+    )
+    assert pa.table(frame).column_names == list(FLIGHTS)
+    with pytest.raises(PrologError, match=r"decide/4 has no solution for row\(.*none.*300\)"):
+        prolog_mr.apply(*given)
+    assert column(prolog_mr.apply("recent", frame, ["day"], holds="x"), "x") == [True, False, False]
+    for name, values in FLIGHTS.items():
+        assert column(prolog_mr.apply("=", frame, [name], ["delay"]), "delay") == values
+
+
+def test_apply_keeps_row_labels_and_works_on_other_ranks():
+    frame = pd.DataFrame({"n": range(3000)}, index=[7, 5, 7] * 1000)
+    with prolog_mr.init(processes=2), prolog_mr.Communicator(resources={1: 2}) as other:
+        result = prolog_mr.apply("decide(ua)", frame, ["n"], ["pay", "why"], communicator=other)
+    assert result.index.equals(frame.index)
+    assert result["pay"].tolist() == [250 * (n > 180) for n in range(3000)]
+
+
+def test_a_column_of_no_one_type_is_refused():
+    with pytest.raises(ValueError, match="'a' has no one type"):
+        prolog_mr.map("=", pd.DataFrame({"a": [1, "x"]}))
+    with pytest.raises(ValueError, match="'b' has no one type"):
+        prolog_mr.apply("[X, Y]>>(X > 1 -> Y = x ; Y = 1)", pa.table({"a": [1, 2]}), ["a"], ["b"])
+
+
+def test_loading_replaces_the_facts_unless_it_fails(put):
+    prolog_mr.load_table("flight", pl.DataFrame(FLIGHTS), columns=["carrier", "day"])
+    assert prolog_mr.map("[D, C]>>flight(C, D)", [date(2024, 1, 2)]) == ["東🙂"]
+    prolog_mr.load_table("flight", put("a.csv", "n\n1\n2\n"))
+    with pytest.raises(PrologError, match=r"b\.csv:3"):
+        prolog_mr.load_table("flight", put("b.csv", "n\n3\nx\n"), types={"n": int})
+    assert prolog_mr.map("arg(1)", prolog_mr.facts("flight", 1)) == [1, 2]
+    assert prolog_mr.map("=", prolog_mr.facts("flight", 2)) == []
