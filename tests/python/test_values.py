@@ -161,6 +161,17 @@ def test_what_has_no_order_may_follow_what_decides(c):
     assert c.dataset(items).sort().collect() == sorted(items)
 
 
+def test_a_named_tuple_of_two_is_a_pair(c):
+    rows = c.dataset([Row("a", 1), Row("b", 2), Row("a", 3)])
+    assert rows.reduce_by_key("sum_list").collect() == [("a", 4), ("b", 2)]
+    assert repr(rows.filter_keys(lambda key: key == "b").collect()) == repr([Row("b", 2)])
+    assert rows.map_values(str).values().collect() == ["1", "2", "3"]
+    assert c.map_reduce_by_key(lambda n: [Row("a", n)], sum, range(3)) == {"a": 3}
+    with pytest.raises(PrologError, match="pair") as caught:
+        c.map_reduce_by_key(lambda n: [(n, 1) if n < 40 else n], sum, range(99), chunk_size=99)
+    assert caught.value.item == 40
+
+
 def nested(depth, wrap=lambda inner: [inner]):
     value = 0
     for _ in range(depth):

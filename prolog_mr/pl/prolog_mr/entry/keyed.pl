@@ -3,12 +3,12 @@
           ]).
 :- use_module(library(apply), [maplist/3, maplist/4]).
 :- use_module(library(error), [type_error/2]).
-:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
 :- use_module('../job/reducers', [closure_indicator/3, reduce/3]).
 :- use_module('../python/keys', [combined_values/3, python_key/3]).
-:- use_module('../python/seals', [opened_closure/2, simplified/2, viewed/2]).
+:- use_module('../python/seals', [as_pair/3, opened_closure/2, simplified/2, viewed/2]).
 :- use_module('../shuffle/combiner', [with_combiner/5]).
 :- use_module('../shuffle/keyed', [by_key/5]).
 :- use_module('../team/batches', [closure_batch/3, slice_prefix/2]).
@@ -79,13 +79,11 @@ keyed(Map, _, Partition, Item, Keyed) :-
     keyed_pair(Pair, Key-Value),
     partitioned(Partition, Key-Value, Keyed).
 
-keyed_pair(Given-Value, Keyed) =>
-    python_key(equality, Given, Key),
-    Keyed = Key-(Given-Value).
-keyed_pair('$python'(class(_), Pair), Keyed) =>
-    keyed_pair(Pair, Keyed).
-keyed_pair(Other, _) =>
-    type_error(pair, Other).
+keyed_pair(Pair, Key-(Given-Value)) :-
+    (   as_pair(Pair, Given, Value)
+    ->  python_key(equality, Given, Key)
+    ;   type_error(pair, Pair)
+    ).
 
 partitioned(none, Keyed, Keyed).
 partitioned(key, Key-(Given-Value), (Key-View)-(Given-Value)) :-
@@ -111,9 +109,9 @@ batch(regrouped(caller, Finish), prolog_mr_python_keyed:groups_batch(Batch), sys
 
 % All the pairs of the slice count as its first item's.
 pairs_batch(Batch, Combiner, Partition, Slice, [Keyed], same, End) :-
-    call(Batch, Slice, Lists, _, End),
-    append(Lists, Given),
-    maplist(keyed_pair, Given, Pairs),
+    call(Batch, Slice, Lists, _, Mapped),
+    arg(2, Slice, From),
+    keyed_pairs(Lists, From, Pairs, Mapped, End),
     (   Combiner == none
     ->  Combined = Pairs
     ;   keysort(Pairs, Sorted),
@@ -125,6 +123,17 @@ pairs_batch(Batch, Combiner, Partition, Slice, [Keyed], same, End) :-
         pairs_keys_values(Combined, Keys, Own)
     ),
     maplist(partitioned(Partition), Combined, Keyed).
+
+keyed_pairs([], _, [], End, End).
+keyed_pairs([Given|Lists], Position, Pairs, End0, End) :-
+    catch(maplist(keyed_pair, Given, Own), error(Formal, Context), true),
+    (   var(Formal)
+    ->  append(Own, Later, Pairs),
+        Next is Position + 1,
+        keyed_pairs(Lists, Next, Later, End0, End)
+    ;   Pairs = [],
+        End = raised(Position, error(Formal, Context))
+    ).
 
 groups_batch(Batch, Slice, Results, same, End) :-
     Slice = slice(_, From, Stop),

@@ -1,5 +1,6 @@
 :- module(prolog_mr_seals,
           [ opened_closure/2,           % +Closure, -Opened
+            as_pair/3,                  % +Term, -Key, -Value
             viewed/2,                   % +Term, -View
             simplified/2                % +Term, -Simplified
           ]).
@@ -70,6 +71,14 @@ opened(Goal, Item, Value) =>
 viewing(Goal, Item, View) :-
     opened(Goal, Item, Value),
     viewed(Value, View).
+
+%!  as_pair(+Term, -Key, -Value) is semidet.
+%
+%   Term is a pair, or a named tuple of two.
+
+as_pair(Key0-Value0, Key, Value) => Key-Value = Key0-Value0.
+as_pair('$python'(class(_), Tuple), Key, Value) => Tuple = Key-Value.
+as_pair(_, _, _) => fail.
 
 %!  viewed(+Term, -View) is det.
 %!  simplified(+Term, -Simplified) is det.

@@ -142,9 +142,13 @@ on_failure(skip, _, _, fail) -->
 on_failure(error, At, Item, prolog_mr_chain:step_failed(Where, Item)) -->
     [Where=At].
 
-pair_goal(At, Item, Key, Value, ( nonvar(Item), Item = Key-Value -> true ; Raise )) -->
+pair_goal(At, Item, Key, Value, ( nonvar(Item), Item = Key-Value -> true ; Other )) -->
     [Where=At],
-    { Raise = prolog_mr_chain:step_error(Where, type_error(pair, Item)) }.
+    { Other = (   prolog_mr_seals:as_pair(Item, Key, Value)
+              ->  true
+              ;   prolog_mr_chain:step_error(Where, type_error(pair, Item))
+              )
+    }.
 
 %!  wrapped(+Wrap, ?Tag, ?Value, -Wrapped) is det.
 

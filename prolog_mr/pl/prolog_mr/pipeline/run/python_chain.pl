@@ -4,6 +4,7 @@
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../../python/callables', [call_functions/8, new_turn/1, python_function/2]).
+:- use_module('../../python/seals', [as_pair/3]).
 :- use_module('../plan/graph', [op_goal/3]).
 :- use_module(chain, [chain_goal//6, wrapped/4]).
 :- set_prolog_flag(optimise, true).
@@ -37,9 +38,9 @@ segments([At-Op|Ops], Segments), python_link(At-Op, Function, Form) =>
         joined_op([Function|Functions], Joined)
     ->  Segments = [python(Joined, [Function|Functions], Form)|Later]
     ;   Rest = Ops,
-        functor(Op, Name, _),
-        (   memberchk(Name, [map_values, filter_keys])
-        ->  Segments = [prolog([At-pair(Op, plain)]), python(Op, [Function], Form)|Later]
+        (   ( Op = map_values(_, _) ; Op = filter_keys(_) )
+        ->  Pairs = At-filter_keys(prolog_mr_python_chain:anything),    % Raises for other items.
+            Segments = [prolog([Pairs]), python(Op, [Function], Form)|Later]
         ;   Segments = [python(Op, [Function], Form)|Later]
         )
     ),
@@ -79,7 +80,9 @@ joined_op(Functions, Op) :-
     ;   Op = flat_map(joined)
     ).
 
-:- public run_chain/8.
+:- public run_chain/8, anything/1.
+
+anything(_).
 
 run_chain(Order, Segments, Salt, Turn, slice(Items, From, Stop), Results, Positions, End) :-
     rows(From, Stop, Items, Order, Rows0),
@@ -168,8 +171,8 @@ argument(map(_, _), Item, Item).
 argument(flat_map(_), Item, Item).
 argument(filter(_), Item, Item).
 argument(keyed_by(_, _, _), Item, Item).
-argument(filter_keys(_), Key-_, Key).
-argument(map_values(_, _), _-Value, Value).
+argument(filter_keys(_), Pair, Key) :- as_pair(Pair, Key, _).
+argument(map_values(_, _), Pair, Value) :- as_pair(Pair, _, Value).
 argument(finish(_, _), _-Values, Values).
 
 results([], Left, _, Rows, Rows, Left).
@@ -178,7 +181,8 @@ results([Result|Results], [Row|Rows0], Op, Rows, Tail, Left) :-
     results(Results, Rows0, Op, More, Tail, Left).
 
 result(map(_, _), row(P, Tag, _), Value, [row(P, Tag, Value)|Rows], Rows).
-result(map_values(_, _), row(P, Tag, Key-_), Value, [row(P, Tag, Key-Value)|Rows], Rows).
+result(map_values(_, _), row(P, Tag, Pair), Value, [row(P, Tag, Key-Value)|Rows], Rows) :-
+    as_pair(Pair, Key, _).
 result(finish(_, _), row(P, Tag, Key-_), Value, [row(P, Tag, Key-Value)|Rows], Rows).
 result(keyed_by(_, _, Wrap), row(P, Tag, Item), Key, [row(P, Tag, Key-Value)|Rows], Rows) :-
     wrapped(Wrap, Tag, Item, Value).
