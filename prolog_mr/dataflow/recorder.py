@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-lazy from prolog_mr import callables
+lazy from prolog_mr import bridge, callables
 
 from .records import Input, Node, Plan, Run, Slice, Stage, Steal
 from .store import Store, StoreError, default_home
@@ -37,6 +37,12 @@ def _close() -> None:
 def _plan(fields: Sequence[Any]) -> Plan:
     *head, before, after = fields
     return Plan._make([*head, [Node(*box) for box in before], [Node(*box) for box in after]])
+
+
+def _hash_mark() -> str:
+    """Each major version of SWI-Prolog hashes terms in its own way. The first release had 9."""
+    major = bridge.prolog_version() // 10_000
+    return "" if major == 9 else f"/{major}"
 
 
 def _run(report: dict[str, Any]) -> Run:
@@ -72,7 +78,7 @@ def _run(report: dict[str, Any]) -> Run:
         workers=sum(count for _, count in report["teams"]),
         processes=len(report["teams"]),
         code=report["code"],
-        result=report["result"],
+        result=report["result"] and report["result"] + _hash_mark(),
         plan=_plan(report["plan"]),
         inputs=[Input(*fields) for fields in report["inputs"]],
         stages=stages,
@@ -89,7 +95,9 @@ def record(home: str, report: dict[str, Any], graph: str, code: Code | None) -> 
 def recorded(home: str, number: int) -> tuple[str, str, str, list[tuple[str, str, str]]]:
     """The hashes of a run's plan, code and result, and its inputs."""
     run = _store(home).run(number)
-    return run.plan.hash, run.code, run.result, [(i.kind, i.name, i.hash) for i in run.inputs]
+    digest = run.result.partition("/")[0]
+    result = digest if run.result == digest + _hash_mark() else ""
+    return run.plan.hash, run.code, result, [(i.kind, i.name, i.hash) for i in run.inputs]
 
 
 def program(home: str, plan: str, code: str) -> tuple[str, str]:

@@ -6,7 +6,10 @@ _RESULTS = {
     "matches": "the result matches",
     "differs": "the result differs",
     "not_run": "cannot be run again",
-    "no_recorded_result": "it now ends, but had no result to compare with",
+    "no_recorded_result": (
+        "it now ends, but had no result to compare with, or one from another major version of"
+        " SWI-Prolog"
+    ),
 }
 _CHANGES = {
     "changed": "{} has changed",

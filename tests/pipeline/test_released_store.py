@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import prolog_mr
-from prolog_mr import OutdatedFunctionError, Steps, dataset, saved
+from prolog_mr import OutdatedFunctionError, Steps, bridge, dataset, saved
 from prolog_mr.pickling import reading
 
 RELEASED = Path(__file__).parent / "released"
@@ -52,8 +52,9 @@ def test_it_lists_and_explains(store, cli):
 
 def test_its_runs_replay(store, cli, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", ".")
+    verdict = "the result matches" if bridge.prolog_version() < 100_000 else "it now ends"
     for number in range(1, 5):
-        assert cli("replay", number).stdout == f"Run {number}: the result matches\n"
+        assert cli("replay", number).stdout.startswith(f"Run {number}: {verdict}")
 
 
 def test_its_pipelines_run_and_then_need_no_source(store, swipl):
