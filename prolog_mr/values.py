@@ -52,7 +52,7 @@ class Encoder:
             return value
         if is_plain(value):
             return Wrapped("plain", value)
-        if self.form == "sealed" and (rows := self._named_rows(value)):
+        if self.form == "sealed" and (rows := self._rows(value)):
             return rows
         return Wrapped("marked", self.marked(value))
 
@@ -62,12 +62,19 @@ class Encoder:
         except RecursionError:
             raise too_deep() from None
 
-    def _named_rows(self, value: Any) -> Wrapped | None:
-        if type(value) is not list or not is_named_tuple(kind := type(value[0])):
+    def _rows(self, value: Any) -> Wrapped | None:
+        """Named tuples of one class, or dicts with the same keys, can share a seal."""
+        if type(value) is not list or len(kinds := set(map(type, value))) != 1:
             return None
-        if set(map(type, value)) != {kind} or not is_plain(rows := list(map(tuple, value))):
+        if is_named_tuple(kind := kinds.pop()) and is_plain(rows := list(map(tuple, value))):
+            return Wrapped("rows", ("class", self._class(kind), rows))
+        if kind is not dict or len(orders := set(map(tuple, value))) != 1:
             return None
-        return Wrapped("rows", (self._class(kind), rows))
+        keys, cells = list(orders.pop()), itertools.chain.from_iterable(map(dict.values, value))
+        if set(map(type, keys)) != {str} or not is_plain([keys, *cells]):
+            return None
+        self.has_sealed = True
+        return Wrapped("rows", ("keys", keys, value))
 
     def _class(self, kind: type) -> str:
         self.has_sealed = True
@@ -263,6 +270,10 @@ def rows(name: str, columns: list[list[Any]]) -> list[Any]:
     return list(tuples if name == "-" else map(Term, itertools.repeat(name), tuples))
 
 
+def dictionaries(keys: list[str], columns: list[list[Any]]) -> list[dict[str, Any]]:
+    return list(map(dict, map(zip, itertools.repeat(keys), zip(*columns, strict=True))))
+
+
 def named_rows(definitions: str, rows: list[Any]) -> list[Any]:
     return _named(reading.defined(definitions)[0], rows)
 
@@ -281,6 +292,10 @@ def unsealed(definitions: str, text: str) -> Any:
 
 def unpickle(text: str) -> Any:
     return reading.load(text)
+
+
+def look_alike(values: list[Any]) -> bool:
+    return len(set(map(repr, values))) == 1
 
 
 def shown(value: Any) -> str:

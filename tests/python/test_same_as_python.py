@@ -76,7 +76,11 @@ UNORDERED = [
 RECORD = np.array([(1, 2.5)], dtype=[("id", "i4"), ("price", "f8")])[0]
 payloads = st.recursive(
     st.one_of(*ORDERED, *UNORDERED, st.just(RECORD)).filter(lambda x: type(x) is not frozenset),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words | small, inner, max_size=3),
+    lambda inner: (
+        st.fixed_dictionaries({"b": inner, "a": small})
+        | st.lists(inner, max_size=2)
+        | st.dictionaries(words | small, inner, max_size=3)
+    ),
     max_leaves=3,
 )
 
@@ -125,6 +129,10 @@ STEPS = {
     "count": (
         lambda d, _: d.reduce_by_key("length"),
         lambda xs, _: by_key((key, len(values)) for key, values in groups(xs).items()),
+    ),
+    "Prolog sum": (
+        lambda d, _: d.map_values("[_, 2]>>true").reduce_by_key("sum_list"),
+        lambda xs, _: by_key((key, 2 * len(values)) for key, values in groups(xs).items()),
     ),
     "sum": (
         lambda d, _: d.map_values(lambda _: 1).reduce_by_key(sum, partial=True),
@@ -192,5 +200,6 @@ def test_jobs(c, lists):
     expected = {key: repr(values) for key, values in groups(pairs).items()}
     assert c.map_reduce_by_key(lambda pair: [pair], repr, pairs) == expected
     counts = collections.Counter(map(first, pairs))
-    assert c.map_reduce_by_key(lambda pair: [(pair[0], 1)], "sum_list", pairs) == counts
+    summed = c.map_reduce_by_key(lambda pair: [(pair[0], np.int8(1))], "sum_list", pairs)
+    assert sorted(map(repr, summed.items())) == sorted(map(repr, counts.items()))
     assert c.dataset(pairs).reduce_by_key("length").to_dict(history=False) == counts

@@ -6,15 +6,18 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
+:- use_module('../base/python', [python_call/2]).
 :- use_module('../job/reducers', [closure_indicator/3, reduce/3]).
 :- use_module('../python/keys', [combined_values/3, python_key/3]).
 :- use_module('../python/seals', [as_pair/3, opened_closure/2, simplified/2, viewed/2]).
-:- use_module('../shuffle/combiner', [with_combiner/5]).
+:- use_module('../python/values', [to_python/2]).
+:- use_module('../shuffle/combiner', [reduce_combiner/4, with_combiner/5]).
 :- use_module('../shuffle/keyed', [by_key/5]).
 :- use_module('../team/batches', [closure_batch/3, slice_prefix/2]).
 
 :- meta_predicate
     keyed(2, +, +, +, -),
+    with_viewed_value(2, +, -),
     regrouped(+, 2, +, -).
 
 /** <module> A keyed job whose keys are Python's
@@ -28,7 +31,39 @@ paired with what decides its reducer.
 %
 %   As map_reduce_by_key/5.
 
-by_python_key(Map, Reduce, Data, Given, Result) :-
+by_python_key(Map, Reduce, Data, Options, Result) :-
+    (   reduce_combiner(Reduce, Options, Combiner, Finish),
+        memberchk(Combiner, [count, sum(_), exact(_)]),
+        \+ ( member(Name, [partitioner(_), output(_), checkpoint(_)]), option(Name, Options) ),
+        opened_closure(Map, Opened),
+        select_option(needs(Needs), Options, Others, []),
+        by_key(with_viewed_value(Opened), Reduce, Data, Pairs,
+               [needs([closure(Map, 2)|Needs])|Others]),
+        merged(Pairs, Finish, Merged)
+    ->  Result = Merged
+    ;   rekeyed(Map, Reduce, Data, Options, Result)
+    ).
+
+%   A library reducer's combiner is several times as fast on the keys as they are. Those that are
+%   equal to Python are merged afterwards. That fails where the input's order would matter.
+
+merged(Pairs, Finish, Merged) :-
+    maplist(keyed_pair, Pairs, Keyed),
+    keysort(Keyed, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    maplist(merged_group(Finish), Groups, Merged).
+
+merged_group(_, _-[Only], Pair) =>
+    Pair = Only.
+merged_group(Finish, _-Pairs, Pair) =>
+    pairs_keys_values(Pairs, [Key|Keys], Values),
+    maplist(integer, Values),
+    to_python([Key|Keys], Objects),
+    python_call('prolog_mr.values':look_alike(Objects), @(true)),
+    reduce(Finish, Values, Value),
+    Pair = Key-Value.
+
+rekeyed(Map, Reduce, Data, Given, Result) :-
     (   closure_batch(Map, _, _),
         \+ option(checkpoint(_), Given) % That would refuse a second try without the combiner.
     ->  Partial = Given
@@ -67,7 +102,21 @@ partition(Given, Partition, Options, Needs) :-
     ;   Partition-Options-Needs = none-Given-[]
     ).
 
-:- public keyed/5, regrouped/4, by_goal/4, by_number/3, batch/3, pairs_batch/7, groups_batch/5.
+:- public
+    with_viewed_value/3, viewed_solution/2,
+    keyed/5, regrouped/4, by_goal/4, by_number/3, batch/3, pairs_batch/7, groups_batch/5.
+
+with_viewed_value(Map, Item, Pair) :-
+    call(Map, Item, Given),
+    viewed_pair(Given, Pair).
+
+viewed_solution(Solutions, Pair) :-
+    member(Given, Solutions),
+    viewed_pair(Given, Pair).
+
+viewed_pair(Key-Value, Pair), atomic(Value) => Pair = Key-Value.
+viewed_pair(Given, Pair), as_pair(Given, Key, Value) => viewed(Value, View), Pair = Key-View.
+viewed_pair(Given, _) => type_error(pair, Given).
 
 by_goal(Goal, _-View, Reducers, Index) :-
     call(Goal, View, Reducers, Index).
@@ -101,6 +150,8 @@ regrouped(Destination, Finish, Pairs, '$keyed'(Pair)) :-
 
 %   batch(+Closure, -Batch, -Then): see closure_batch/3.
 
+batch(with_viewed_value(Map), Batch, prolog_mr_python_keyed:viewed_solution) :-
+    closure_batch(Map, Batch, _).
 batch(keyed(Map, Combiner, Partition), prolog_mr_python_keyed:Own, prolog_mr_python:solution) :-
     closure_batch(Map, Batch, _),
     Own = pairs_batch(Batch, Combiner, Partition).

@@ -58,6 +58,7 @@ opened(Goal, Item, Value), has_seal(Item) =>
         same_term(Sealed, Item)
     ->  Value = Item
     ;   Seals \== [],
+        restorable(Result),
         acyclic_term(Result)
     ->  sort(1, @<, Seals, Sorted),
         ord_list_to_assoc(Sorted, Table),
@@ -103,6 +104,9 @@ has_seal(Term) :-
     acyclic_term(Term),
     holds_seal(Term).
 
+flat(Dict) :-
+    \+ ( get_dict(_, Dict, Value), compound(Value) ).
+
 holds_seal('$python'(_, _)) =>
     true.
 holds_seal([Head|Tail]) =>
@@ -123,6 +127,9 @@ holds_seal(Term) =>
 open_term(_, Term, View, Seals, Tail), \+ compound(Term) =>
     View = Term,
     Seals = Tail.
+open_term(_, Sealed, View, Seals, Tail), Sealed = '$python'(keys(_), Dict), flat(Dict) =>
+    View = Dict,
+    Seals = [Dict-Sealed|Tail].
 open_term(Which, Sealed, View, Seals, Tail), Sealed = '$python'(Seal, Inner), nonvar(Seal) =>
     functor(Seal, Kind, _),
     (   ( Kind == opaque ; Which == simple, \+ memberchk(Kind, [keys, number]) )
@@ -148,8 +155,15 @@ open_term(Which, Term, View, Seals, Tail) =>
     compound_name_arguments(View, Name, Views).
 
 % A whole number may be the goal's own, whatever Decimal the item had.
+restorable(Term) :-
+    (   compound(Term)
+    ->  true
+    ;   rational(Term),
+        \+ integer(Term)
+    ).
+
 sealed_again(Table, Term, Sealed),
-        ( compound(Term) ; rational(Term), \+ integer(Term) ),
+        restorable(Term),
         get_assoc(Term, Table, Found) =>
     Sealed = Found.
 sealed_again(Table, [Head0|Tail0], Sealed) =>

@@ -27,14 +27,15 @@ A Python value that Prolog has no exact form for is sealed: see seals.pl.
 from_python(plain-Term, Term).
 from_python(marked-Marked, Term) :-
     unmark(_Variables, Marked, Term).
-from_python(rows-(Class-Rows), Sealed) :-
-    maplist(named_row(class(Class)), Rows, Sealed).
+from_python(rows-(-(Kind, Argument, Rows)), Sealed) :-
+    Seal =.. [Kind, Argument],
+    maplist(sealed_row(Seal), Rows, Sealed).
 from_python(columns-Columns, Rows) :-
     columns_rows(Columns, row, Rows).
 from_python(blocks-(Count-Key), '$blocks'(Count, Blocks)) :-   % As atoms they would pile up.
     python_call('prolog_mr.bridge':handed:pop(Key), Blocks, [py_string_as(string)]).
 
-named_row(Seal, Row, '$python'(Seal, Row)).
+sealed_row(Seal, Row, '$python'(Seal, Row)).
 
 unmark(_, Marked, Term), atomic(Marked) =>
     Term = Marked.
@@ -107,9 +108,15 @@ convertible(Term, Room0, Value) =>
 % Rows go as columns, which costs one call into Python and not one for each.
 list_convertible(List, Room, Value), List = [First, _|_], row_shape(First, Shape) =>
     (   Shape = named(Class),
-        maplist(named_row(class(Class)), Rows, List)
+        maplist(sealed_row(class(Class)), Rows, List)
     ->  list_convertible(Rows, Room, Tuples),
         Value = eval('prolog_mr.values':named_rows(Class, Tuples))
+    ;   Shape = keys(Keys),
+        maplist(sealed_row(Shape), Dicts, List),
+        Room > 0
+    ->  Inside is Room - 1,
+        maplist(dict_column(Dicts, Inside), Keys, Columns),
+        Value = eval('prolog_mr.values':dictionaries(Keys, Columns))
     ;   Shape = Name/Arity,
         same_shape(List, Name, Arity)
     ->  Inside is Room - 1,
@@ -123,6 +130,8 @@ list_convertible(List, Room, Value) =>
 
 row_shape('$python'(class(Class), _), Shape) =>
     Shape = named(Class).
+row_shape('$python'(keys([Key|Keys]), _), Shape) =>
+    Shape = keys([Key|Keys]).
 row_shape(Term, Shape) =>
     Shape = Name/Arity,
     compound(Term),
@@ -131,6 +140,10 @@ row_shape(Term, Shape) =>
     Arity > 0,
     \+ memberchk(Name, ['[|]', @, {}, py, py_set]),
     \+ sub_atom(Name, 0, _, _, $).
+
+dict_column(Dicts, Room, Key, Column) :-
+    maplist(get_dict(Key), Dicts, Terms),
+    list_convertible(Terms, Room, Column).
 
 same_shape([], _, _).
 same_shape([Row|Rows], Name, Arity) :-
