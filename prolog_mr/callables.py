@@ -13,13 +13,14 @@ lazy import ctypes
 lazy import traceback
 
 from prolog_mr import calls, context, values
-from prolog_mr.pickling import reading, writing
+from prolog_mr.pickling import packages, reading, writing
 from prolog_mr.term import Term
 lazy from prolog_mr import views
 
 _GIL_WAS_HELD = 0  # PyGILState_LOCKED
 _JOBS_KEPT = 4
 _FORMAT = "2"  # The first release's text is a bare pickle.
+_HEAD = 13  # The format, and in 12 digits the length of the text without the state of packages.
 
 type Function = Callable[[Any], Any]
 
@@ -53,23 +54,29 @@ def text(
         pickled, pickler = writing.whole(function, context.FunctionPickler, **settings)
     except RecursionError:
         raise values.too_deep() from None
-    return _joined(context.current(None if portable else pickler.strings), pickled)
+    return _joined(context.current(None if portable else pickler.strings), pickled, pickler)
 
 
-def _joined(around: context.Context, pickled: str) -> str:
-    return _FORMAT + writing.SteadyPickler().text((tuple(around), pickled))
+def _joined(around: context.Context, pickled: str, pickler: context.FunctionPickler) -> str:
+    """The state of the user's packages comes last, where history/code.pl leaves it out."""
+    main = writing.SteadyPickler().text((tuple(around), pickled))
+    state = pickler.needed and writing.SteadyPickler().text((pickler.needed, pickler.modules))
+    return f"{_FORMAT}{_HEAD + len(main):012}{main}{state or ''}"
 
 
 def copy(text: str, *, elsewhere: bool = False) -> Copy:
-    if text.startswith(_FORMAT):
-        fields, pickled = reading.load(text[1:])
-        around = context.Context(*fields)
-    else:
+    if not text.startswith(_FORMAT):
         path, pickled = reading.load(text)
         around = context.Context(path, None, None, "")
+        around.enter_process(elsewhere=elsewhere)
+        return Copy(reading.load(pickled), around, [])
+    end = int(text[1:_HEAD])
+    fields, pickled = reading.load(text[_HEAD:end])
+    around = context.Context(*fields)
     around.enter_process(elsewhere=elsewhere)
-    loaded = reading.load(pickled)
-    function, seeds = loaded if text.startswith(_FORMAT) else (loaded, [])
+    if elsewhere and end < len(text):
+        packages.follow(*reading.load(text[end:]))
+    function, seeds = reading.load(pickled)
     return Copy(function, around, seeds)
 
 
@@ -83,8 +90,8 @@ def upgraded(released: str) -> str | None:
     if "CodeType" not in released:
         return None
     old = copy(released)
-    pickled, _ = writing.whole(old.function, context.FunctionPickler, stored=True, draws={})
-    return _joined(old.context, pickled)
+    settings = {"stored": True, "portable": True, "draws": {}}
+    return _joined(old.context, *writing.whole(old.function, context.FunctionPickler, **settings))
 
 
 class _Job:

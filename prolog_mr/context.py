@@ -6,13 +6,14 @@ import pickle
 import random
 import sys
 import time
+import types
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from prolog_mr.pickling.packages import is_installed
-from prolog_mr.pickling.writing import SteadyPickler
+from prolog_mr.pickling import packages, reading
+from prolog_mr.pickling.writing import Call, SteadyPickler
 
 type Draws = dict[int, tuple[Any, bytes, int]]
 """For each generator: itself, its state after the latest draw, and what was drawn."""
@@ -32,7 +33,7 @@ class Context(NamedTuple):
     def enter_process(self, *, elsewhere: bool) -> None:
         sys.path.extend([entry for entry in self.search_path if entry not in sys.path])
         if elsewhere:
-            own = [entry for entry in self.search_path if not is_installed(entry)]
+            own = [entry for entry in self.search_path if not packages.is_installed(entry)]
             sys.path[:] = dict.fromkeys([*own, *sys.path])
             os.reload_environ()  # Prolog has set the caller's variables behind Python's back.
             time.tzset()
@@ -87,13 +88,14 @@ class FunctionPickler(SteadyPickler):
     """Pickles `(function, seeds)`, drawing a seed from each random generator that it meets.
 
     So the caller's generator moves on, as it would in a plain loop. One that has not been used
-    since the draw that `draws` remembers gives the same seed again.
+    since the draw that `draws` remembers gives the same seed again. `needed` and `modules` are
+    for packages.follow.
     """
-
-    with_settings = True
 
     def __init__(self, *, draws: Draws, **settings: Any) -> None:
         super().__init__(**settings)
+        self.needed: list[str] = []
+        self.modules: dict[str, tuple[str, packages.Settings]] = {}
         self._draws = draws
         self._seeds: list[tuple[Any, int]] = []
 
@@ -110,9 +112,22 @@ class FunctionPickler(SteadyPickler):
             self._seeds.append((value, 0))
         return super().reducer_override(value)
 
-    def must_come_as_object(self, value: Any) -> bool:
-        is_generator = type(value).__module__.startswith(("random", "numpy.random."))
-        return super().must_come_as_object(value) or (is_generator and not callable(value))
+    def _package(self, package: str, needed: types.ModuleType) -> Call | None:
+        self.needed.append(needed.__name__)
+        objects = []
+        for module in packages.modules_of(package):
+            if module.__name__ in self.modules:
+                continue
+            settings: packages.Settings = {}
+            self.modules[module.__name__] = packages.stamp(module), settings
+            for name, value in list(vars(module).items()):
+                if packages.defined_there(module, name, value):
+                    continue
+                if _is_scripts_or_random(value):
+                    objects.append((module.__name__, name, value))
+                elif setting := packages.setting(value):
+                    settings[name] = setting
+        return Call(reading.put_in_packages, objects) if objects else None
 
     def _drawn(self, generator: Any) -> int:
         def state() -> bytes:
@@ -123,6 +138,13 @@ class FunctionPickler(SteadyPickler):
             seed = generator.getrandbits(64) if plain else int(generator.random_raw())
             self._draws[id(generator)] = generator, state(), seed
         return self._draws[id(generator)][2]
+
+
+def _is_scripts_or_random(value: Any) -> bool:
+    """Such a global of a package must be pickled with the function."""
+    home = str((value if isinstance(value, type | types.FunctionType) else type(value)).__module__)
+    is_generator = home == "random" or home.startswith("numpy.random.")
+    return home == "__main__" or (is_generator and not callable(value))
 
 
 def reseed(seeds: list[tuple[Any, int]], place: Iterable[int]) -> None:

@@ -134,11 +134,12 @@ def setting(value: Any) -> tuple[str, bool] | None:
     return None if "__main__" in text else (text, pickler.replaceable)
 
 
-def follow(needed: str, modules: dict[str, tuple[str, Settings]]) -> None:
-    """Import one module, and make those that are here as the caller has them."""
-    if needed not in sys.modules:
-        importlib.invalidate_caches()
-        importlib.import_module(needed)
+def follow(needed: list[str], modules: dict[str, tuple[str, Settings]]) -> None:
+    """Import the needed modules, and make all that are here as the caller has them."""
+    for name in needed:
+        if name not in sys.modules:
+            importlib.invalidate_caches()
+            importlib.import_module(name)
     present = {sys.modules[name]: modules[name] for name in modules if name in sys.modules}
     for module, (wanted, _) in present.items():
         if stamp(module) != wanted and stamp(importlib.reload(module)) != wanted:

@@ -177,13 +177,15 @@ def nothing(*_: Any) -> None:
     """For state that has done its work by being read."""
 
 
-def package(needed: str, modules: Any, extra: list[tuple[str, str, Any]]) -> None:
-    """See packages.follow. `extra` are the globals that come as objects."""
+def reloaded(module: str, stamp: str) -> None:
     if _elsewhere:
-        packages.follow(needed, modules)
-        for module, name, value in extra:
-            if module in sys.modules:
-                setattr(sys.modules[module], name, value)
+        packages.follow([module], {module: (stamp, {})})
+
+
+def put_in_packages(objects: list[tuple[str, str, Any]]) -> None:
+    for module, name, value in objects if _elsewhere else ():
+        if module in sys.modules:
+            setattr(sys.modules[module], name, value)
 
 
 def imported_after(_: None, module: str, path: str) -> Any:

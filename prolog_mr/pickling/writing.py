@@ -38,14 +38,14 @@ _LOOKS_UP = {"globals", "eval", "exec"}
 _namesakes: Counter[str] = Counter()
 
 
-class _Call:
+class Call:
     """In a pickle, this becomes the result of a call. The arguments are evaluated in order."""
 
     def __init__(self, function: Any, *arguments: Any) -> None:
         self.reduced = function, arguments
 
 
-class _Global(_Call):
+class _Global(Call):
     """Gives a module's copy an attribute. `origin` is where else to get that, if anywhere."""
 
     origin: tuple[str, str] | None = None
@@ -61,8 +61,6 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     `by_name` are the globals that cannot be pickled.
     """
 
-    with_settings = False
-
     def __init__(
         self,
         *,
@@ -75,9 +73,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(self.file)
         self.stored, self.in_job, self.by_name = stored, in_job, set(by_name)
         self.portable = portable
-        self._packages: dict[str, Any] = {}
         self.open_globals: list[tuple[str, str] | None] = []
-        self._copies: dict[int, tuple[_Call, dict[str, Any], set[str]]] = {}
+        self._copies: dict[int, tuple[Call, dict[str, Any], set[str]]] = {}
 
     def text(self, value: Any) -> str:
         pickle.Pickler.dump(self, value)
@@ -87,7 +84,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         kind = type(value)
         if kind is _Global:
             self.open_globals.append(value.origin)
-        if kind is _Call or kind is _Global:
+        if kind is Call or kind is _Global:
             return value.reduced
         if kind is _GlobalEnd:
             self.open_globals.pop()
@@ -124,7 +121,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _exception(value)
         return NotImplemented
 
-    def _in_package(self, value: Any) -> _Call | None:
+    def _in_package(self, value: Any) -> Call | None:
         """A module, class or function that the worker takes from its import of the package."""
         if isinstance(value, types.ModuleType):
             module, path = value, ""
@@ -134,8 +131,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return None
         if not (package := self._package_of(module)) or (path and not _is_found_by_name(value)):
             return None
-        state = _Call(reading.package, module.__name__, *self._package(package, module))
-        return _Call(reading.imported_after, state, module.__name__, path)
+        return Call(reading.imported_after, self._package(package, module), module.__name__, path)
 
     def _package_of(self, module: Any) -> str | None:
         return None if self.portable else packages.package_of(module)
@@ -143,30 +139,9 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def _is_copied(self, module: Any) -> bool:
         return is_users(module) and not self._package_of(module)
 
-    def _package(self, package: str, needed: types.ModuleType) -> tuple[Any, Any]:
-        """The state of its modules. A class that only comes with values brings little."""
-        if not self.with_settings:
-            return {needed.__name__: (packages.stamp(needed), {})}, []
-        if package in self._packages:
-            return self._packages[package], []
-        modules = self._packages[package] = {}
-        extra = []
-        for module in packages.modules_of(package):
-            settings: packages.Settings = {}
-            modules[module.__name__] = packages.stamp(module), settings
-            for name, value in list(vars(module).items()):
-                if packages.defined_there(module, name, value):
-                    continue
-                if self.must_come_as_object(value):
-                    extra.append((module.__name__, name, value))
-                elif setting := packages.setting(value):
-                    settings[name] = setting
-        return modules, extra
-
-    def must_come_as_object(self, value: Any) -> bool:
-        """For what the script has put into a package, which no worker can import."""
-        defined = value if isinstance(value, type | types.FunctionType) else type(value)
-        return defined.__module__ == "__main__"
+    def _package(self, package: str, needed: types.ModuleType) -> Call | None:
+        """What must be read before something is taken from the module."""
+        return Call(reading.reloaded, needed.__name__, packages.stamp(needed))
 
     def _function(self, function: types.FunctionType) -> Any:
         if _is_installed_name(function):
@@ -213,18 +188,18 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                     needs.append(self._overlay(module, words) if copied else module)
         return needs
 
-    def _overlay(self, module: Any, words: frozenset[str]) -> _Call:
+    def _overlay(self, module: Any, words: frozenset[str]) -> Call:
         names = vars(module)
         sent = self._globals(names, words, words)
         wanted = [name for name in sorted(words & names.keys()) if not is_users(names[name])]
-        return _Call(reading.overlay, module.__name__, self._copy(names), wanted, sent)
+        return Call(reading.overlay, module.__name__, self._copy(names), wanted, sent)
 
-    def _copy(self, names: dict[str, Any]) -> _Call:
+    def _copy(self, names: dict[str, Any]) -> Call:
         if id(names) not in self._copies:
             given = {name: names[name] for name in _MODULE_NAMES if name in names}
             if "__path__" in given:
                 given["__path__"] = list(given["__path__"])
-            module = _Call(reading.module, given, _has_users_module(names))
+            module = Call(reading.module, given, _has_users_module(names))
             self._copies[id(names)] = module, names, set()
         return self._copies[id(names)][0]
 
@@ -250,7 +225,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             sent.add(name)
             origin = (names["__name__"], name) if _has_users_module(names) else None
             if origin and (origin in self.by_name or type(value) is object):
-                value = _Call(reading.imported, *origin)
+                value = Call(reading.imported, *origin)
             calls.append(
                 _Global(
                     reading.assign, copy, name, self._narrowed(value, words, path), _GlobalEnd()
@@ -269,7 +244,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return value
         names = vars(value)
         parts = [] if value in path else self._globals(names, words, words, (*path, value))
-        return _Call(reading.first, self._copy(names), parts)
+        return Call(reading.first, self._copy(names), parts)
 
     def _class(self, kind: type) -> Any:
         if kind.__module__ == "builtins" or _is_installed_name(kind):
@@ -306,7 +281,7 @@ class _ValuePickler(Pickler):
         super().__init__(in_job=in_job)
         self.classes: list[type] = []
 
-    def _in_package(self, value: Any) -> _Call | None:
+    def _in_package(self, value: Any) -> Call | None:
         return None if isinstance(value, type) else super()._in_package(value)
 
     def _class(self, kind: type) -> Any:
@@ -430,13 +405,13 @@ def _contents(cell: types.CellType) -> list[Any]:
         return []
 
 
-def _code(code: types.CodeType, file: str) -> _Call:
+def _code(code: types.CodeType, file: str) -> Call:
     fields = {f"co_{name}": getattr(code, f"co_{name}") for name in _CODE_FIELDS}
     fields["co_filename"] = file
     fields["co_consts"] = tuple(
         _code(each, file) if isinstance(each, types.CodeType) else each for each in code.co_consts
     )
-    return _Call(reading.code, reading.VERSION, fields)
+    return Call(reading.code, reading.VERSION, fields)
 
 
 def _exception(error: BaseException) -> Any:

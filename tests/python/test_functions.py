@@ -129,6 +129,16 @@ def test_a_modules_generator_and_function_from_the_script(script, tmp_path):
     assert printed == "60\n"
 
 
+def test_history_holds_no_secret_that_a_function_was_not_given(c, mine, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROLOG_MR_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("A_SECRET", "hush")
+    mine.PASSWORD = "hush"
+    steps = c.dataset(range(2)).map(mine.scale).filter(lambda _: os.getenv("A_SECRET"))
+    assert steps.collect() == [0, 1]
+    assert b"hush" not in b"".join(file.read_bytes() for file in (tmp_path / "home").iterdir())
+    assert prolog_mr.replay().matches
+
+
 def test_each_job_has_a_fresh_copy(c):
     seen = set()
 

@@ -21,7 +21,20 @@ versions can run side by side.
 %!  graph_text(+Nodes, -Text:string) is det.
 
 graph_text(Nodes, Text) :-
-    canonical_text(Nodes, Text).
+    maplist(stored_node, Nodes, Stored),
+    canonical_text(Stored, Text).
+
+% A function from a package comes with all its globals, which may be large or secret.
+stored_node(node(Id, Op0, Inputs, Step), Node),
+        op_goal(Op0, prolog_mr_python:python(Key, Whole, Use, Form), _),
+        sub_atom(Whole, 0, 1, _, '2') =>
+    sub_atom(Whole, 1, 12, _, Digits),
+    atom_number(Digits, Length),
+    sub_atom(Whole, 0, Length, _, Text),
+    op_with_goal(Op0, prolog_mr_python:python(Key, Text, Use, Form), Op),
+    Node = node(Id, Op, Inputs, Step).
+stored_node(Node0, Node) =>
+    Node = Node0.
 
 canonical_text(Term, Text) :-
     copy_term(Term, Plain, Constraints),
