@@ -2,9 +2,11 @@
           [ python_wide/5               % +Op, +Run, +Path, +Inputs, -Branches
           ]).
 :- use_module(library(apply), [maplist/3, maplist/4]).
+:- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module('../../python/keys', [combined_values/3, python_key/3]).
 :- use_module('../../shuffle/combiner', [with_combiner/5]).
+:- use_module('../plan/graph', [op_goal/3]).
 :- use_module(exchange, [order_wraps/3, shuffled/5]).
 :- use_module(run, [add_ops/3]).
 :- use_module(wide, [sorted_by/6, top_by/7, wide/5]).
@@ -19,10 +21,23 @@ first of its keys back, as in a dict.
 
 %!  python_wide(+Op, +Run, +Path, +Inputs:list(list), -Branches) is det.
 
+python_wide(local(Op), Run, Path, [Input], Branches), may_try_plain(Op, Input, Check) =>
+    then([own(Check)], Path, Input, Checked),
+    catch(wide(local(Op), Run, Path, [Checked], Branches),
+          prolog_mr(not_plain),
+          python_wide(Op, local, Run, Path, [Input], Branches)).
 python_wide(local(Op), Run, Path, Inputs, Branches) =>
     python_wide(Op, local, Run, Path, Inputs, Branches).
 python_wide(Op, Run, Path, Inputs, Branches) =>
     python_wide(Op, whole, Run, Path, Inputs, Branches).
+
+% Atoms and integers are their own keys, and then a shuffle's combiner is much faster. The first
+% other key starts the stage again, which a Python function must not notice.
+may_try_plain(Op, Input, Check) :-
+    memberchk(Op-Check, [distinct-plain_item, reduce_by_key(_, _)-plain_pair]),
+    \+ ( member(branch(_, _, Order, Ops, _), Input),
+         ( Order = joined(_, _) ; member(_-Step, Ops), op_goal(Step, prolog_mr_python:_, _) )
+       ).
 
 python_wide(group_by_key, _, Run, Path, [Input], Branches) =>
     grouped(none, [pair(group_by_key, plain)], group_by_key, Run, Path, Input, Branches).
@@ -102,7 +117,22 @@ link(Path, Op, Link) => Link = Path-Op.
                  *******************************/
 
 :- public
+    plain_item/2, plain_pair/2,
     with_key/3, rekeyed/2, regrouped/2, sides_regrouped/2, rejoined/2, in_both/2, combined/4.
+
+plain_item(Item, Item) :-
+    (   ( atom(Item) ; integer(Item) )
+    ->  true
+    ;   throw(prolog_mr(not_plain))
+    ).
+
+plain_pair(Pair, Pair) :-
+    (   nonvar(Pair),
+        Pair = Key-Value,
+        number(Value)
+    ->  plain_item(Key, _)
+    ;   throw(prolog_mr(not_plain))
+    ).
 
 with_key(Purpose, Given-Value, Key-Value) :-
     python_key(Purpose, Given, Key).
