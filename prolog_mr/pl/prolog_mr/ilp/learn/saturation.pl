@@ -75,6 +75,8 @@ derive(run(HeadMode, Modes, Layers, WarmUp, Ranked), Terms, derivations(Head, De
     number_places(Given, Table, Inputs, Found, FoundConstants),
     number_places(Wanted, Table, Outputs, _, []),
     number_constants(Constants, Table, FoundConstants),
+    forall(( member(Number-_, Outputs), \+ memberchk(Number-_, Inputs) ),
+           trie_update(Seen, awaited(Number), true)),
     Head = literal(Atom, Inputs, Outputs, Traits),
     make_variables(Inputs, Seen, head),
     derivation(Table, 0, Head, _),
@@ -317,7 +319,8 @@ number_constants([Type-Value|Constants], Table, [Type-(Number-Value)|Found]) :-
     term_number(Table, Type, Value, Number),
     number_constants(Constants, Table, Found).
 
-%   An answer may hold variables. It is then the latest term that it unifies with.
+%   An answer may hold variables. It is then the latest term that it unifies with. An
+%   output of the head dates from when a literal of the body first returns it.
 
 term_number(Table, Type, Value, Number) :-
     Table = table(Seen, Count, hashed, _, _),
@@ -341,9 +344,10 @@ term_number(Table, Type, Value, Number) :-
         trie_lookup(Seen, term(Type, Value), Known)
     ->  Number = Known
     ;   \+ ( Terms == ground, ground(Value) ),
-        aggregate_all(max(Known), trie_gen(Seen, term(Type, Value), Known), Latest)
-    ->  Number = Latest,
-        once(trie_gen(Seen, term(Type, Value), Latest))
+        aggregate_all(max(Date, Known),
+                      ( trie_gen(Seen, term(Type, Value), Known), term_date(Seen, Known, Date) ),
+                      max(_, Number))
+    ->  once(trie_gen(Seen, term(Type, Value), Number))
     ;   Number is Count + 1,
         nb_setarg(2, Table, Number),
         trie_insert(Seen, term(Type, Value), Number),
@@ -351,6 +355,17 @@ term_number(Table, Type, Value, Number) :-
         ->  true
         ;   nb_setarg(3, Table, open)
         )
+    ),
+    (   trie_delete(Seen, awaited(Number), _)
+    ->  Returned is Count + 0.5,
+        trie_insert(Seen, returned(Number), Returned)
+    ;   true
+    ).
+
+term_date(Seen, Number, Date) :-
+    (   trie_lookup(Seen, returned(Number), Returned)
+    ->  Date = Returned
+    ;   Date = Number
     ).
 
 %   Derived is Literal the first time. If the table is ranked, it is
