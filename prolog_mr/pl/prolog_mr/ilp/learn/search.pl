@@ -78,7 +78,7 @@ search(Task, Lattice, Root, Left, Wanted, Count, Best) :-
     ->  Count = 1,
         Best = Best1
     ;   expand(keep, Nodes, Search0, 1, Count1, Best1, Best2, Kept),
-        (   Method == parts,
+        (   Method \== whole,
             depth_matters(Kept, Prover)
         ->  set_method_of_search(whole, Search0, Search)
         ;   Search = Search0
@@ -95,6 +95,7 @@ search(Task, Lattice, Root, Left, Wanted, Count, Best) :-
     ).
 
 method(Classes, Method), memberchk(opaque, Classes) => Method = whole.
+method(Classes, Method), memberchk(tabled, Classes) => Method = tabled.
 method([facts], Method) => Method = facts.
 method(_, Method) => Method = parts.
 

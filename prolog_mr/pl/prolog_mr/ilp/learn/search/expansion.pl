@@ -17,6 +17,7 @@
               [add_literal/4, atoms_clause/3, clause_atoms/3, dependents/3, relevant_atoms/3]).
 :- use_module('../scoring', [value/5]).
 :- use_module('../../problem/vocabulary', [publish_hypothesis/3]).
+:- use_module(recursion, [recursive_cover/7]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -38,7 +39,8 @@ What stays the same throughout a search:
   - criteria, lattice, head: as in acceptance.pl and refinement.pl.
   - hooks: the task's.
   - method: `whole` if each clause must be proved whole. With `parts`, only a
-    recursive one must. `facts` is `parts` where all literals are ground facts.
+    recursive one must. `facts` is `parts` where all literals are ground facts,
+    and `tabled` where a target is tabled.
   - prover: prover(Engine, GeneralHead, PosType, NegType).
 
 These are the learner's inner loops, so they read all terms by position.
@@ -352,7 +354,7 @@ child_clause(Search, Clause, Literal, Child) :-
 %   A child is proved whole, as the candidate that a target stands for, or else just
 %   by the literals that can affect its last one.
 
-proof(search(_, _, _, Prover, _, Head), Clause, Literal, Proof) :-
+proof(search(_, _, Method, Prover, _, Head), Clause, Literal, Proof) :-
     Clause = clause(_, _, _, _, _, _, Anchored, _),
     Literal = body_literal(_, _, _, _, _, _, Variables),
     (   Anchored \== -1,
@@ -360,8 +362,11 @@ proof(search(_, _, _, Prover, _, Head), Clause, Literal, Proof) :-
     ->  relevant_atoms(Clause, Literal, Atoms),
         Proof = parts(Prover, Atoms)
     ;   clause_atoms(Clause, Literal, Atoms),
-        publish_hypothesis(Head, Atoms, _),
-        Proof = whole(Prover, Head, Atoms)
+        (   Method == parts
+        ->  Proof = whole(recursive_cover, Prover, Head, Atoms)
+        ;   publish_hypothesis(Head, Atoms, _),
+            Proof = whole(clause_cover, Prover, Head, Atoms)
+        )
     ).
 
 covered(parts(prover(Engine, Head, PosType, NegType), Atoms), Sign, Candidates, Max, Covered) :-
@@ -371,6 +376,7 @@ covered(parts(prover(Engine, Head, PosType, NegType), Atoms), Sign, Candidates, 
     ->  refined_cover(Engine, PosType, Head, Atoms, Candidates, Max, Covered)
     ;   refined_cover(Engine, NegType, Head, Atoms, Candidates, Max, Covered)
     ).
-covered(whole(prover(Engine, _, PosType, NegType), Head, Atoms), Sign, Candidates, Max, Covered) :-
+covered(whole(Cover, prover(Engine, _, PosType, NegType), Head, Atoms), Sign, Candidates, Max,
+        Covered) :-
     memberchk(Sign-Type, [pos-PosType, neg-NegType]),
-    clause_cover(Engine, Type, Head, Atoms, Candidates, Max, Covered).
+    call(Cover, Engine, Type, Head, Atoms, Candidates, Max, Covered).
