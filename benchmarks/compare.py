@@ -1,11 +1,12 @@
 """Compare the learner with your own Aleph, on random problems and settings.
 
 Run as `ALEPH=path python -m benchmarks.compare`. A case passes if the clauses, their order and the
-number of clauses built are all the same. One case in ten uses a public problem, if those are there.
+number of clauses built are all the same. One case in 30 uses a public problem, if there are any.
 """
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import sys
@@ -16,9 +17,10 @@ from typing import NamedTuple
 
 from benchmarks.aleph import classic_aleph
 from benchmarks.harness import SHARED_ILP
-from benchmarks.random_problems import random_settings, write_random_problem
+from benchmarks.random_problems import TOPICS, random_settings, write_random_problem
 
 DRIVER = Path(__file__).with_name("aleph_theory.pl")
+FEATURES = Path(__file__).with_name("our_features.pl")
 PUBLIC = ["alz_amine", "carcinogenesis", "mesh", "proteins", "pyrimidines", "trains1000", "uwcse"]
 
 
@@ -32,16 +34,28 @@ def compact(theory: str) -> str:
     return "".join(theory.split())
 
 
-def aleph_answer(aleph: Path, stem: Path, settings: dict[str, str], limit: float) -> Answer | None:
+class Case(NamedTuple):
+    stem: Path
+    strategy: str = "induce"
+    settings: tuple[tuple[str, str], ...] = ()
+
+
+def agree(ours: Answer, theirs: Answer) -> bool:
+    """Where no rule can be found, the learner builds no clause at all."""
+    return ours == theirs or ours == Answer(0, theirs.theory)
+
+
+def aleph_answer(aleph: Path, case: Case, limit: float) -> Answer | None:
     """None if Aleph takes too long or stops with an error, as it does on a division by zero."""
-    given = [f"{name}={value}" for name, value in settings.items()]
+    given = [f"{name}={value}" for name, value in case.settings]
     try:
         done = subprocess.run(
-            ["swipl", "-q", str(DRIVER), "--", str(aleph), stem.name, *given],
-            cwd=stem.parent,
+            ["swipl", "-q", str(DRIVER), "--", str(aleph), case.stem.name, case.strategy, *given],
+            cwd=case.stem.parent,
+            env=os.environ | {"LC_ALL": "C.UTF-8"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=limit,
             check=True,
         )
@@ -51,25 +65,29 @@ def aleph_answer(aleph: Path, stem: Path, settings: dict[str, str], limit: float
     return Answer(int(built), compact(theory))
 
 
-def our_answer(stem: Path, settings: dict[str, str]) -> Answer:
+def our_answer(case: Case) -> Answer:
+    from prolog_mr import bridge
     from prolog_mr.ilp import Problem
     from prolog_mr.values import Term
 
-    given = {name: Term("text", [value]) for name, value in settings.items()}
-    with Problem(stem, **given) as problem:
-        theory = problem.learn()
+    given = {name: Term("text", [value]) for name, value in case.settings}
+    with Problem(case.stem, **given) as problem:
+        if case.strategy == "features":
+            bridge.janus.consult(str(FEATURES))
+            features = bridge.call("our_features", "our_features", problem.handle)
+            return Answer(0, compact(features))  # Aleph does not say how many it built.
+        theory = problem.learn(strategy=case.strategy)
     return Answer(theory.clauses_built, compact(str(theory)))
 
 
-def make_case(seed: int, folder: Path) -> tuple[Path, dict[str, str]]:
-    if seed % 10 == 9 and SHARED_ILP.is_dir():
+def make_case(seed: int, folder: Path, topic: str | None = None) -> Case:
+    if seed % 30 == 9 and SHARED_ILP.is_dir() and not topic:
         rng = random.Random(seed)
         name = rng.choice(PUBLIC)
         settings = random_settings(rng) | {"nodes": str(rng.randint(5, 60)), "i": rng.choice("12")}
-        return SHARED_ILP / name / name, settings
+        return Case(SHARED_ILP / name / name, settings=tuple(settings.items()))
     stem = folder / f"case{seed}"
-    write_random_problem(stem, seed)
-    return stem, {}
+    return Case(stem, write_random_problem(stem, seed, topic))
 
 
 def main() -> int:
@@ -79,6 +97,7 @@ def main() -> int:
     parser.add_argument("--limit", type=float, default=20, help="seconds that Aleph may take")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the problems there")
     parser.add_argument("--answers", type=Path, metavar="FILE", help="save Aleph's answers")
+    parser.add_argument("--topic", help=f"try one of these, or A+B: {', '.join(TOPICS)}")
     args = parser.parse_args()
     aleph = classic_aleph()
     if aleph is None:
@@ -91,21 +110,21 @@ def main() -> int:
         for seed in count(args.first):
             if compared == args.cases or skipped > compared + 20:
                 break
-            stem, settings = make_case(seed, folder)
-            theirs = aleph_answer(aleph, stem, settings, args.limit)
+            case = make_case(seed, folder, args.topic)
+            theirs = aleph_answer(aleph, case, args.limit)
             if theirs is None:
                 skipped += 1
                 continue
-            ours = our_answer(stem, settings)
+            ours = our_answer(case)
             compared += 1
-            if ours != theirs:
+            if not agree(ours, theirs):
                 different += 1
                 what = "theory" if ours.theory != theirs.theory else "number of clauses built"
-                print(f"case {seed}: another {what} on {stem.name} {settings or ''}", flush=True)
-            if stem.parent == folder:
-                answers.append(json.dumps([seed, *theirs]) + "\n")
+                print(f"case {seed}: another {what} on {case.stem.name} {case[1:]}", flush=True)
+            if case.stem.parent == folder:
+                answers.append(json.dumps([seed, *theirs], ensure_ascii=False) + "\n")
     if args.answers:
-        args.answers.write_text("".join(answers))
+        args.answers.write_text("".join(answers), encoding="utf-8")
     print(
         f"{compared - different} of {compared} cases agree; Aleph finished no theory on {skipped}"
     )

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ EVALFNS = [
     *("wracc", "entropy", "gini", "pbayes"),
 ]
 TYPES = ["a", "b", "c"]
+SPELLINGS = {"a": "a{}", "b": "ж{}", "c": "'猫😀{}'"}
 HEADS = ["+a", "+a", "+a,+a", "+a,+a", "+a,+b", "+a,#c", "+a,-b", "+a,-a", "+a,-b,-c"]
 
 
@@ -24,20 +26,28 @@ class Draft:
     background: list[str] = field(default_factory=list)
     pos: list[str] = field(default_factory=list)
     neg: list[str] = field(default_factory=list)
+    settings: dict[str, str] = field(default_factory=dict)
+    strategy: str = "induce"
 
     def allow(self, indicator: str, *modes: str) -> None:
         """Let clause bodies use a predicate, in the given `Recall,Template` modes."""
         self.body.append(indicator)
         self.modes += modes
 
-    def write(self, stem: Path, settings: dict[str, str]) -> None:
+    def define_type(self, name: str, values: Iterable[object]) -> None:
+        self.background += [f"{name}({value})." for value in values]
+
+    def write(self, stem: Path) -> None:
         lines = [f":- modeh(1,{self.head})."]
         lines += [f":- modeb({mode})." for mode in self.modes]
         lines += [f":- determination({self.target},{body})." for body in self.body]
-        lines += [f":- set({name},{value})." for name, value in settings.items()]
-        stem.with_suffix(".b").write_text("\n".join([*lines, *self.background, ""]))
-        stem.with_suffix(".f").write_text("".join(f"{atom}.\n" for atom in self.pos))
-        stem.with_suffix(".n").write_text("".join(f"{atom}.\n" for atom in self.neg))
+        lines += [f":- set({name},{value})." for name, value in self.settings.items()]
+        for suffix, text in {
+            ".b": "\n".join([*lines, *self.background, ""]),
+            ".f": "".join(f"{atom}.\n" for atom in self.pos),
+            ".n": "".join(f"{atom}.\n" for atom in self.neg),
+        }.items():
+            stem.with_suffix(suffix).write_text(text, encoding="utf-8")
 
 
 def random_settings(rng: random.Random) -> dict[str, str]:
@@ -65,15 +75,16 @@ def random_settings(rng: random.Random) -> dict[str, str]:
     }
 
 
-def write_random_problem(stem: Path, seed: int) -> None:
-    """Write the files of the problem numbered `seed`."""
+def write_random_problem(stem: Path, seed: int, topic: str | None = None) -> str:
+    """Write the files of the problem numbered `seed`, and return the strategy to learn it with.
+
+    Two problems in three try one of the TOPICS, unless `topic` names the one to try.
+    """
     rng = random.Random(seed)
-    settings = random_settings(rng)
     draft = rng.choices([relational, lists, reachability], [8, 1, 1])[0](rng)
+    draft.settings = random_settings(rng)
     if rng.random() < 0.12:
-        settings["evalfn"] = "user"
-        cost = rng.choice(["N - P", "3*N - 2*P + L", "(N + 1) / (P + 1)"])
-        draft.background.append(f"cost(_, [P,N,L], Cost) :- Cost is {cost}.")
+        user_cost(rng, draft)
     if rng.random() < 0.12:
         draft.background.append(f"prune((_ :- Body)) :- {body_test(rng, draft)}.")
     if rng.random() < 0.12:
@@ -88,7 +99,11 @@ def write_random_problem(stem: Path, seed: int) -> None:
                 draft.background.append(
                     f":- {rng.choice(['commutative', 'symmetric'])}({indicator})."
                 )
-    draft.write(stem, settings)
+    if topic := topic or [*TOPICS][seed // 3 % len(TOPICS)] * (seed % 3 > 0):
+        for name in topic.split("+"):
+            TOPICS[name](rng, draft)
+    draft.write(stem)
+    return draft.strategy
 
 
 def body_test(rng: random.Random, draft: Draft) -> str:
@@ -99,12 +114,14 @@ def body_test(rng: random.Random, draft: Draft) -> str:
 
 def relational(rng: random.Random) -> Draft:
     """Random relations over three small types, and examples that follow one of them loosely."""
-    values = {kind: [f"{kind}{n}" for n in range(rng.randint(4, 12))] for kind in TYPES}
+    values = {kind: [*map(SPELLINGS[kind].format, range(rng.randint(4, 12)))] for kind in TYPES}
     head = rng.choice(HEADS).split(",")
     draft = Draft(f"t/{len(head)}", f"t({','.join(head)})")
     for number in range(rng.randint(3, 7)):
         add_relation(rng, draft, f"p{number}", values)
-    for add in (add_numbers, add_chain, add_pairs, add_negation, add_structures):
+    for kind in TYPES:
+        draft.define_type(kind, values[kind])
+    for add in (add_numbers, add_chain, add_pairs, add_negation, add_structures, add_open_answers):
         if rng.random() < 0.35:
             add(rng, draft, values)
     rng.shuffle(draft.body)
@@ -138,6 +155,7 @@ def add_relation(rng: random.Random, draft: Draft, name: str, values: dict[str, 
 def add_numbers(rng: random.Random, draft: Draft, values: dict[str, list[str]]) -> None:
     kind = rng.choice("ab")
     draft.background += [f"size({value},{rng.randint(1, 6)})." for value in values[kind]]
+    draft.define_type("n", range(1, 7))
     draft.allow("size/2", f"1,size(+{kind},-n)")
     draft.allow("atleast/2", f"{rng.choice('1*2')},atleast(+n,#n)")
     if rng.random() < 0.5:
@@ -179,6 +197,16 @@ def add_structures(rng: random.Random, draft: Draft, values: dict[str, list[str]
     draft.allow("holds/2", "*,holds(+a,box(-b,[#c]))", "2,holds(-a,box(+b,[-c|-rest]))")
 
 
+def add_open_answers(rng: random.Random, draft: Draft, values: dict[str, list[str]]) -> None:
+    """Squares of a board, and relations that leave a coordinate of their answer unbound."""
+    for value in rng.choices(values["a"], k=14):
+        draft.background.append(f"at({value},[{rng.randrange(3)},{rng.randrange(3)}]).")
+    draft.background += ["same_row([X,_],[X,_]).", "beside([_,0],[_,1]).", "beside([_,1],[_,2])."]
+    draft.allow("at/2", "*,at(+a,-square)")
+    draft.allow("same_row/2", "*,same_row(+square,-square)")
+    draft.allow("beside/2", "*,beside(+square,-square)")
+
+
 def lists(rng: random.Random) -> Draft:
     """List membership or last element: structured modes and recursion."""
     draft = Draft("t/2", "t(+item,+list)")
@@ -186,6 +214,8 @@ def lists(rng: random.Random) -> Draft:
     draft.allow("(=)/2", "1,(+list)=([-item|-list])")
     draft.allow("empty/1", "1,empty(+list)")
     draft.background.append("empty([]).")
+    draft.define_type("item", range(4))
+    draft.define_type("list", [[], [0], [1, 2], [3, 0, 1]])
     window = rng.choice([slice(None), slice(-1, None)])
     for length in sorted(rng.choices([1, 2, 3, 4], k=30)):
         item, items = rng.randrange(4), rng.choices(range(4), k=length)
@@ -201,6 +231,7 @@ def reachability(rng: random.Random) -> Draft:
     draft.allow("edge/2", "*,edge(+node,-node)")
     draft.allow("t/2", rng.choice(["*,t(+node,+node)", "*,t(+node,-node)"]))
     nodes = range(7)
+    draft.define_type("node", (f"n{x}" for x in nodes))
     edges = {(x, y) for x, y in itertools.permutations(nodes, 2) if rng.random() < 0.14} | {(0, 1)}
     draft.background += [f"edge(n{x},n{y})." for x, y in sorted(edges)]
     paths = set(edges)
@@ -210,3 +241,90 @@ def reachability(rng: random.Random) -> Draft:
     for x, y in sorted(itertools.product(nodes, repeat=2), key=lambda pair: pair not in edges):
         (draft.pos if (x, y) in paths else draft.neg).append(f"t(n{x},n{y})")
     return draft
+
+
+type Topic = Callable[[random.Random, Draft], None]
+
+
+def setting(**choices: list[object]) -> Topic:
+    def choose(rng: random.Random, draft: Draft) -> None:
+        draft.settings |= {name: str(rng.choice(values)) for name, values in choices.items()}
+
+    return choose
+
+
+def strategy(name: str, **choices: list[object]) -> Topic:
+    def choose(rng: random.Random, draft: Draft) -> None:
+        draft.strategy = name
+        setting(**choices)(rng, draft)
+
+    return choose
+
+
+def user_cost(rng: random.Random, draft: Draft) -> None:
+    """A cost that may also be infinite, fail, or be left for the learner to evaluate."""
+    draft.settings["evalfn"] = "user"
+    cost = rng.choice(["Cost is N - P", "Cost is 3*N - 2*P + L", "Cost is (N + 1) / (P + 1)"])
+    test = rng.choice(["fail", "L =:= 1", "L =:= 2", "N > P"])
+    unusual = rng.choice(["Cost = inf", "Cost is inf", "fail", "Cost = N - P"])
+    draft.background.append(f"cost(_, [P,N,L], Cost) :- ( {test} -> {unusual} ; {cost} ).")
+
+
+def redundant_literals(rng: random.Random, draft: Draft) -> None:
+    draft.settings["check_redundant"] = "true"
+    name, arity = rng.choice(draft.body).split("/")
+    where = rng.choice(["bottom", "(_ :- _)", "(_ :- _, _)", "_"])
+    draft.background.append(f"redundant({where}, L) :- functor(L, {name}, {arity}).")
+
+
+def positives_only(rng: random.Random, draft: Draft) -> None:
+    """Aleph draws its random examples while it reads the problem."""
+    setting(evalfn=["posonly"], gsamplesize=[5, 20, 100], seed=[0, 1, 2])(rng, draft)
+    draft.background.append(f":- set_random(seed({draft.settings['seed']})).")
+
+
+def contradictions(rng: random.Random, draft: Draft) -> None:
+    draft.settings["lazy_on_contradiction"] = "true"
+    draft.background.append(f"false :- hypothesis(_, Body, _), {body_test(rng, draft)}.")
+
+
+def user_refinement(rng: random.Random, draft: Draft) -> None:
+    """An operator that adds a literal on a variable of the clause, or drops the first literal."""
+    setting(refine=["user"], construct_bottom=["saturation", "false"])(rng, draft)
+    name, arity = draft.target.split("/")
+    draft.background += [
+        f"refine(Clause, Head) :- Clause == false, !, functor(Head, {name}, {arity}).",
+        "refine((Head :- _, Rest), (Head :- Rest))." if rng.random() < 0.3 else "",
+        "refine(Clause, (Head :- Body)) :- clause_to_list(Clause, [Head|Old]),",
+        "    term_variables(Clause, Variables), usable(New), arg(1, New, First),",
+        "    aleph_member(First, Variables), append(Old, [New], All), list_to_goals(All, Body).",
+    ]
+    for indicator in draft.body:
+        if indicator.startswith(("p", "edge", "empty", "odd")):
+            name, arity = indicator.split("/")
+            draft.background.append(f"usable(Literal) :- functor(Literal, {name}, {arity}).")
+
+
+TOPICS: dict[str, Topic] = {
+    "cost": user_cost,
+    "interactive": setting(interactive=["true"]),
+    "language": setting(language=[1, 1, 2]),
+    "newvars": setting(newvars=[0, 1, 2]),
+    "caching": setting(caching=["true"]),
+    "check_useless": setting(check_useless=["true"]),
+    "check_redundant": redundant_literals,
+    "splitvars": setting(splitvars=["true"]),
+    "lazy_negs": setting(lazy_negs=["true"]),
+    "lazy_on_cost": setting(lazy_on_cost=["true"]),
+    "lazy_on_contradiction": contradictions,
+    "time": setting(searchtime=[600], prooftime=["inf", 600]),
+    "auto": setting(refine=["auto"], lookahead=[1, 1, 2, 3]),
+    "no_bottom": setting(construct_bottom=["false"], lookahead=[1, 1, 2]),
+    "reduction": setting(construct_bottom=["reduction"]),
+    "user": user_refinement,
+    "samplesize": setting(samplesize=[1, 2, 5], seed=[0, 1, 2]),
+    "posonly": positives_only,
+    "cover": strategy("cover"),
+    "max": strategy("max"),
+    "features": strategy("features", max_features=["inf", "inf", 3, 10]),
+}

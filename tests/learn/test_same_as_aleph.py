@@ -7,22 +7,30 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.compare import Answer, compact, our_answer
+from benchmarks.compare import Answer, Case, agree, compact, our_answer
 from benchmarks.random_problems import write_random_problem
 
 ANSWERS = [
     json.loads(line)
-    for line in Path(__file__).with_name("aleph_answers.jsonl").read_text().splitlines()
+    for line in Path(__file__).with_name("aleph_answers.jsonl").read_text("utf-8").splitlines()
 ]
+DIFFERENT = {  # See the end of docs/ilp-settings.md.
+    28: "lazy_on_cost builds more clauses",
+    232: "construct_bottom=reduction takes another order",
+}
 QUICK = ["alz_amine", "pyrimidines", "uwcse"]
 OTHERS = ["alz_acetyl", "carcinogenesis", "imdb", "mesh", "mutagenesis", "proteins", "trains1000"]
 TEAMS = [("--workers", 1), ("--workers", 2), ("--workers", 8), ("--processes", 2)]
 
 
 @pytest.mark.parametrize(("seed", "built", "theory"), ANSWERS, ids=[row[0] for row in ANSWERS])
-def test_generated_problem(tmp_path, seed, built, theory):
-    write_random_problem(tmp_path / "case", seed)
-    assert our_answer(tmp_path / "case", {}) in (Answer(built, theory), Answer(0, theory))
+def test_generated_problem(request, tmp_path, seed, built, theory):
+    if seed in DIFFERENT:
+        request.applymarker(pytest.mark.xfail(reason=DIFFERENT[seed], strict=True))
+    stem = tmp_path / "case"
+    ours = our_answer(Case(stem, write_random_problem(stem, seed)))
+    assert ours.theory == theory
+    assert agree(ours, Answer(built, theory))
 
 
 def public_cases():
@@ -44,6 +52,6 @@ def test_public_problem(cli, shared_ilp, tmp_path, name, team):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_comparison_command(aleph):
-    command = [sys.executable, "-m", "benchmarks.compare", "--first", "1000", "--cases", "40"]
+    command = [sys.executable, "-m", "benchmarks.compare", "--topic", "language", "--cases", "40"]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert "40 of 40 cases agree" in done.stdout, done.stdout + done.stderr

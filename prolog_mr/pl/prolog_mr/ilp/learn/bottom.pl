@@ -2,12 +2,13 @@
           [ seed_example/3,             % +Task, +Seed, -Example
             seed_bottom/3,              % +Task, +Seed, -Bottom
             ranked_bottom/4,            % +Task, +Seed, -Bottom, -Ranked
+            with_other_seeds/3,         % +Task, +Seed, :Goal
             bottom_clause/2             % +Bottom, -Clause
           ]).
 :- use_module(refinement, [atoms_clause/3, bottom_lattice/3]).
 :- use_module(saturation, [derivations/5, saturate/5]).
-:- use_module(task, [ task_language/2, task_module/2, task_pos/2, task_pure/2, task_setting/3,
-                      task_types/2 ]).
+:- use_module(task, [ task_language/2, task_module/2, task_pos/2, task_repeatable/2,
+                      task_setting/3, task_types/2 ]).
 :- use_module('../problem/theory', [with_other_examples/2]).
 :- use_module('../problem/vocabulary', [publish/2]).
 :- use_module(library(lists), [member/2]).
@@ -15,7 +16,9 @@
 :- autoload('optional/trimming', [trimmed_bottom/4]).
 :- autoload(warming, [warm_up/2]).
 
-:- meta_predicate saturated(5, +, +, -).
+:- meta_predicate
+    saturated(5, +, +, -),
+    with_other_seeds(+, +, 0).
 
 /** <module> The bottom clause of a seed, as the task's settings shape it
 */
@@ -52,14 +55,20 @@ saturated(Saturate, Task, Seed, Result) :-
     publish(seed, Example),
     task_language(Task, Language),
     task_setting(Task, i, Layers),
+    with_other_seeds(Task, Seed, call(Saturate, Language, Layers, warm_up(Task), Example, Result)).
+
+%!  with_other_seeds(+Task, +Seed:positive_integer, :Goal) is semidet.
+%
+%   While Goal runs, a recursive target holds for the positives other than Seed.
+
+with_other_seeds(Task, Seed, Goal) :-
     task_types(Task, Type-_),
     task_pos(Task, All),
     Others is All /\ \(1 << Seed),
-    with_other_examples(others(Type, Others),
-                        call(Saturate, Language, Layers, warm_up(Task), Example, Result)).
+    with_other_examples(others(Type, Others), Goal).
 
 publish_bottom(Task, Bottom) :-
-    (   task_pure(Task, true)
+    (   task_repeatable(Task, true)
     ->  true
     ;   bottom_clause(Bottom, Clause),
         publish(bottom, Clause)

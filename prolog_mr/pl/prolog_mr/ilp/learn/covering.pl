@@ -10,8 +10,10 @@
 :- use_module('../../base/progress', [progress/4, with_progress/3]).
 :- use_module(bottom, [seed_example/3]).
 :- use_module(obstacles, [hopeless/2, warn_of_obstacles/1]).
-:- use_module(search, [search_seed/5]).
-:- use_module(task, [seed_admitted/1, task_module/2, task_pos/2, task_pure/2, task_setting/3]).
+:- use_module(search, [search_seed/4]).
+:- use_module(task, [ seed_admitted/1, task_module/2, task_pos/2, task_pure/2, task_repeatable/2,
+                      task_setting/3 ]).
+:- use_module('../coverage/shield', [shielded/1]).
 :- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
 :- autoload(library(time), [call_with_time_limit/3]).
 :- autoload('../../../prolog_mr', [communicator_property/2]).
@@ -84,7 +86,10 @@ new_run(Given, Options, Run) :-
     ->  Workers = none
     ;   warn_of_obstacles(Task),
         job_options(Options, JobOptions),
-        (   task_pure(Task, true)
+        (   (   task_pure(Task, true)
+            ;   task_repeatable(Task, true),
+                in_order(Strategy, Task)
+            )
         ->  Workers = spread(JobOptions)
         ;   Workers = none
         )
@@ -115,7 +120,7 @@ timed(Run, Options) :-
         must_be(between(0.0, inf), Seconds),
         Seconds < inf
     ->  run_number(Run, Number),
-        call_with_time_limit(Seconds, journalled(Run, Options), learning(Number))
+        once(shielded(call_with_time_limit(Seconds, journalled(Run, Options), learning(Number))))
     ;   journalled(Run, Options)
     ).
 
@@ -132,12 +137,15 @@ journalled(Run0, Options) :-
 planned(Run, Saved) :-
     run_task(Run, Task),
     run_strategy(Run, Strategy),
-    (   Strategy == induce,
-        task_setting(Task, samplesize, Size),
-        Size =:= 0
+    (   in_order(Strategy, Task)
     ->  resume(Run, Saved, in_order(0))
     ;   with_plan(Strategy, Task, Plan, resume(Run, Saved, Plan))
     ).
+
+in_order(induce, Task) :-
+    task_setting(Task, samplesize, Size),
+    Size =:= 0,
+    \+ task_setting(Task, evalfn, posonly).
 
 resume(Run, Saved, Plan) :-
     run_task(Run, Task),
@@ -205,7 +213,7 @@ first_seeds(Run, Seeds, Streak, Searches, Outcomes) :-
         Teams \= [_-1]
     ->  search_ahead(Task, Seeds, Teams, Streak, Options, Outcomes)
     ;   Seed is lsb(Seeds),
-        search_seed(Task, Seed, Seeds, true, Outcome),
+        search_seed(Task, Seed, Seeds, Outcome),
         Outcomes = [Outcome]
     ).
 

@@ -2,11 +2,15 @@
           [ task_identity/2,            % +Task, -Identity
             task_identity/3             % +Task, +Strategy, -Identity
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../../base/digest', [term_digest/2]).
+:- use_module('../../program/image', [part_image/2]).
 :- use_module('../coverage/bitset', [bitset_member/2]).
 :- use_module('../problem/settings', [default_setting/2, secondary_setting/1]).
-:- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_setting/3, task_types/2]).
 :- use_module('../problem/vocabulary', [current_setting/3, declaration/2]).
+:- use_module('optional/released_identity', []).
+:- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_setting/3, task_types/2]).
 
 /** <module> What a checkpoint of the learner depends on
 */
@@ -20,9 +24,10 @@
 task_identity(Task, Identity) :-
     task_identity(Task, induce, Identity).
 
-task_identity(Task, Strategy,
-              [ settings-Settings, modes-Modes, background-Background,
-                'positive examples'-Positives, 'negative examples'-Negatives ]) :-
+task_identity(Task, Strategy, [format_1-Released|Identity]) :-
+    Identity = [ settings-Settings, modes-Modes, background-Background,
+                 'positive examples'-Positives, 'negative examples'-Negatives ],
+    Released = prolog_mr_released_identity:format_1_identity(Predicates, Identity),
     task_module(Task, Module),
     findall(Name-Value,
             (   current_setting(Module, Name, Value),
@@ -34,7 +39,8 @@ task_identity(Task, Strategy,
             Unordered),
     msort(Unordered, Settings),
     findall(Declaration, declaration(Module, Declaration), Modes),
-    findall(Indicator-Hash, background_hash(Module, Indicator, Hash), Hashes),
+    findall(Predicate, background_predicate(Module, Predicate), Predicates),
+    maplist(definition_hash, Predicates, Hashes),
     sort(Hashes, Background),
     task_types(Task, PosType-NegType),
     task_pos(Task, Pos),
@@ -42,12 +48,14 @@ task_identity(Task, Strategy,
     examples_hash(Module, PosType, Pos, Positives),
     examples_hash(Module, NegType, Neg, Negatives).
 
+%   The secondary settings count only where they can matter.
+
 unusual(_, features).
 unusual(Task, _) :- task_setting(Task, evalfn, posonly).
 unusual(Task, _) :- task_setting(Task, refine, auto).
 unusual(Task, _) :- task_setting(Task, samplesize, Size), Size > 0.
 
-background_hash(Module, Name/Arity, Hash) :-
+background_predicate(Module, Home:Name/Arity) :-
     findall(Used, own_module(Module, Used), Repeated),
     sort(Repeated, Modules),
     member(Home, Modules),
@@ -55,14 +63,21 @@ background_hash(Module, Name/Arity, Hash) :-
     \+ predicate_property(Home:Head, imported_from(_)),
     \+ sub_atom(Name, 0, _, _, $),
     Head \= example(_, _, _),
-    functor(Head, Name, Arity),
-    findall(Head-Body, clause(Home:Head, Body), Clauses),
-    variant_sha1(Clauses, Hash).
+    functor(Head, Name, Arity).
 
 own_module(Module, Module).
 own_module(Module, Used) :-
     predicate_property(Module:_, imported_from(Used)),
-    module_property(Used, class(user)).
+    module_property(Used, class(user)),
+    \+ sub_atom(Used, 0, _, _, prolog_mr).
+
+%   A fingerprint would cover the module too, whose name depends on how many
+%   problems the process has loaded.
+
+definition_hash(Predicate, Hash) :-
+    Predicate = _:Indicator,
+    part_image(predicate(Predicate), predicate(_, Declarations, Clauses)),
+    term_digest(predicate(Indicator, Declarations, Clauses), Hash).
 
 examples_hash(Module, Type, Set, Hash) :-
     findall(Example, ( bitset_member(Set, N), Module:example(N, Type, Example) ), Examples),

@@ -3,6 +3,7 @@
             warn_of_obstacles/1         % +Task
           ]).
 :- use_module(library(lists), [member/2]).
+:- autoload(library(solution_sequences), [limit/2]).
 :- use_module(scoring, [value/5]).
 :- use_module(task, [ task_language/2, task_measure/2, task_module/2, task_pos/2, task_rival/2,
                       task_setting/3 ]).
@@ -19,6 +20,7 @@ hopeless(Task, Reason) :-
     task_pos(Task, Pos),
     Count is popcount(Pos),
     Count > 0,
+    task_setting(Task, lazy_on_cost, false),
     task_setting(Task, minpos, MinPos),
     (   task_language(Task, []),
         \+ task_setting(Task, refine, user)
@@ -70,8 +72,11 @@ prolog:message(ilp_obstacle(no_rule(Reason))) -->
     [ 'No rule can be found: ' ],
     reason(Reason).
 prolog:message(ilp_obstacle(unmatched(Determinations))) -->
-    [ 'Determinations name predicates that have no mode, so no clause will use them:' ],
-    determinations(Determinations).
+    { findall(Shown, limit(5, member(Shown, Determinations)), First),
+      length(Determinations, Count)
+    },
+    [ 'No clause will use ~d determination(s) of predicates without a mode, such as'-[Count] ],
+    determinations(First).
 prolog:message(ilp_obstacle(no_body_modes)) -->
     [ 'No rule can have a body: no defined predicate has both a modeb/2 and a determination/2' ].
 

@@ -119,8 +119,6 @@ posonly_ceiling(Size, P, Length, Ceiling) :-
 
 promising_cover(Measure, Best, _, Least), ( Measure == coverage ; Measure == compression ) =>
     Least is Best + 1.
-promising_cover(posonly(_), _, _, Least) =>
-    Least = 0.
 promising_cover(Measure, Best, Most, Least) =>
     Beyond is Most + 1,
     bisect(Measure, Best, 0, Beyond, Least).

@@ -1,5 +1,5 @@
 :- module(prolog_mr_search,
-          [ search_seed/5               % +Task, +Seed, +Pos, :Wanted, -Outcome
+          [ search_seed/4               % +Task, +Seed, +Pos, -Outcome
           ]).
 :- use_module(library(lists), [member/2, subset/2]).
 :- use_module(acceptance,
@@ -14,12 +14,9 @@
               [ search_deadline/2, task_engine/2, task_hooks/2, task_module/2, task_neg/2,
                 task_search/2, task_setting/3, task_types/2, task_pure_hooks/2 ]).
 :- autoload(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
-:- autoload('optional/general_search', [general_search/6]).
+:- autoload('optional/general_search', [general_search/5]).
 
 :- set_prolog_flag(optimise, true).
-
-:- meta_predicate
-    search_seed(+, +, +, 0, -).
 
 /** <module> The search for the best clause above one seed
 
@@ -33,30 +30,30 @@ This search is built for speed, and skips whatever cannot change its result. A
 task with a setting that it does not follow goes to general_search.pl.
 */
 
-%!  search_seed(+Task, +Seed, +Pos, :Wanted, -Outcome) is semidet.
+%!  search_seed(+Task, +Seed, +Pos, -Outcome) is semidet.
 %
 %   Search above the positive example Seed, when Pos are the positives left.
 %   Outcome is Result-Count, where Count clauses were built and Result is `none`
-%   or rule(Clause, Covered, Label). Fails as soon as Wanted does.
+%   or rule(Clause, Covered, Label).
 
-search_seed(Task, Seed, Pos, Wanted, Outcome) :-
-    findall(Found, once(searched(Task, Seed, Pos, Wanted, Found)), [Outcome]).
+search_seed(Task, Seed, Pos, Outcome) :-
+    findall(Found, once(searched(Task, Seed, Pos, Found)), [Outcome]).
 
-searched(Task, Seed, Pos, Wanted, Outcome) :-
+searched(Task, Seed, Pos, Outcome) :-
     task_search(Task, general),
     !,
-    general_search(Task, Seed, Pos, Wanted, Outcome, _).
-searched(Task, Seed, Pos, Wanted, Result-Count) :-
+    general_search(Task, Seed, Pos, Outcome, _).
+searched(Task, Seed, Pos, Result-Count) :-
     (   task_setting(Task, minpos, Least),
         popcount(Pos) >= Least,
         seed_bottom(Task, Seed, Bottom)
     ->  bottom_lattice(Bottom, Lattice, Root),
-        search(Task, Lattice, Root, Pos, Wanted, Count, Best),
+        search(Task, Lattice, Root, Pos, Count, Best),
         best_data(result, Best, Result)
     ;   Result-Count = none-0
     ).
 
-search(Task, Lattice, Root, Left, Wanted, Count, Best) :-
+search(Task, Lattice, Root, Left, Count, Best) :-
     search_deadline(Task, Deadline),
     Root = root(Head, _, _, Outputs),
     task_types(Task, PosType-NegType),
@@ -83,15 +80,14 @@ search(Task, Lattice, Root, Left, Wanted, Count, Best) :-
         ->  set_method_of_search(whole, Search0, Search)
         ;   Search = Search0
         ),
-        Going = going(Wanted, Deadline),
+        Going = going(Deadline),
         (   by_levels(Task, Classes)
         ->  first_level(Kept, All),
             hopeful(Criteria, Best1-Best2, All, Level),
             search_levels(Level, Search, Going, Count1, Count, Best2, Best)
         ;   empty_heap(Empty),
             explore(Kept, Empty, Search, Going, Count1, Count, Best1-Best2, Best)
-        ),
-        call(Wanted)
+        )
     ).
 
 method(Classes, Method), memberchk(opaque, Classes) => Method = whole.
@@ -111,8 +107,7 @@ first_level([Node|Nodes], [Cost-[Node|Nodes]|Level]) :-
     Node = key(_, Cost, _)-_,
     first_level(Nodes, Level).
 
-going(Wanted, Deadline) :-
-    call(Wanted),
+going(Deadline) :-
     (   Deadline == none
     ->  true
     ;   get_time(Now),

@@ -9,7 +9,7 @@
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
 :- use_module('../coverage/shield', [shielded/1]).
 :- use_module(bottom, [seed_example/3]).
-:- use_module(search, [search_seed/5]).
+:- use_module(search, [search_seed/4]).
 :- use_module(task, [seed_admitted/1, task_engine/2, task_module/2, task_pure/2]).
 :- use_module('../problem/theory', [suppose_fact/2]).
 
@@ -40,7 +40,7 @@ only how many outcomes one round returns.
 
 %!  search_ahead(+Task, +Pos, +Teams, +Streak, +Options, -Outcomes:list) is det.
 %
-%   Outcomes are those of search_seed/5 for the first few seeds of Pos, and only
+%   Outcomes are those of search_seed/4 for the first few seeds of Pos, and only
 %   the last can be a rule. The last Streak seeds gave none. Options are for the job.
 
 search_ahead(Task, Pos, Teams, Streak, Options, Outcomes) :-
@@ -128,7 +128,7 @@ search_from(Place, First, Round, Found) :-
     (   arg(Place, Seeds, Seed),
         suppose_no_rules(First, Place, Task, Seeds),
         Left is Pos >> Seed << Seed,
-        Search = search_seed(Task, Seed, Left, true, Outcome),
+        Search = search_seed(Task, Seed, Left, Outcome),
         catch(while_wanted(Board, Place, Search, Outcome),
               error(Formal, Context),
               Outcome = raised(error(Formal, Context)))

@@ -6,7 +6,7 @@
 :- use_module(library(apply), [partition/4]).
 :- use_module(bottom, [bottom_clause/2, seed_bottom/3, seed_example/3]).
 :- use_module(covering, [learn_task/3]).
-:- use_module(search, [search_seed/5]).
+:- use_module(search, [search_seed/4]).
 :- use_module(task, [task_rival/2, task_setting/3]).
 :- autoload('optional/sampling', [posonly_task/2]).
 
@@ -36,7 +36,7 @@ reduce_seed(Given, Seed, Pos, best(Clause, P, N, Built)) :-
     ->  posonly_task(Given, Task)
     ;   Task = Given
     ),
-    search_seed(Task, Seed, Pos, true, Result-Built),
+    search_seed(Task, Seed, Pos, Result-Built),
     (   Result = rule(Clause, _, label(P, N, _, _))
     ->  true
     ;   Clause = Example,

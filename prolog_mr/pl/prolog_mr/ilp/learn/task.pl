@@ -118,7 +118,7 @@ new_task(Problem, Examples, JobOptions, Task) :-
     must_be_defined(Module, Settings),
     findall(Goal, hook_goal(Hooks, Settings, Goal), HookGoals),
     language_purity(Engine, Plain, HookGoals, Purity),
-    search(Hooks, Settings, Search),
+    search(Language, Hooks, Settings, Search),
     rival(Settings, Measure, Rival),
     Examples = examples(Types, Pos, Neg),
     make_task([ module(Module), engine(Engine), language(Language), types(Types), pos(Pos),
@@ -157,9 +157,11 @@ implied_settings(Given, Settings) :-
     ;   Settings = Given
     ).
 
-search(Hooks, Settings, Search) :-
+search(Language, Hooks, Settings, Search) :-
     (   \+ memberchk(lazy, Hooks),
-        \+ ( member(Setting, Settings), general_setting(Setting) )
+        \+ ( member(Setting, Settings), general_setting(Setting) ),
+        \+ ( memberchk(check_useless-true, Settings),
+             memberchk(head(mode(_, _, _, places(_, [_|_], _), _), _), Language) )
     ->  Search = quick
     ;   Search = general
     ).

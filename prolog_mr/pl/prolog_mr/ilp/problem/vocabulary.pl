@@ -7,16 +7,16 @@
             publish/2,                  % +Name, +Value
             publish_hypothesis/3        % +Head, +Literals, ?Label
           ]).
+:- use_module(helpers).
 :- use_module(settings, [default_setting/2]).
 :- autoload(library(error), [must_be/2]).
-:- autoload(library(lists), [member/2, select/3]).
 :- autoload(library(prolog_code), [comma_list/2]).
 
 /** <module> What the files of a problem may call
 
 A problem's module inherits from this one, so its directives and rules find
-modeh/2, set/2, hypothesis/3 and the like, unless the problem defines a
-predicate of that name itself. What they declare is kept in the problem's own
+modeh/2, set/2, hypothesis/3, all of helpers.pl and the like, unless the problem
+defines a predicate of that name itself. What they declare is kept in the problem's own
 module, as '$declaration'/1 and '$setting'/2 facts, and so travels with it.
 */
 
@@ -26,8 +26,7 @@ module, as '$declaration'/1 and '$setting'/2 facts, and so travels with it.
     mode/2, modeh/2, modeb/2, determination/2, commutative/1, symmetric/1,
     lazy_evaluate/1, positive_only/1, model/1, abducible/1, text/2,
     set/2, aleph_set/2, noset/1, setting/2, aleph_setting/2,
-    hypothesis/3, example_saturated/1, bottom/1, goals_to_list/2, clause_to_list/2,
-    aleph_member/2, aleph_delete/3, aleph_random/1.
+    hypothesis/3, example_saturated/1, bottom/1.
 
 :- module_transparent
     mode/2, modeh/2, modeb/2, determination/2, commutative/1, symmetric/1,
@@ -161,22 +160,3 @@ example_saturated(Example) :-
 
 bottom(Clause) :-
     published(prolog_mr_bottom, Clause).
-
-goals_to_list(Goals, List) :-
-    comma_list(Goals, List).
-
-clause_to_list(Clause, [Head|Goals]) :-
-    (   Clause = (Head :- Body)
-    ->  comma_list(Body, Goals)
-    ;   Head = Clause,
-        Goals = []
-    ).
-
-aleph_member(Element, List) :-
-    member(Element, List).
-
-aleph_delete(Element, List, Rest) :-
-    select(Element, List, Rest).
-
-aleph_random(Fraction) :-
-    Fraction is random_float.

@@ -1,14 +1,23 @@
 :- module(prolog_mr_covers,
           [ task_cover/6,               % +Task, +Sign, +Clause, +Candidates, +Max, -Covered
+            below_ceiling/4,            % +Criteria, +Best, +P, +Length
+            may_generalise/1,           % +Criteria
+            proved_result/5,            % +Criteria, +Seed, +Pos, +Result0, -Result
+            possible_negatives/2,       % +Neg, -Set
+            common_negatives/3,         % +Neg1, +Neg2, -Neg
             child_cover/5               % +Criteria, +Best, +Child, -Cover, -Counts
           ]).
 :- use_module(library(apply), [include/3]).
-:- use_module('../acceptance', [best_data/3, criteria_data/3, violates_constraint/2]).
+:- use_module('../acceptance',
+              [best_data/3, clause_value/6, criteria_data/3, violates_constraint/2]).
+:- use_module('../bottom', [seed_example/3]).
 :- use_module('../scoring', [posonly_ceiling/4]).
-:- use_module('../task', [task_engine/2, task_rival/2, task_setting/3, task_types/2]).
+:- use_module('../task', [ seed_admitted/1, task_engine/2, task_neg/2, task_rival/2, task_setting/3,
+                           task_types/2 ]).
 :- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3, list_bitset/2]).
 :- use_module('../../coverage/engine', [clause_cover/7]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
+:- use_module('../../coverage/shield', [shielded/1]).
 :- use_module('../../problem/vocabulary', [publish_hypothesis/3]).
 :- use_module(children, [child_data/3]).
 :- autoload(library(time), [call_with_time_limit/3]).
@@ -30,7 +39,7 @@ task_cover(Task, Sign, Clause, Candidates, Max, Covered) :-
     (   Seconds =:= inf
     ->  proofs(Task, Sign, Clause, Candidates, Max, Covered)
     ;   Proofs = proofs(Task, Sign, Clause, Candidates, Max, Covered),
-        catch(call_with_time_limit(Seconds, Proofs, prooftime),
+        catch(once(shielded(call_with_time_limit(Seconds, Proofs, prooftime))),
               time_limit_exceeded(prooftime),
               one_by_one(Task, Sign, Clause, Candidates, Max, Covered))
     ).
@@ -74,7 +83,8 @@ child_cover(Criteria, Best, Child, Pos-Neg, P-N) :-
     (   unproved(Criteria, Child)
     ->  Pos-Neg = Pos0-Neg0,
         P is popcount(Pos),
-        N is popcount(Neg)
+        possible_negatives(Neg, Possible),
+        N is popcount(Possible)
     ;   (   Pos0 == 0
         ->  Pos-P = 0-0
         ;   Most is popcount(Pos0),
@@ -98,56 +108,139 @@ unproved(Criteria, Child) :-
         violates_constraint(Criteria, Clause)
     ).
 
+%!  may_generalise(+Criteria) is semidet.
+%
+%   A refinement may cover more than its parent, so no cover is too small to go on.
+
+may_generalise(Criteria) :-
+    criteria_data(task, Criteria, Task),
+    task_setting(Task, refine, user).
+
+promising(Criteria, _, _, _) :-
+    may_generalise(Criteria),
+    \+ criteria_data(measure, Criteria, compression),
+    !.
 promising(Criteria, Best, P, Length) :-
     criteria_data(least, Criteria, Least),
     criteria_data(slope, Criteria, Slope),
     best_data(promising, Best, Promising),
     P >= max(Least, Promising + Slope*Length),
-    criteria_data(task, Criteria, Task),
-    (   criteria_data(measure, Criteria, posonly(Size)),
-        task_setting(Task, explore, false)
-    ->  best_data(value, Best, Top),
-        P > 0,
-        posonly_ceiling(Size, P, Length, Ceiling),
-        Ceiling > Top
-    ;   true
-    ).
+    \+ below_ceiling(Criteria, Best, P, Length).
 
-%   With lazy_negs, counting stops at the first negative too many, and those after
-%   it are taken to be covered.
+%!  below_ceiling(+Criteria, +Best, +P, +Length) is semidet.
+%
+%   Under `posonly`, no refinement of a clause with P positives can beat Best.
+
+below_ceiling(Criteria, Best, P, Length) :-
+    criteria_data(measure, Criteria, posonly(Size)),
+    criteria_data(task, Criteria, Task),
+    task_setting(Task, ignore_ceiling, false),
+    \+ may_generalise(Criteria),
+    best_data(value, Best, Top),
+    posonly_ceiling(Size, max(1, P), Length, Ceiling),
+    Ceiling =< Top.
 
 negatives(Criteria, Best, Child, P, Neg, N) :-
     criteria_data(task, Criteria, Task),
-    child_data(neg, Child, Neg0),
     child_data(length, Child, Length),
-    (   task_setting(Task, lazy_negs, true)
-    ->  proved(Criteria, Child, neg, Neg0, inf, All),
-        (   rival_negatives(Criteria, Best, P, Allowed)
+    (   task_setting(Task, lazy_negs, true),
+        \+ criteria_data(longest, Criteria, Length)
+    ->  (   rival_negatives(Criteria, Best, P, Allowed)
         ->  true
         ;   allowed_negatives(Criteria, P, Allowed)
         ),
+        proved_negatives(Criteria, Child, inf, All),
         N is min(popcount(All), Allowed + 1),
+        child_data(neg, Child, Neg0),
         (   N > Allowed
         ->  bitset_prefix(All, N, Counted),
-            Last is msb(Counted),
-            Neg is Counted \/ (Neg0 >> Last << Last)
+            possible_negatives(Neg0, Possible),
+            Next is msb(Counted) + 1,
+            Untried is Possible >> Next << Next,
+            Neg = Counted/Untried
         ;   Neg = All
         )
     ;   \+ best_data(tie, Best, P-Length),
-        (   criteria_data(longest, Criteria, Length)
-        ->  (   rival_negatives(Criteria, Best, P, Rival)
-            ->  (   task_setting(Task, explore, true)
-                ->  Max = Rival
-                ;   Max is Rival - 1
-                )
-            ;   allowed_negatives(Criteria, P, Max)
-            )
-        ;   Max = inf
-        ),
+        most_negatives(Criteria, Best, P, Length, Max),
         Max >= 0,
-        proved(Criteria, Child, neg, Neg0, Max, Neg),
+        proved_negatives(Criteria, Child, Max, Neg),
         N is popcount(Neg)
     ).
+
+most_negatives(Criteria, Best, P, Length, Max) :-
+    (   \+ criteria_data(longest, Criteria, Length)
+    ->  Max = inf
+    ;   rival_negatives(Criteria, Best, P, Rival),
+        criteria_data(task, Criteria, Task),
+        task_setting(Task, explore, false)
+    ->  Max is Rival - 1
+    ;   allowed_negatives(Criteria, P, Max)
+    ).
+
+proved_negatives(Criteria, Child, Max, Covered) :-
+    child_data(neg, Child, Neg),
+    (   Neg = _/_
+    ->  possible_negatives(Neg, Possible),
+        criteria_data(task, Criteria, Task),
+        child_data(clause, Child, Clause),
+        task_cover(Task, neg, Clause, Possible, Max, Covered)
+    ;   proved(Criteria, Child, neg, Neg, Max, Covered)
+    ).
+
+%!  possible_negatives(+Neg, -Set) is det.
+%!  common_negatives(+ParentNeg, +SiblingNeg, -Neg) is semidet.
+%
+%   With `lazy_negs`, counting stops at the first negative too many, and the cover is
+%   then Counted/Untried. Aleph makes no child of such a parent and a sibling, unless
+%   both have negatives left untried.
+
+possible_negatives(Counted/Untried, Set) => Set is Counted \/ Untried.
+possible_negatives(Neg, Set) => Set = Neg.
+
+common_negatives(Counted1/Untried1, Counted2/Untried2, Neg) =>
+    Untried1 > 0,
+    Untried2 > 0,
+    Counted is Counted1 /\ Counted2,
+    Untried is (Counted1 \/ Untried1) /\ (Counted2 \/ Untried2) /\ \Counted,
+    Neg = Counted/Untried.
+common_negatives(_/_, _, _) => fail.
+common_negatives(Set, Other, Neg) =>
+    possible_negatives(Other, Possible),
+    Neg is Set /\ Possible.
+
+%!  proved_result(+Criteria, +Seed, +Pos, +Result0, -Result) is det.
+%
+%   With `lazy_on_cost`, the best clause is proved and scored only once the search
+%   is over. That goes for the seed too, which may occur among Pos several times.
+
+proved_result(Criteria, Seed, Pos, Result0, Result) :-
+    criteria_data(task, Criteria, Task),
+    (   task_setting(Task, lazy_on_cost, false)
+    ->  Result = Result0
+    ;   (   Result0 = rule(Clause, _, label(_, _, Length, _))
+        ->  true
+        ;   seed_example(Task, Seed, Clause),
+            Length = 1
+        ),
+        proved_rule(Criteria, Pos, Clause, Length, Rule),
+        \+ ( Result0 == none, seed_admitted(Task), Rule = rule(_, _, label(1, _, _, _)) )
+    ->  Result = Rule
+    ;   Result = none
+    ).
+
+proved_rule(Criteria, Pos, Clause, Length, rule(Clause, Covered, label(P, N, Length, Value))) :-
+    criteria_data(task, Criteria, Task),
+    task_neg(Task, Neg),
+    task_cover(Task, pos, Clause, Pos, inf, Covered),
+    task_cover(Task, neg, Clause, Neg, inf, Wrong),
+    P is popcount(Covered),
+    N is popcount(Wrong),
+    criteria_data(measure, Criteria, Measure),
+    clause_value(Measure, P, N, Length, Clause, Value),
+    task_setting(Task, minpos, MinPos),
+    task_setting(Task, minscore, MinScore),
+    P >= max(1, MinPos),
+    Value >= MinScore.
 
 %   Under the default order and measure, a clause with as many positives as the
 %   best one is held to its negatives.

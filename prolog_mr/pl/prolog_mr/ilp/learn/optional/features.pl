@@ -1,30 +1,68 @@
 :- module(prolog_mr_features,
           [ feature_search/4,           % +Task, +Seed, +Pos, -Outcome
-            new_features/5              % +Task, +Clauses, +Known0-Known, -Gains, ?Tail
+            no_features/1,              % -Known
+            new_features/5,             % +Features, +Most, +Known0, -Known, -New
+            enough_features/2           % +Known, +Most
           ]).
-:- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2]).
-:- use_module('../task', [set_task_fields/3, task_setting/3, task_settings/2]).
-:- use_module(general_search, [general_search/6]).
+:- use_module(library(apply), [convlist/3, maplist/3]).
+:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
+:- use_module('../../coverage/plain', [clause_literals/3]).
+:- use_module(general_search, [general_search/5]).
 
-feature_search(Task0, Seed, Pos, Outcome) :-
-    task_settings(Task0, Settings),
-    set_task_fields([settings([explore-true|Settings])], Task0, Task),
-    findall(good(Clauses, Result)-Built,
-            ( once(general_search(Task, Seed, Pos, true, Result-Built, Good)),
-              maplist(feature, Good, Clauses)
+/** <module> The acceptable clauses of searches, as features
+
+A feature is feature([P, N, Length, Value], Clause). Those found so far are
+known(Count, Index), where Index lists their clauses by label and predicates.
+*/
+
+%!  feature_search(+Task, +Seed, +Pos, -Outcome) is det.
+%
+%   Outcome is good(Features, Result)-Built, with Result and Built as from search_seed/4.
+
+feature_search(Task, Seed, Pos, Outcome) :-
+    findall(good(Features, Result)-Built,
+            ( once(general_search(Task, Seed, Pos, Result-Built, Good)),
+              convlist(feature, Good, Features)
             ),
             [Outcome]).
 
-feature(rule(Clause, _, label(P, N, Length, Value)), feature([P, N, Length, Value], Clause)).
+feature(rule((Head :- Body), _, label(P, N, Length, Value)),
+        feature([P, N, Length, Value], Clause)) :-
+    copy_term((Head :- Body), Clause).
 
-new_features(_, [], Known-Known, Tail, Tail).
-new_features(Task, [Feature|Clauses], Known0-Known, Gains, Tail) :-
-    Feature = feature(_, Clause),
-    task_setting(Task, max_features, Most),
-    length(Known0, Count),
-    (   ( Count >= Most ; member(Old, Known0), Old =@= Clause )
-    ->  new_features(Task, Clauses, Known0-Known, Gains, Tail)
-    ;   Gains = [Feature|More],
-        new_features(Task, Clauses, [Clause|Known0]-Known, More, Tail)
-    ).
+%!  no_features(-Known) is det.
+
+no_features(known(0, Index)) :-
+    empty_assoc(Index).
+
+%!  enough_features(+Known, +Most:number) is semidet.
+
+enough_features(known(Count, _), Most) :-
+    Count >= Most.
+
+%!  new_features(+Features:list, +Most:number, +Known0, -Known, -New:list) is det.
+%
+%   New leaves out each feature that unifies with an earlier one, and those past Most.
+
+new_features([], _, Known, Known, []).
+new_features([Feature|Features], Most, Known0, Known, New) :-
+    (   \+ enough_features(Known0, Most),
+        added(Feature, Known0, Known1)
+    ->  New = [Feature|Later]
+    ;   Known1 = Known0,
+        New = Later
+    ),
+    new_features(Features, Most, Known1, Known, Later).
+
+added(feature(Label, Clause), known(Count0, Index0), known(Count, Index)) :-
+    clause_literals(Clause, _, Atoms),
+    maplist(predicate_name, Atoms, Names),
+    (   get_assoc(Label-Names, Index0, Similar)
+    ->  \+ memberchk(Clause, Similar)
+    ;   Similar = []
+    ),
+    put_assoc(Label-Names, Index0, [Clause|Similar], Index),
+    Count is Count0 + 1.
+
+predicate_name(Atom, Name) :-
+    functor(Atom, Name, _).

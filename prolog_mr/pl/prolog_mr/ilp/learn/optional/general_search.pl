@@ -1,5 +1,5 @@
 :- module(prolog_mr_general_search,
-          [ general_search/6            % +Task, +Seed, +Pos, :Wanted, -Outcome, -Good
+          [ general_search/5            % +Task, +Seed, +Pos, -Outcome, -Good
           ]).
 :- use_module(library(apply), [foldl/5]).
 :- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
@@ -8,13 +8,11 @@
               [ acceptable/2, best_data/3, clause_value/6, criteria_data/3, first_best/2,
                 new_best/3, pruned/2, revise_open/4, search_key/5, violates_constraint/2 ]).
 :- use_module('../task', [search_deadline/2, task_setting/3]).
-:- use_module(covers, [child_cover/5]).
+:- use_module(covers, [below_ceiling/4, child_cover/5, may_generalise/1, proved_result/5]).
 :- use_module(children, [child_data/3]).
 :- use_module(trimming, [holds_redundant/2]).
 :- autoload(lattice, [lattice_start/6]).
 :- autoload(refine, [refine_start/6]).
-
-:- meta_predicate general_search(+, +, +, 0, -, -).
 
 /** <module> The search that follows every setting
 
@@ -28,20 +26,21 @@ The search has reached progress(Count, Best, Good): the number of clauses built,
 the best so far, and the acceptable ones, latest first.
 */
 
-%!  general_search(+Task, +Seed, +Pos, :Wanted, -Outcome, -Good:list) is semidet.
+%!  general_search(+Task, +Seed, +Pos, -Outcome, -Good:list) is semidet.
 %
-%   As search_seed/5. Good has rule(Clause, Covered, Label) for each acceptable
+%   As search_seed/4. Good has rule(Clause, Covered, Label) for each acceptable
 %   clause that the search met.
 
-general_search(Task, Seed, Pos, Wanted, Result-Count, Good) :-
+general_search(Task, Seed, Pos, Result-Count, Good) :-
     (   start(Task, Seed, Pos, Operator, Criteria, Roots)
     ->  search_deadline(Task, Deadline),
         first_best(Criteria, First),
         empty_heap(Empty),
         visit(Roots, Criteria, Empty, Open, progress(0, First, []), Progress),
-        explore(Open, search(Operator, Criteria, Wanted, Deadline), Progress,
+        explore(Open, search(Operator, Criteria, Deadline), Progress,
                 progress(Count, Best, Latest)),
-        best_data(result, Best, Result),
+        best_data(result, Best, Found),
+        proved_result(Criteria, Seed, Pos, Found, Result),
         reverse(Latest, Good)
     ;   Result-Count = none-0,
         Good = []
@@ -59,18 +58,26 @@ start(Task, Seed, Pos, Operator, Criteria, Roots) :-
     ).
 
 explore(Open0, Search, Progress0, Progress) :-
-    Search = search(Operator, Criteria, Wanted, Deadline),
+    Search = search(Operator, Criteria, Deadline),
     (   may_build(Progress0),
         in_time(Deadline),
         get_from_heap(Open0, _, [_-Node|Siblings], Open1)
-    ->  call(Wanted),
-        Progress0 = progress(Count, Best0, _),
+    ->  Progress0 = progress(Count, Best0, _),
         best_data(limit, Best0, Limit),
         Room is ceiling(min(Limit, 1.0e15)) - Count,
-        call(Operator, Node, Siblings, Room, Children),
+        Node = node(_, Pos, _, Length, _),
+        P is popcount(Pos),
+        (   Count > 1,
+            below_ceiling(Criteria, Best0, P, Length)
+        ->  Children = []
+        ;   call(Operator, Node, Siblings, Room, Children)
+        ),
         visit(Children, Criteria, Open1, Open2, Progress0, Progress1),
         Progress1 = progress(_, Best1, _),
-        revise_open(Criteria, Best0-Best1, Open2, Open),
+        (   may_generalise(Criteria)
+        ->  revise_open(Criteria, Best0-Best0, Open2, Open)
+        ;   revise_open(Criteria, Best0-Best1, Open2, Open)
+        ),
         explore(Open, Search, Progress1, Progress)
     ;   Progress = Progress0
     ).
@@ -95,7 +102,10 @@ open_nodes([Key-Node|Later], Open0, Open) :-
     open_nodes(Later, Open1, Open).
 
 build(Criteria, Child, Entries, Progress0, Progress) :-
-    (   may_build(Progress0)
+    (   may_build(Progress0),
+        criteria_data(task, Criteria, Task),
+        child_data(clause, Child, Clause),
+        \+ holds_redundant(Task, Clause)
     ->  Progress0 = progress(Count0, Best, Good),
         Count is Count0 + 1,
         (   judge(Criteria, Child, Entries, progress(Count, Best, Good), Progress)
@@ -113,8 +123,6 @@ judge(Criteria, Child, Entries, progress(Count, Best0, Good0), progress(Count, B
     child_data(clause, Child, Clause),
     child_data(length, Child, Length),
     \+ pruned(Criteria, Clause),
-    criteria_data(task, Criteria, Task),
-    \+ holds_redundant(Task, Clause),
     child_cover(Criteria, Best0, Child, Pos-Neg, P-N),
     criteria_data(measure, Criteria, Measure),
     clause_value(Measure, P, N, Length, Clause, Value),

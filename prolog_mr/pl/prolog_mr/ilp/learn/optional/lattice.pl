@@ -10,7 +10,7 @@
 :- use_module('../task', [task_neg/2, task_setting/3]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module(children, [make_child/2]).
-:- use_module(covers, [task_cover/6]).
+:- use_module(covers, [common_negatives/3, possible_negatives/2, task_cover/6]).
 :- use_module(lazy, [is_lazy/1, lazy_literals/5]).
 
 :- public children/5.
@@ -19,10 +19,11 @@
 
 The children are those that search.pl describes. The form of a clause is
 
-    form(Last, Numbers, Unknown, Outputs)
+    form(Last, Numbers, Unknown, Outputs, Distance)
 
 with its last literal, the numbers of all its literals, and masks of the
-variables that cannot be inputs yet and that some literal has as an output.
+variables that cannot be inputs yet and that some literal has as an output. It
+takes at least Distance more literals to supply the head's outputs.
 */
 
 %!  lattice_start(+Task, +Seed, +Pos, -Operator, -Criteria, -Roots:list) is semidet.
@@ -31,17 +32,21 @@ variables that cannot be inputs yet and that some literal has as an output.
 
 lattice_start(Task, Seed, Left, prolog_mr_lattice:children(Operator), Criteria, [Root]) :-
     seed_bottom(Task, Seed, Bottom),
-    bottom_lattice(Bottom, Lattice, root(Head, Literal, clause(_, _, Unknown, _, _, _, _, _), Wanted)),
+    bottom_lattice(Bottom, Lattice, root(Head, Literal, Bare, Wanted)),
+    Bare = clause(_, _, Unknown, _, _, _, _, _),
     task_neg(Task, AllNeg),
     task_cover(Task, pos, Head, Left, inf, Pos),
     task_cover(Task, neg, Head, AllNeg, inf, Neg),
     new_criteria(Task, Wanted, Pos-Neg, Criteria),
     Operator = lattice(Task, Lattice, Wanted),
-    new_child(Operator, Head, 1, form(Literal, [], Unknown, 0), known, Pos-Neg, Root).
+    Bottom = bottom(Source, _, _, _),
+    distance(Source, Distance),
+    Form = form(Literal, [], Unknown, 0, Distance),
+    new_child(Operator, Head, 1, Form, unknown, Left-AllNeg, Root).
 
 children(Operator, Node, Siblings, _, Children) :-
     Operator = lattice(_, Lattice, _),
-    Node = node(form(Last, _, _, _), _, _, _, _),
+    Node = node(form(Last, _, _, _, _), _, _, _, _),
     dependents(Lattice, Last, Dependents),
     foldl(dependent_additions(Operator, Node), Dependents, Additions, Later),
     convlist(sibling_addition(Operator, Node), Siblings, Later),
@@ -50,13 +55,14 @@ children(Operator, Node, Siblings, _, Children) :-
 %   An addition is addition(Literal, Cover, Pos-Neg), as in children.pl.
 
 dependent_additions(lattice(Task, _, _), Node, Literal, Additions, Tail) :-
-    Node = node(form(_, Numbers, Unknown, _), Pos, Neg, _, Clause),
+    Node = node(form(_, Numbers, Unknown, _, _), Pos, Neg, _, Clause),
     body_literal_data(number, Literal, Number),
     body_literal_data(inputs, Literal, In),
     (   ( In /\ Unknown =\= 0 ; memberchk(Number, Numbers) )
     ->  Literals = []
     ;   is_lazy(Literal)
-    ->  lazy_literals(Task, Clause, Pos-Neg, Literal, Literals)
+    ->  possible_negatives(Neg, Possible),
+        lazy_literals(Task, Clause, Pos-Possible, Literal, Literals)
     ;   Literals = [Literal]
     ),
     foldl(unproved(Pos-Neg), Literals, Additions, Tail).
@@ -66,19 +72,20 @@ unproved(Cover, Literal, [addition(Literal, unknown, Cover)|Tail], Tail).
 %   A lazy sibling is computed anew, and counts only if that gives one literal.
 
 sibling_addition(lattice(Task, _, _), Node, _-Sibling, addition(Literal, Cover, Pos-Neg)) :-
-    Node = node(form(Last, _, _, Outputs), Pos0, Neg0, _, Clause),
-    Sibling = node(form(Given, _, _, _), SiblingPos, SiblingNeg, _, _),
+    Node = node(form(Last, _, _, Outputs, _), Pos0, Neg0, _, Clause),
+    Sibling = node(form(Given, _, _, _, _), SiblingPos, SiblingNeg, _, _),
     body_literal_data(number, Given, Number),
     body_literal_data(inputs, Given, In),
     body_literal_data(outputs, Given, Out),
     body_literal_data(outputs, Last, LastOut),
     \+ ( Number > 0, In /\ LastOut =\= 0 ),     % It was a dependent.
     (   is_lazy(Given)
-    ->  lazy_literals(Task, Clause, Pos0-Neg0, Given, [Literal]),
+    ->  possible_negatives(Neg0, Possible),
+        lazy_literals(Task, Clause, Pos0-Possible, Given, [Literal]),
         Pos-Neg = Pos0-Neg0
     ;   Literal = Given,
         Pos is Pos0 /\ SiblingPos,
-        Neg is Neg0 /\ SiblingNeg
+        common_negatives(Neg0, SiblingNeg, Neg)
     ),
     (   (In \/ Out) /\ Outputs =:= 0
     ->  Cover = known
@@ -86,7 +93,7 @@ sibling_addition(lattice(Task, _, _), Node, _-Sibling, addition(Literal, Cover, 
     ).
 
 extended(Operator, Node, addition(Literal, Cover, Examples), Child) :-
-    Node = node(form(_, Numbers, Unknown0, Outputs0), _, _, Length0, Parent),
+    Node = node(form(_, Numbers, Unknown0, Outputs0, Distance0), _, _, Length0, Parent),
     body_literal_data(number, Literal, Number),
     body_literal_data(atom, Literal, Atom),
     body_literal_data(outputs, Literal, Out),
@@ -99,8 +106,17 @@ extended(Operator, Node, addition(Literal, Cover, Examples), Child) :-
     Length is Length0 + Weight,
     Unknown is Unknown0 /\ \Out,
     Outputs is Outputs0 \/ Out,
-    new_child(Operator, Clause, Length, form(Literal, [Number|Numbers], Unknown, Outputs),
-              Cover, Examples, Child).
+    body_literal_data(source, Literal, Source),
+    distance(Source, Own),
+    Distance is min(Distance0, Own),
+    Form = form(Literal, [Number|Numbers], Unknown, Outputs, Distance),
+    new_child(Operator, Clause, Length, Form, Cover, Examples, Child).
+
+distance(literal(_, _, _, traits(_, Traits)), Distance) :-
+    (   memberchk(distance(Known), Traits)
+    ->  Distance = Known
+    ;   Distance = 0
+    ).
 
 %   With split variables, the equalities of a clause can make a literal a repeat.
 
@@ -121,8 +137,9 @@ repeats([Earlier|Atoms], Atom) :-
     ).
 
 new_child(lattice(Task, _, Wanted), Clause, Length, Form, Cover, Pos-Neg, Child) :-
-    Form = form(_, _, Unknown, _),
+    Form = form(_, _, Unknown, _, Distance),
     task_setting(Task, clauselength, Longest),
+    Length + Distance =< Longest,
     truth(Wanted /\ Unknown =:= 0, Complete),
     truth(Length < Longest, Refinable),
     make_child([ clause(Clause), length(Length), pos(Pos), neg(Neg), cover(Cover),

@@ -1,13 +1,15 @@
 :- module(prolog_mr_mode_refinement,
           [ mode_refinement/5           % +Task, +Criteria, +Example, +Clause, -Refined
           ]).
-:- use_module(library(apply), [foldl/4, maplist/2, maplist/3]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(apply), [foldl/4, maplist/2]).
+:- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- use_module('../acceptance', [pruned/2]).
 :- use_module('../modes', [template_places/3]).
 :- use_module('../refinement', [atoms_clause/3]).
 :- use_module('../task', [task_language/2, task_module/2, task_setting/3]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
+:- use_module('../../problem/vocabulary', [declaration/2]).
 
 /** <module> The clauses that the modes allow, for `refine=auto`
 */
@@ -41,7 +43,7 @@ step(Task, _, Example, false, Head) =>
     member(head(Mode, _), Language),
     mode_template(Mode, Template),
     functor(Template, Name, Arity),
-    template_places(Template, Head, Places),
+    open_places(Template, Head, Places),
     maplist(constant(Task), Places).
 step(Task, Criteria, _, Clause, Refined) =>
     clause_literals(Clause, Head, Atoms),
@@ -52,17 +54,30 @@ step(Task, Criteria, _, Clause, Refined) =>
     once(( member(head(HeadMode, Modes), Language),
            typed_places(HeadMode, Head, _)
          )),
-    known_variables(HeadMode, Modes, Head, Atoms, Inputs, Outputs),
+    known_variables(HeadMode, Modes, Head, Atoms, Known),
     member(Mode, Modes),
-    mode_template(Mode, Template),
-    template_places(Template, Atom, Places),
+    offered(Task, Mode, Template),
+    open_places(Template, Atom, Places),
     maplist(constant(Task), Places),
-    maplist(input(Inputs), Places),
-    maplist(output(Outputs), Places),
+    maplist(input(Known), Places),
+    maplist(output(Known), Places),
     \+ ( member(Earlier, [Head|Atoms]), Earlier == Atom ),
     append(Atoms, [Atom], Longer),
     atoms_clause(Head, Longer, Refined),
     \+ pruned(Criteria, Refined).
+
+%   Aleph offers a body mode once for each declaration that has its template.
+
+offered(Task, Mode, Template) :-
+    mode_template(Mode, Template),
+    task_module(Task, Module),
+    distinct(Recall, declaration(Module, mode(_, Recall, Template))).
+
+%   The first place varies fastest.
+
+open_places(Template, Atom, LastFirst) :-
+    template_places(Template, Atom, Places),
+    reverse(Places, LastFirst).
 
 mode_template(mode(_, _, _, _, traits(Template-_, _)), Template).
 
@@ -72,15 +87,13 @@ typed_places(Mode, Atom, Places) :-
     subsumes_term(General, Atom),
     General = Atom.
 
-%   Inputs and Outputs have Type-Variable for what a new literal may take as such.
+%   Known has Type-Variable for the variables of a clause, in order.
 
-known_variables(HeadMode, Modes, Head, Atoms, Inputs, Outputs) :-
+known_variables(HeadMode, Modes, Head, Atoms, Known) :-
     typed_places(HeadMode, Head, HeadPlaces),
     foldl(atom_places(Modes), Atoms, BodyPlaces, []),
-    foldl(variable_of([input]), HeadPlaces, [], Given),
-    foldl(variable_of([output]), BodyPlaces, Given, Inputs),
     append(HeadPlaces, BodyPlaces, Places),
-    foldl(variable_of([output]), Places, [], Outputs).
+    foldl(add_variable, Places, [], Known).
 
 atom_places(Modes, Atom, Places, Tail) :-
     foldl(mode_places(Atom), Modes, Places, Tail).
@@ -91,9 +104,8 @@ mode_places(Atom, Mode, Places, Tail) :-
     ;   Places = Tail
     ).
 
-variable_of(Roles, place(Role, Type, Variable), Known0, Known) :-
-    (   memberchk(Role, Roles),
-        var(Variable),
+add_variable(place(_, Type, Variable), Known0, Known) :-
+    (   var(Variable),
         \+ ( member(Other, Known0), Other == Type-Variable )
     ->  append(Known0, [Type-Variable], Known)
     ;   Known = Known0

@@ -1,8 +1,8 @@
 :- module(prolog_mr_refine,
           [ refine_start/6              % +Task, +Seed, +Pos, -Operator, -Criteria, -Roots
           ]).
-:- use_module(library(apply), [foldl/4, foldl/5, maplist/3, maplist/4]).
-:- use_module(library(lists), [append/2, append/3, member/2, select/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
+:- use_module(library(lists), [member/2, select/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../acceptance', [new_criteria/4]).
 :- use_module('../bottom', [ranked_bottom/4, seed_example/3]).
@@ -11,7 +11,7 @@
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module('../../problem/vocabulary', [publish/2]).
 :- use_module(children, [make_child/2]).
-:- use_module(covers, [task_cover/6]).
+:- autoload(growing_bottom, [grown_instance/5, new_growing_bottom/3]).
 :- autoload(mode_refinement, [mode_refinement/5]).
 
 :- public children/5.
@@ -21,7 +21,9 @@
 The first clauses are the refinements of `false`. Unless `construct_bottom` is
 `false`, a refinement counts once for each way in which its literals match
 different literals of the bottom clause, and takes their form. The bottom clause
-is then bottom(Head, Atoms), and otherwise `none`.
+is `none`, growing(Bottom) as in growing_bottom.pl, or bottom(Atoms) with the head
+first. As in Aleph, a literal of that one matches nothing if a variable lies
+inside one of its arguments.
 */
 
 %!  refine_start(+Task, +Seed, +Pos, -Operator, -Criteria, -Roots:list) is semidet.
@@ -40,11 +42,20 @@ refine_start(Task, Seed, Pos, prolog_mr_refine:children(Operator), Criteria, Roo
 bottom(Task, _, none) :-
     task_setting(Task, construct_bottom, false),
     !.
-bottom(Task, Seed, bottom(Head, Atoms)) :-
+bottom(Task, Seed, growing(Bottom)) :-
+    task_setting(Task, construct_bottom, reduction),
+    !,
+    new_growing_bottom(Task, Seed, Bottom).
+bottom(Task, Seed, bottom([Head|Atoms])) :-
     ranked_bottom(Task, Seed, Bottom, Ranked),
     bottom_lattice(Bottom, _, _),       % This joins the variables of the literals.
     Bottom = bottom(literal(Head, _, _, _), _, _, _),
-    maplist(arg(1), Ranked, Atoms).
+    exclude(structured, Ranked, Flat),
+    maplist(arg(1), Flat, Atoms).
+
+structured(literal(Atom, Inputs, Outputs, _)) :-
+    ( member(_-Slot, Inputs) ; member(_-Slot, Outputs) ),
+    \+ ( arg(_, Atom, Argument), Argument == Slot ).
 
 %   The modes only add literals, but the problem's own refinements may cover more.
 
@@ -66,7 +77,7 @@ refinement(refine(Task, Example, Bottom, Criteria, _), Parent, Clause, Length) :
     (   task_setting(Task, refine, auto)
     ->  mode_refinement(Task, Criteria, Example, Parent, Proposed)
     ;   task_module(Task, Module),
-        Module:refine(Parent, Proposed)
+        user_refinement(Module, Parent, Proposed)
     ),
     clause_literals(Proposed, Head, Atoms),
     length(Atoms, Count),
@@ -75,11 +86,22 @@ refinement(refine(Task, Example, Bottom, Criteria, _), Parent, Clause, Length) :
     Length =< Longest,
     matched(Bottom, Head, Atoms, Clause).
 
+%   The one-file form spells the empty clause `aleph_false`.
+
+user_refinement(Module, Parent, Proposed) :-
+    (   Module:refine(Parent, Proposed)
+    *-> true
+    ;   Parent == false,
+        Module:refine(aleph_false, Proposed)
+    ).
+
 matched(none, Head, Atoms, Clause) :-
     atoms_clause(Head, Atoms, Clause).
-matched(bottom(BottomHead, BottomAtoms), Head, Atoms, Clause) :-
-    subsumes(Head, BottomHead, [], Done),
-    foldl(matching_atom, Atoms, BottomAtoms-Done, _),
+matched(growing(Bottom), Head0, Atoms0, Clause) :-
+    grown_instance(Bottom, Head0, Atoms0, Head, Atoms),
+    atoms_clause(Head, Atoms, Clause).
+matched(bottom(Specific), Head, Atoms, Clause) :-
+    foldl(matching_atom, [Head|Atoms], Specific-[], _),
     atoms_clause(Head, Atoms, Clause).
 
 matching_atom(Atom, Unused0-Done0, Unused-Done) :-

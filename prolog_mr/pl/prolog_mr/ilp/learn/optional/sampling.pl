@@ -65,7 +65,9 @@ draw_seeds(Wanted, Chance, Seeds, Taken, Sample) =>
 %!  posonly_task(+Task0, -Task) is det.
 %
 %   Task has `gsamplesize` random instances of the head modes in
-%   place of its negative examples, and may cover any number of them.
+%   place of its negative examples, and may cover any number of them. The usual
+%   pruning does not apply, so `explore` is on, and the user's value of it is
+%   `ignore_ceiling`.
 
 posonly_task(Task0, Task) :-
     (   task_setting(Task0, condition, true)
@@ -88,22 +90,23 @@ posonly_task(Task0, Task) :-
     task_types(Task0, PosType-_),
     range_bitset(1, Size, Random),
     task_settings(Task0, Settings),
-    set_task_fields([ types(PosType-Type), neg(Random),
-                      settings([noise-Size, minacc-0|Settings]) ], Task0, Task).
+    task_setting(Task0, explore, Explore),
+    Own = [noise-Size, minacc-0, explore-true, ignore_ceiling-Explore|Settings],
+    set_task_fields([types(PosType-Type), neg(Random), settings(Own)], Task0, Task).
 
 %   A generator is Head-Choices, with Variable-Values for each place of a head mode.
 
 generator(Module, Language, Head-Choices) :-
     member(head(mode(_, _, _, _, traits(Template-_, _)), _), Language),
     template_places(Template, Head, Places),
-    maplist(choice(Module), Places, Choices).
+    reverse(Places, LastFirst),
+    maplist(choice(Module), LastFirst, Choices).
 
 choice(Module, place(_, Type, Variable), Variable-Values) :-
     (   current_predicate(Module:Type/1),
         findall(Value, call(Module:Type, Value), Found),
         Found \== []
-    ->  reverse(Found, Latest),
-        Values =.. [values|Latest]
+    ->  Values =.. [values|Found]
     ;   throw(error(ilp(type_without_values(Type)), _))
     ).
 

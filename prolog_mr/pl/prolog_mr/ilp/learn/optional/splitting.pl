@@ -22,18 +22,18 @@ turn copies(Layer, Variable, Equals), where Equals ends with Variable itself.
 
 split_variables(derivations(literal(Atom, Given, Outputs, Traits), Derived0, Count0),
                 derivations(literal(Atom, Inputs, Outputs, Traits), Derived, Count)) :-
-    split_places(Given, Outputs, 0, Inputs, Equalities, split(Count0, []), State),
+    split_places(Given, Outputs, head-0, Inputs, Equalities, split(Count0, []), State),
     append(Equalities, Body, Derived),
     empty_assoc(Empty),
     foldl(found_in(0), Given, Empty, Layers0),
-    foldl(layered, Derived0, Layered, Layers0, _),
+    foldl(layered, Derived0, Layered, 1-Layers0, _),
     foldl(add_variants, Layered, State-Body, split(Count, _)-[]).
 
-%   A literal belongs to the layer after the latest one that found an input of it.
+%   A literal comes after the layers that found its inputs, and layers come in order.
 
-layered(Derived, Layer-Derived, Layers0, Layers) :-
+layered(Derived, Layer-Derived, Latest-Layers0, Layer-Layers) :-
     derived_literal(Derived, literal(_, Inputs, Outputs, _)),
-    foldl(after(Layers0), Inputs, 1, Layer),
+    foldl(after(Layers0), Inputs, Latest, Layer),
     foldl(found_in(Layer), Outputs, Layers0, Layers).
 
 derived_literal(repeat(Repeated), Literal) => Literal = Repeated.
@@ -74,8 +74,9 @@ renamed([Variable-Slot|Places0], Layer, Copies, [Copy-Slot|Places]) :-
     list_to_set(All, Distinct),
     member(Copy, Distinct).
 
-add_variant(Layer, Derived, literal(Atom, Inputs, Given, Traits), State0-[Variant|Body], State-Tail) :-
-    split_places(Given, Inputs, Layer, Outputs, Equalities, State0, State),
+add_variant(Layer, Derived, literal(Atom, Inputs, Given, Traits),
+            State0-[Variant|Body], State-Tail) :-
+    split_places(Given, Inputs, body-Layer, Outputs, Equalities, State0, State),
     Literal = literal(Atom, Inputs, Outputs, Traits),
     (   Equalities == [],
         Derived = repeat(_)
@@ -86,7 +87,8 @@ add_variant(Layer, Derived, literal(Atom, Inputs, Given, Traits), State0-[Varian
 
 %   Each of Places0 gets a copy if its variable is also in Others, or twice in Places0.
 
-split_places(Places0, Others, Layer, Places, Equalities, split(Count0, Copies0), split(Count, Copies)) :-
+split_places(Places0, Others, Place-Layer, Places, Equalities,
+             split(Count0, Copies0), split(Count, Copies)) :-
     pairs_keys(Places0, Own),
     pairs_keys(Others, Taken),
     append(Own, Taken, Used),
@@ -94,7 +96,7 @@ split_places(Places0, Others, Layer, Places, Equalities, split(Count0, Copies0),
     pairs_keys(Made, Repeated),
     sort(0, @>, Repeated, Variables),
     maplist(copies(Layer, Made), Variables, New),
-    findall(Equality, ( member(Split, New), equality(Split, Equality) ), Equalities),
+    findall(Equality, ( member(Split, New), equality(Place, Split, Equality) ), Equalities),
     append(Copies0, New, Copies).
 
 split_place(Used, Variable-Slot, Number-Slot, Count0-Made0, Count-Made) :-
@@ -112,10 +114,10 @@ copies(Layer, Made, Variable, copies(Layer, Variable, Equals)) :-
 
 %   An equality of the head can supply its right side. One of the body only tests.
 
-equality(copies(Layer, _, Equals), literal(X = Y, Inputs, Outputs, traits((_ = _)-1, []))) :-
+equality(Place, copies(_, _, Equals), literal(X = Y, Inputs, Outputs, traits((_ = _)-1, []))) :-
     append(_, [Left|Later], Equals),
     member(Right, Later),
-    (   Layer =:= 0
+    (   Place == head
     ->  Inputs-Outputs = [Left-X]-[Right-Y]
     ;   Inputs-Outputs = [Left-X, Right-Y]-[]
     ).

@@ -4,19 +4,21 @@
             conclude/5                  % +Result, +Plan0-Seeds0, -Plan-Seeds, -Gains, ?Tail
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/3]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
 :- use_module('../../coverage/engine', [engine_needs/2, refresh_engine/1]).
+:- use_module('../bottom', [seed_example/3]).
 :- use_module('../obstacles', [hopeless/2]).
-:- use_module('../search', [search_seed/5]).
-:- use_module('../task', [set_task_fields/3, task_engine/2, task_pos/2, task_rival/2,
-                          task_setting/3]).
+:- use_module('../search', [search_seed/4]).
+:- use_module('../task', [ set_task_fields/3, task_engine/2, task_hooks/2, task_neg/2,
+                           task_pos/2, task_rival/2, task_setting/3 ]).
+:- use_module(covers, [task_cover/6]).
 :- use_module(sampling, [sample_seeds/4, with_chance/3]).
-:- autoload(features, [feature_search/4, new_features/5]).
+:- use_module(features, [enough_features/2, feature_search/4, new_features/5, no_features/1]).
 
 :- meta_predicate with_plan(+, +, -, 0).
 :- public answer/3.
@@ -24,6 +26,7 @@
 /** <module> Other ways to choose seeds and keep rules
 
   - `induce` with a `samplesize` searches several random seeds, and keeps the best rule.
+    Under `posonly`, it also removes the random examples that a rule covers.
   - `cover` scores clauses on all positives, and so does `features`.
   - `max` takes every positive as a seed. Its rule must beat the best one so far
     that covers it.
@@ -41,14 +44,16 @@ A plan has:
   - features: for `features`, those found so far.
 */
 
-:- record plan(strategy, task, chance, sample = [], chosen = none, labels = [], features = []).
+:- record plan(strategy, task, chance, sample = [], chosen = none, labels = [], features).
 
 %!  with_plan(+Strategy, +Task, -Plan, :Goal) is semidet.
 
 with_plan(Strategy, Task, Plan, Goal) :-
     task_pos(Task, Seeds),
+    no_features(Known),
     with_chance(Task, Chance,
-                ( make_plan([strategy(Strategy), task(Task), chance(Chance)], Blank),
+                ( make_plan([ strategy(Strategy), task(Task), chance(Chance), features(Known) ],
+                            Blank),
                   next_sample(Seeds, Blank, Plan),
                   Goal
                 )).
@@ -101,7 +106,7 @@ likely_seeds(Plan, Seeds, Workers, Searches, Likely) :-
         option(communicator(Name), Options, default),
         communicator_property(Name, workers(Count)),
         Count > 1
-    ->  (   sample_size(Plan, _)
+    ->  (   ( sample_size(Plan, _) ; greedy(Plan) )
         ->  Likely = Sample
         ;   Size is Count * min(8, 1 + Searches // (4*Count)),
             bitset_prefix(Seeds, Size, Prefix),
@@ -113,7 +118,7 @@ likely_seeds(Plan, Seeds, Workers, Searches, Likely) :-
 
 request(Plan, Seeds, Seed, request(Seed, Pos, Rival)) :-
     plan_task(Plan, Task),
-    (   plan_strategy(Plan, induce)
+    (   greedy(Plan)
     ->  Pos = Seeds
     ;   task_pos(Task, Pos)
     ),
@@ -124,6 +129,23 @@ request(Plan, Seeds, Seed, request(Seed, Pos, Rival)) :-
     ;   task_rival(Task, Rival)
     ).
 
+%   Clauses are scored on the positives left. Lazy literals make Aleph do so in
+%   induce_cover and induce_features too.
+
+greedy(Plan) :-
+    plan_strategy(Plan, Strategy),
+    (   Strategy == induce
+    ->  true
+    ;   Strategy \== max,
+        plan_task(Plan, Task),
+        task_hooks(Task, Hooks),
+        memberchk(lazy, Hooks)
+    ).
+
+answer(Strategy-Task0, _, none-0) :-
+    Strategy \== features,
+    hopeless(Task0, _),
+    !.
 answer(Strategy-Task0, request(Seed, Pos, Rival), Answer) :-
     set_task_fields([rival(Rival)], Task0, Task),
     task_engine(Task, Engine),
@@ -133,8 +155,15 @@ answer(Strategy-Task0, request(Seed, Pos, Rival), Answer) :-
           Answer = raised(error(Formal, Context))).
 
 search(features, Task, Seed, Pos, Outcome) => feature_search(Task, Seed, Pos, Outcome).
-search(_, Task, _, _, Outcome), hopeless(Task, _) => Outcome = none-0.
-search(_, Task, Seed, Pos, Outcome) => search_seed(Task, Seed, Pos, true, Outcome).
+search(max, Task, _, _, Outcome), covers_all(Task) => Outcome = none-0.
+search(_, Task, Seed, Pos, Outcome) => search_seed(Task, Seed, Pos, Outcome).
+
+covers_all(Task) :-
+    task_setting(Task, explore, false),
+    \+ task_setting(Task, evalfn, user),
+    task_rival(Task, label(P, _, _, _)),
+    task_pos(Task, Pos),
+    P =:= popcount(Pos).
 
 %   A round ends with its sample, since drawing the next one cannot be undone.
 
@@ -157,15 +186,15 @@ needed(Plan0-Seeds0, Answered, Outcomes) :-
 %   The search of the next seed gave Result. A state is Plan-Seeds, and Gains are
 %   as in covering.pl.
 
-conclude(good(Clauses, Result), Plan0-Seeds0, State, Gains, Tail) =>
+conclude(good(Features, Result), Plan0-Seeds0, State, Gains, Tail) =>
     plan_task(Plan0, Task),
+    task_setting(Task, max_features, Most),
     plan_features(Plan0, Known0),
-    new_features(Task, Clauses, Known0-Known, Gains, Rest),
+    new_features(Features, Most, Known0, Known, New),
+    append(New, Rest, Gains),
     set_features_of_plan(Known, Plan0, Plan1),
     conclude(Result, Plan1-Seeds0, Plan-Seeds, Rest, Tail),
-    task_setting(Task, max_features, Most),
-    length(Known, Count),
-    (   Count >= Most
+    (   enough_features(Known, Most)
     ->  set_sample_of_plan([], Plan, Ended),
         State = Ended-0
     ;   State = Plan-Seeds
@@ -177,7 +206,8 @@ conclude(Result, Plan0-Seeds0, State, Gains, Tail) =>
     choice(Result, Task, Seed, Choice),
     (   Chosen0 = choice(_, label(_, _, _, Top), _),
         Choice = choice(_, label(_, _, _, Value), _),
-        Value =< Top
+        Value =< Top,
+        Top > -inf
     ->  Chosen = Chosen0
     ;   Chosen = Choice
     ),
@@ -208,10 +238,26 @@ adopt(choice(Gain, Label, Covered), Seed, Plan0-Seeds0, Plan-Seeds, Gains, Tail)
         ;   set_labels_of_plan([Label-Improved|Labels], Plan0, Plan),
             Gains = [Gain|Tail]
         )
-    ;   Plan = Plan0,
+    ;   plan_task(Plan0, Task),
+        (   plan_strategy(Plan0, induce),
+            task_setting(Task, evalfn, posonly)
+        ->  without_covered(Gain, Task, Next),
+            set_task_of_plan(Next, Plan0, Plan)
+        ;   Plan = Plan0
+        ),
         Gains = [Gain|Tail],
         Seeds is Seeds0 /\ \Covered
     ).
+
+without_covered(Gain, Task0, Task) :-
+    (   Gain = seed(Seed)
+    ->  seed_example(Task0, Seed, Clause)
+    ;   Gain = rule(Clause)
+    ),
+    task_neg(Task0, Random),
+    task_cover(Task0, neg, Clause, Random, inf, Covered),
+    Left is Random /\ \Covered,
+    set_task_fields([neg(Left)], Task0, Task).
 
 not_served(label(_, _, _, Value), label(_, _, _, Other)-Served, Examples0, Examples) :-
     (   Other >= Value

@@ -2,9 +2,10 @@
           [ trimmed_bottom/4,           % +Task, +Derivations, -Bottom, -Ranked
             holds_redundant/2           % +Task, +Clause
           ]).
-:- use_module(library(apply), [exclude/3, include/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/3]).
+:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [append/2, last/2, member/2]).
-:- use_module(library(ordsets), [ord_intersect/2, ord_subset/2, ord_union/2]).
+:- use_module(library(ordsets), [ord_intersect/2, ord_subset/2, ord_union/2, ord_union/3]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module('../redundancy', [after_removal/3, ranked_body/4, ranked_literals/3]).
 :- use_module('../task', [task_module/2, task_setting/3]).
@@ -17,19 +18,22 @@
 %!  trimmed_bottom(+Task, +Derivations, -Bottom, -Ranked:list) is semidet.
 %
 %   Bottom is what the settings make of the Derivations of saturation, and Ranked
-%   has its body's literals by rank. Fails if the head itself is ruled out.
+%   has its body's literals by rank. With `check_useless`, literals gain the trait
+%   distance(Distance). Fails if the head itself is ruled out.
 
 trimmed_bottom(Task, Derivations, bottom(Head, Body, Free, Count), Ranked) :-
     (   task_setting(Task, splitvars, true)
-    ->  split_variables(Derivations, derivations(Head, Derived, Count))
-    ;   Derivations = derivations(Head, Derived, Count)
+    ->  split_variables(Derivations, derivations(Given, Derived, Count))
+    ;   Derivations = derivations(Given, Derived, Count)
     ),
     ranked_literals(Derived, All, Distinct),
     (   task_setting(Task, check_useless, true),
-        Head = literal(_, _, [_|_], _)
-    ->  useful(Head, Distinct, Kept),
-        after_removal(Distinct, Kept, Useful)
-    ;   Useful = Distinct
+        Given = literal(_, _, [_|_], _)
+    ->  distances(Given, Distinct, Distances),
+        include(has_distance(Distances), Distinct, Kept),
+        after_removal(Distinct, Kept, Reordered),
+        maplist(with_distance(Distances), [0-Given|Reordered], [0-Head|Useful])
+    ;   Head-Useful = Given-Distinct
     ),
     (   task_setting(Task, check_redundant, true)
     ->  \+ redundant_in_bottom(Task, 0-Head),
@@ -40,38 +44,59 @@ trimmed_bottom(Task, Derivations, bottom(Head, Body, Free, Count), Ranked) :-
     ranked_body(All, Left, Body, Free),
     pairs_values(Left, Ranked).
 
-%   The useful literals lead to an output of the head, or add no variable to those
-%   that do.
+%   A literal is useful if it leads to an output of the head, and its _distance_ is
+%   the number of literals still to follow. So is one that depends on a useful literal
+%   and that nothing depends on. The head, at position 0, supplies its inputs.
 
-useful(Head, Literals, Useful) :-
-    variables(0-Head, Given, Wanted),
-    suppliers(Wanted, Literals, Suppliers),
-    Suppliers \== [],
-    findall(Out, ( member(Supplier, Suppliers), variables(Supplier, _, Out) ), Outs),
-    ord_union([Given|Outs], Known),
-    include(within(Known, Suppliers), Literals, Useful).
+distances(literal(Atom, Inputs, Outputs, Traits), Body, Distances) :-
+    variables(0-literal(Atom, Inputs, Outputs, Traits), Given, Wanted),
+    Literals = [0-literal(Atom, [], Inputs, Traits)|Body],
+    include(supplies(Wanted), Literals, Suppliers),
+    findall(In, ( member(Literal, Body), variables(Literal, In, _) ), Ins),
+    ord_union(Ins, Used),
+    exclude(supplies(Used), Body, Leaves),
+    empty_assoc(Empty),
+    levels(Suppliers, 0, Literals-Leaves, Given, Empty, Distances).
 
-suppliers(Needed, Literals, Suppliers) :-
-    include(supplies(Needed), Literals, Found),
-    findall(In, ( member(Literal, Found), variables(Literal, In, _) ), Ins),
-    ord_union([Needed|Ins], More),
-    (   More == Needed
-    ->  Suppliers = Found
-    ;   suppliers(More, Literals, Suppliers)
+levels([], _, _, _, Distances, Distances) :-
+    !.
+levels(Level, Distance, Literals-Leaves, Known0, Distances0, Distances) :-
+    foldl(mark(Distance, Leaves), Level, Known0-Distances0, Known-Distances1),
+    findall(In, ( member(Literal, Level), variables(Literal, In, _) ), Ins),
+    ord_union(Ins, Needed),
+    include(supplies(Needed), Literals, Suppliers),
+    exclude(has_distance(Distances1), Suppliers, Next),
+    Further is Distance + 1,
+    levels(Next, Further, Literals-Leaves, Known, Distances1, Distances).
+
+mark(Distance, Leaves, Literal, Known0-Distances0, Known-Distances) :-
+    variables(Literal, _, Out),
+    ord_union(Known0, Out, Known),
+    include(depends(Literal, Known), Leaves, Found),
+    exclude(has_distance(Distances0), Found, Dependents),
+    foldl(put_distance(Distance), [Literal|Dependents], Distances0, Distances).
+
+depends(Position-Supplier, Known, Literal) :-
+    variables(Literal, In, _),
+    (   In == []
+    ->  Position =:= 0
+    ;   supplies(In, Position-Supplier),
+        ord_subset(In, Known)
     ).
 
 supplies(Needed, Literal) :-
     variables(Literal, _, Out),
     ord_intersect(Out, Needed).
 
-within(Known, Suppliers, Literal) :-
-    variables(Literal, In, Out),
-    (   In \== []
-    ->  ord_subset(In, Known),
-        ord_subset(Out, Known)
-    ;   Literal = Position-_,
-        memberchk(Position-_, Suppliers)
-    ).
+put_distance(Distance, Position-_, Distances0, Distances) :-
+    put_assoc(Position, Distances0, Distance, Distances).
+
+has_distance(Distances, Position-_) :-
+    get_assoc(Position, Distances, _).
+
+with_distance(Distances, Position-literal(Atom, In, Out, traits(Mode, Traits)),
+              Position-literal(Atom, In, Out, traits(Mode, [distance(Distance)|Traits]))) :-
+    get_assoc(Position, Distances, Distance).
 
 variables(_-literal(_, Inputs, Outputs, _), In, Out) :-
     pairs_keys(Inputs, InList),
