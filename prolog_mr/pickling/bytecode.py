@@ -115,8 +115,6 @@ def _facts(name: str, argument: Any) -> Iterable[Any]:
             return [("BINARY_OP", _SUBSCRIPT)]
     if name not in _NAMES_313.values() or argument == ".0":
         return []
-    if name.startswith("POP_JUMP"):  # Which way it tests depends on the layout.
-        return ["POP_JUMP"]
     return [(name, argument) if isinstance(argument, str) or name in _NUMBERED else name]
 
 
