@@ -61,6 +61,13 @@ def test_the_script_shares_its_module_with_the_problem(family):
     assert printed(family().parent, goal, shown) == f"4\n[definition] [daughter/2]\n{RULE}"
 
 
+def test_definitions_call_alephs_helpers_unless_they_define_their_own(family):
+    more = "prune((_ :- Body)) :- goals_to_list(Body, Goals), sum(Goals, 2). sum([_, _], 2)."
+    folder = family(more).parent
+    printed(folder, "read_all(family), set(noise, 1), induce", "write_rules(rules)")
+    assert (folder / "rules").read_text() == "daughter(A,B) :-\n   female(A).\n"
+
+
 def test_an_earlier_theory_is_background_for_another_target(family, tmp_path):
     family()
     (tmp_path / "next.b").write_text(

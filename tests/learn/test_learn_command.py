@@ -1,8 +1,10 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 # The second seed's saturation announces itself, and then waits until a file appears.
 PAUSING = """
@@ -111,6 +113,16 @@ def test_folds_with_a_checkpoint(cli, noisy_chess, tmp_path):
     plain = cli("learn", noisy_chess, "--folds", 3)
     assert "Mean test accuracy" in plain.stdout
     assert cli("learn", noisy_chess, "--folds", 3, "--checkpoint", tmp_path).stdout == plain.stdout
+
+
+def test_folds_resume_from_a_checkpoint_of_the_first_release(cli, tmp_path):
+    """That release was killed after one fold, whose theory is learned again."""
+    shutil.copytree(Path(__file__).with_name("format_1_folds"), tmp_path, dirs_exist_ok=True)
+    (tmp_path / "go").touch()
+    done = cli("learn", "family", "--folds", 4, "--checkpoint", ".", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == cli("learn", "family", "--folds", 4, cwd=tmp_path).stdout
+    assert not (tmp_path / "prolog_mr.checkpoint").exists()
 
 
 def test_from_prolog(swipl, family):

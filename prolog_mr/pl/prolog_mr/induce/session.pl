@@ -61,7 +61,7 @@ start_session(Module) :-
     assertz(problem(Problem)).
 
 %   Most modules inherit from `user`, so it must not inherit the vocabulary's own
-%   imports. It gets a module with the public predicates alone.
+%   imports. It gets a module with the public predicates and Aleph's helpers alone.
 
 inherit_vocabulary(Module, Imports) :-
     Public = prolog_mr_public_vocabulary,
@@ -72,6 +72,8 @@ inherit_vocabulary(Module, Imports) :-
            ( prolog_mr_vocabulary:export(Name/Arity),
              Public:import(prolog_mr_vocabulary:Name/Arity)
            )),
+    module_property(prolog_mr_helpers, exports(Helpers)),
+    forall(member(Helper, Helpers), Public:import(prolog_mr_helpers:Helper)),
     set_module(Module:base(Public)),
     forall(member(Import, Imports), add_import_module(Module, Import, end)).
 

@@ -1,0 +1,4 @@
+daughter(stranger, ann).
+daughter(mary, ann).
+daughter(eve, tom).
+daughter(zoë, eve).
