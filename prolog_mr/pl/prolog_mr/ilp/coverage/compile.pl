@@ -34,7 +34,7 @@ A literal with costly rules behind it has its solutions remembered (answers.pl).
 %   for each argument, and Place is `alone` if the clause has one literal, `joined`
 %   if it has more, or `shallow` if that cannot matter. Code has a goal for each
 %   literal. Its effect is `safe` or `risky`. Its weight is `heavy` if a goal's
-%   solutions are remembered, `deep` if one runs under a depth limit, or else `light`.
+%   solutions are remembered, or else `light`.
 %
 %   @error domain_error(pure_literal, Literal)
 
@@ -56,9 +56,7 @@ goals([Literal|Literals], Engine, Memo, Module, Place, [Goal|Goals],
     ->  Goal = Module:Literal,
         Weight1 = Weight0
     ;   literal_goal(Own, Kind, Engine, Place, Literal, Goal),
-        (   Own-Weight0 == light-light
-        ->  Weight1 = deep
-        ;   Own == light
+        (   Own == light
         ->  Weight1 = Weight0
         ;   Weight1 = heavy
         )

@@ -4,7 +4,7 @@
           ]).
 :- use_module(bitset, [bitset_member/2, list_bitset/2]).
 :- use_module(changes, [notice_changes/1]).
-:- use_module(compile, [code_goals/2, code_head/2, code_weight/2, part_code/4]).
+:- use_module(compile, [code_goals/2, code_head/2, part_code/4]).
 :- use_module(examples, [example_goal/5]).
 :- use_module(fields, [engine_key/2]).
 :- use_module(join, [joined_body/6]).
@@ -15,7 +15,7 @@
 /** <module> Proving a part on a set of examples, in one thread
 
 Plain backtracking is the quickest way to prove most parts. A long one gets only
-so many inferences for each example, and then starts again as a join (join.pl).
+so many steps for each example, and then starts again as a join (join.pl).
 */
 
 %!  prove_slice(+Engine, +Source, +Type, +Max, +Set, -Result) is det.
@@ -37,22 +37,15 @@ prove_slice(Engine, Source, Type, Max, Set, Tried-Covered) :-
 prove_set(Engine, Code, Type, Set, Max, Tried, Covered) :-
     code_head(Code, Head),
     code_goals(Code, Goals),
-    conjunction(Goals, Body),
     example_goal(Engine, N, Type, Head, Example),
-    (   Goals = [_, _, _, _|_],
-        code_weight(Code, light)        % Nothing in it can catch the limit's exception.
-    ->  Budget is 200 + 100*popcount(Set),
-        call_with_inference_limit(covered(Set, Max, N, Example, Body, Ns), Budget, Ending),
-        (   Ending == inference_limit_exceeded
-        ->  engine_key(Engine, Key),
-            engine_memo(Key, Memo),
-            joined_body(Goals, Head, N, Memo, Seen, Join),
-            setup_call_cleanup(trie_new(Seen),
-                               covered(Set, Max, N, Example, Join, Ns),
-                               trie_destroy(Seen))
-        ;   true
-        )
-    ;   covered(Set, Max, N, Example, Body, Ns)
+    (   Goals = [_, _, _, _|_]
+    ->  Steps is 50 + 15*popcount(Set),
+        metered(Goals, steps(Steps), Body, _),
+        catch(covered(Set, Max, N, Example, Body, Ns),
+              prolog_mr(too_many_steps),
+              joined(Engine, Goals, Head, Set, Max, N, Example, Ns))
+    ;   conjunction(Goals, Body),
+        covered(Set, Max, N, Example, Body, Ns)
     ),
     list_bitset(Ns, Covered),
     (   Max \== inf,
@@ -60,6 +53,33 @@ prove_set(Engine, Code, Type, Set, Max, Tried, Covered) :-
     ->  Tried is Set /\ ((2 << msb(Covered)) - 1)
     ;   Tried = Set
     ).
+
+% Every second goal from the end takes a step, so no long stretch runs unnoticed. An inference
+% limit would do, but one that a signal interrupts can stay with the thread.
+metered([Before, Last], _, (Before, Last), even) :-
+    !.
+metered([Goal|Goals], Meter, (Goal, Rest), Parity) :-
+    metered(Goals, Meter, Body, Later),
+    (   Later == even
+    ->  Rest = (step(Meter), Body),
+        Parity = odd
+    ;   Rest = Body,
+        Parity = even
+    ).
+
+step(Meter) :-
+    Meter = steps(Left),
+    (   Left > 0
+    ->  Less is Left - 1,
+        nb_setarg(1, Meter, Less)
+    ;   throw(prolog_mr(too_many_steps))
+    ).
+
+joined(Engine, Goals, Head, Set, Max, N, Example, Ns) :-
+    engine_key(Engine, Key),
+    engine_memo(Key, Memo),
+    joined_body(Goals, Head, N, Memo, Seen, Join),
+    setup_call_cleanup(trie_new(Seen), covered(Set, Max, N, Example, Join, Ns), trie_destroy(Seen)).
 
 covered(Set, Max, N, Example, Body, Ns) :-
     Loop = ( bitset_member(Set, N), Example, ( Body -> true ) ),
