@@ -194,31 +194,34 @@ def run(worker: int, uses: list[str], items: Any, places: Any, form: str) -> tup
 
 
 def _chain(steps: list[tuple[str, Function]]) -> Function:
-    """One function for the steps. It gives a list if any of them can drop or add an item."""
+    """One function for the steps. Unless they are all maps, or one test, it gives a list."""
     (use, function), *later = steps
+    if use == "truth" and not later:
+        return lambda item: bool(function(item))
+    if any(each != "value" for each, _ in steps):
+        return _expanding(steps)
     if not later:
-        return {"value": function, "solutions": lambda item: _listed(function(item))}.get(
-            use, lambda item: bool(function(item))
-        )
-    many = any(use != "value" for use, _ in later)
+        return function
     rest = _chain(later)
-    if later[-1][0] == "truth" and len(later) == 1:
-        test = later[0][1]
-        rest = lambda item: [item] if test(item) else []  # noqa: E731
+    return lambda item: rest(function(item))
+
+
+def _expanding(steps: list[tuple[str, Function]]) -> Callable[[Any], list[Any]]:
+    if not steps:
+        return lambda item: [item]
+    (use, function), *later = steps
+    rest = _expanding(later)
     if use == "value":
         return lambda item: rest(function(item))
-    each = rest if many else lambda item: [rest(item)]
     if use == "truth":
-        return lambda item: each(item) if function(item) else []
-    return lambda item: [result for part in _parts(function(item)) for result in each(part)]
+        return lambda item: rest(item) if function(item) else []
+    if not later:
+        return lambda item: list(_solutions(function(item)))
+    return lambda item: [each for part in _solutions(function(item)) for each in rest(part)]
 
 
-def _parts(solutions: Any) -> Any:
-    return () if solutions is None else solutions
-
-
-def _listed(solutions: Any) -> list[Any]:
-    return list(_parts(solutions))
+def _solutions(returned: Any) -> Any:
+    return () if returned is None else returned
 
 
 def _reseeding(function: Function, seeds: list[Any], places: Any) -> Function:

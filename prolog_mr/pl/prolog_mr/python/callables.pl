@@ -10,7 +10,7 @@
 :- use_module('../base/process', [this_rank/1]).
 :- use_module('../base/python', [python_call/2, python_call/3, python_is_host/0]).
 :- use_module('../team/batches', [slice_prefix/2]).
-:- use_module('../team/slices', [after_shift/1]).
+:- use_module('../team/slices', [after_work/1]).
 :- use_module('../team/worker', [current_job/1]).
 :- use_module(serving, [with_pythons_signals/1]).
 :- use_module(values, [from_python/2, to_python/2]).
@@ -186,12 +186,12 @@ python_answer(Call, Term) :-
 % Python makes and frees a state for each call from a worker, which costs many times the call.
 hold_thread_state :-
     Release = prolog_mr_python:release_thread_state,
-    (   after_shift(Release)
+    (   after_work(Release)
     ->  true
     ;   current_job(_),
         python_is_host
     ->  sig_atomic(( python_call('prolog_mr.callables':hold_thread_state(), _),
-                     assertz(after_shift(Release))
+                     assertz(after_work(Release))
                    ))
     ;   true
     ).

@@ -2,7 +2,7 @@
           [ start_work/3,               % +Job, +Order, -Work
             run_chunk/2,                % +Chunk, !Work
             settle_work/1,              % !Work
-            after_shift/1,              % ?Goal
+            after_work/1,              % ?Goal
             running/4                   % ?Job, ?Since, ?Position, ?Item
           ]).
 :- use_module(library(lists), [nth0/3]).
@@ -50,11 +50,11 @@ backtracking, by which a reader gives its blocks.
 
 :- dynamic running/4.
 
-%!  after_shift(?Goal) is nondet.
+%!  after_work(?Goal) is nondet.
 %
 %   This thread will run the qualified Goal once, at its next settle_work/1.
 
-:- thread_local after_shift/1.
+:- thread_local after_work/1.
 
 report_seconds(0.05).
 
@@ -77,7 +77,7 @@ settle_work(Work) :-
     ->  true
     ;   ordered(Work, task, Module:Task),
         once(Module:task_flush(Task)),
-        forall(after_shift(Goal), sig_atomic(( retract(after_shift(Goal)), Goal ))),
+        forall(after_work(Goal), sig_atomic(( retract(after_work(Goal)), Goal ))),
         nb_set_dict(credit, Work, 0),
         report(Work, Credit)
     ).
