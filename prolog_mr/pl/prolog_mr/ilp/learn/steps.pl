@@ -3,7 +3,8 @@
             reduce_seed/4,              % +Task, +Seed, +Pos, -Best
             task_features/4             % +Task, +Options, -Features, -Learned
           ]).
-:- use_module(library(apply), [partition/4]).
+:- use_module(library(apply), [maplist/3, partition/4]).
+:- use_module(library(lists), [nth1/4]).
 :- use_module(bottom, [bottom_clause/2, seed_bottom/3, seed_example/3]).
 :- use_module(covering, [learn_task/3]).
 :- use_module(search, [search_seed/4]).
@@ -50,4 +51,16 @@ reduce_seed(Given, Seed, Pos, best(Clause, P, N, Built)) :-
 
 task_features(Task, Options, Features, learned(Rules, Built, Status)) :-
     learn_task(Task, [strategy(features)|Options], learned(Found, Built, Status)),
-    partition(subsumes_term(feature(_, _)), Found, Features, Rules).
+    partition(subsumes_term(feature(_, _)), Found, Scored, Rules),
+    task_setting(Task, dependent, Place),
+    maplist(without_class(Place), Scored, Features).
+
+%   A feature must not depend on the argument that it helps to predict.
+
+without_class(Place, feature(Label, (Head :- Body)), feature(Label, (General :- Body))) :-
+    Head =.. [Name|Arguments],
+    (   nth1(Place, Arguments, _, Others)
+    ->  nth1(Place, Freed, _, Others),
+        General =.. [Name|Freed]
+    ;   General = Head
+    ).

@@ -51,7 +51,7 @@ honoured(splitvars,             false,      boolean).
 %   settings, or some strategies, make it matter.
 
 secondary(condition,    false,  boolean).
-secondary(dependent,    0,      count(0)).
+secondary(dependent,    0,      integer).
 secondary(gsamplesize,  100,    integer).
 secondary(lookahead,    1,      integer).
 secondary(max_features, 1.0Inf, count(0)).
