@@ -11,6 +11,7 @@
 positive(X) :- X > 0.
 label(X, Label) :- atom_concat('名🙂', X, Label).
 product(X, Y, Z) :- Z is X * Y.
+burn(N, done(N)) :- forall(between(1, N, X), X > 0).
 square(X-Y) :- Y is X * X.
 
 on_workers(Goal) :-
@@ -25,7 +26,7 @@ pace :-
     ->  init_interface([workers(2)])
     ;   true
     ),
-    member(Pace, [1000.0, 0.09]),
+    member(Pace, [1000.0, 0.04]),
     set_prolog_flag(prolog_mr_search_pace, Pace).
 
 :- begin_tests(thread).
@@ -41,9 +42,16 @@ test(maplist, forall(pace)) :-
     \+ concurrent_maplist(label, Items, [_]),
     maplist(product, Items, Items, Squares),
     concurrent_maplist(product, Items, Items, Products),
-    assertion(Products == Squares).
+    assertion(Products == Squares),
+    \+ concurrent_maplist(product, Items, [0|Items], _),
+    \+ concurrent_maplist(product, [0|Items], Items, _).
+test(slow_towards_the_end, Labels == Expected) :-
+    set_prolog_flag(prolog_mr_search_pace, 1.0),
+    findall(N, ( between(1, 5030, I), ( I > 5000 -> N = 100000 ; N = 0 ) ), Rounds),
+    maplist(burn, Rounds, Expected),
+    on_workers(concurrent_maplist(burn, Rounds, Labels)).
 test(runs_on_the_workers) :-
-    set_prolog_flag(prolog_mr_search_pace, 0.09),
+    set_prolog_flag(prolog_mr_search_pace, 0.04),
     on_workers(concurrent_maplist([X, Y]>>(Y is X + 1), [1, 2], [2, 3])),
     on_workers(concurrent_forall(between(1, 9, Z), positive(Z))).
 test(bindings, [forall(pace), [A, B, Shared, C, D] == [4, 9, x, 3, 8]]) :-

@@ -12,8 +12,8 @@
             except([ concurrent_maplist/2, concurrent_maplist/3, concurrent_maplist/4,
                      concurrent_forall/2, concurrent_forall/3, concurrent_and/2, concurrent_and/3
                    ])).
-:- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(apply), [maplist/2, maplist/3, maplist/4, maplist/5]).
+:- use_module(library(lists), [member/2, same_length/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(cluster/communicator, [property/2]).
 :- use_module(job/data, [whole_list/1]).
@@ -22,6 +22,7 @@
 :- use_module(search/queries, [search_forall/3]).
 :- use_module(search/trial, [new_search/3, obstacle/2, quickly/3]).
 :- autoload('search/frontier', [search_value/5]).
+:- set_prolog_flag(optimise, true).
 
 :- meta_predicate
     concurrent_maplist(1, ?),
@@ -31,10 +32,9 @@
     concurrent_forall(0, 0, +),
     concurrent_and(0, 0),
     concurrent_and(0, 0, +),
-    mapped(2, +, -),
+    mapped(2, +, +, -),
     holds(1, ?, -),
-    on_pair(3, +, -),
-    on_copy(0, ?, ?, +, -).
+    on_pair(3, +, -).
 
 /** <module> library(thread) on the workers of prolog_mr
 
@@ -49,81 +49,129 @@ process, so library(thread) runs it, as it does concurrent/3 and first_solution/
 %
 %   As maplist/2,3,4, with each call made once, on a copy that is then unified with the original.
 
-concurrent_maplist(Goal, List), for_workers(Goal, 1, List, List) =>
-    (   ground(Goal-List)
-    ->  mapped(holds(Goal), List, _)
-    ;   on_copies(call(Goal, A), A, List)
+concurrent_maplist(Goal, List) :-
+    maplist_of(Goal, List, [], [List]).
+
+concurrent_maplist(Goal, List1, List2) :-
+    maplist_of(Goal, List1, [List2], [List1, List2]).
+
+concurrent_maplist(Goal, List1, List2, List3) :-
+    maplist_of(Goal, List1-List2, [List3], [List1, List2, List3]).
+
+% In the usual case Inputs are ground and Outputs unbound, so that only values have to come back.
+maplist_of(Goal, Inputs, Outputs, Lists) :-
+    Lists = [First|_],
+    same_length(Lists, Elements),
+    Call =.. [call, Goal|Elements],
+    (   whole_list(First),
+        \+ obstacle(Call, _),
+        (   ground(Goal-Inputs),
+            maplist(var, Outputs),
+            term_attvars(Outputs, [])
+        ->  Usual = true
+        ;   \+ obstacle(_ = Lists, _)
+        )
+    ->  Columns =.. [columns|Lists],
+        (   Usual == true
+        ->  map_ground(Columns, Goal, 0)
+        ;   map_copies(Columns, Goal)
+        )
+    ;   Theirs =.. [concurrent_maplist, Goal|Lists],
+        call(thread:Theirs)
     ).
-concurrent_maplist(Goal, List) =>
-    thread:concurrent_maplist(Goal, List).
 
-concurrent_maplist(Goal, List1, List2), for_workers(Goal, 2, List1, List1-List2) =>
-    (   var(List2),
-        ground(Goal-List1)
-    ->  mapped(Goal, List1, List2)
-    ;   pairs(List1, List2, Rows),
-        on_copies(call(Goal, A, B), A-B, Rows)
+% The caller goes on by itself while a call takes under a microsecond, as sending it would. It
+% may save up some time, so that a garbage collection does not count as a slow call.
+map_ground(Columns, Goal, Saved) :-
+    Allowed is Saved + 0.002,
+    statistics(cputime, Before),
+    quickly(Allowed, call_some(2000, Columns, Goal, Rest), InTime),
+    statistics(cputime, After),
+    (   InTime == false
+    ->  spread(Columns, Goal)
+    ;   arg(1, Rest, [])
+    ->  rows(Rest, [])
+    ;   Left is max(0, min(0.02, Allowed - (After - Before))),
+        map_ground(Rest, Goal, Left)
     ).
-concurrent_maplist(Goal, List1, List2) =>
-    thread:concurrent_maplist(Goal, List1, List2).
 
-concurrent_maplist(Goal, List1, List2, List3), for_workers(Goal, 3, List1, List1-List2-List3) =>
-    pairs(List1, List2, Pairs),
-    (   var(List3),
-        ground(Goal-Pairs)
-    ->  mapped(on_pair(Goal), Pairs, List3)
-    ;   pairs(Pairs, List3, Rows),
-        on_copies(call(Goal, A, B, C), A-B-C, Rows)
-    ).
-concurrent_maplist(Goal, List1, List2, List3) =>
-    thread:concurrent_maplist(Goal, List1, List2, List3).
+call_some(Count, columns(As), Goal, Rest) => calls(As, Count, Goal, Rest).
+call_some(Count, columns(As, Bs), Goal, Rest) => calls(As, Bs, Count, Goal, Rest).
+call_some(Count, columns(As, Bs, Cs), Goal, Rest) => calls(As, Bs, Cs, Count, Goal, Rest).
 
-for_workers(Goal, Arity, First, Lists) :-
-    whole_list(First),
-    length(Arguments, Arity),
-    Call =.. [call, Goal|Arguments],
-    \+ obstacle(( Call, _ = Lists ), _).
+calls([A|As], Count, Goal, Rest), Count > 0 =>
+    call(Goal, A),
+    !,
+    Left is Count - 1,
+    calls(As, Left, Goal, Rest).
+calls(As, _, _, Rest) =>
+    Rest = columns(As).
 
-pairs([], [], []).
-pairs([A|As], [B|Bs], [A-B|Pairs]) :-
-    pairs(As, Bs, Pairs).
+calls([A|As], Out, Count, Goal, Rest), Count > 0 =>
+    Out = [B|Bs],
+    call(Goal, A, B),
+    !,
+    Left is Count - 1,
+    calls(As, Bs, Left, Goal, Rest).
+calls(As, Bs, _, _, Rest) =>
+    Rest = columns(As, Bs).
 
-% Row stands for the elements in Call.
-on_copies(Call, Row, Rows) :-
-    arg(1, Call, Goal),
+calls([A|As], [B|Bs], Out, Count, Goal, Rest), Count > 0 =>
+    Out = [C|Cs],
+    call(Goal, A, B, C),
+    !,
+    Left is Count - 1,
+    calls(As, Bs, Cs, Left, Goal, Rest).
+calls(As, Bs, Cs, Count, _, Rest) =>
+    ( As == [] ; Count =:= 0 ),
+    !,
+    Rest = columns(As, Bs, Cs).
+
+spread(columns(As), Goal) =>
+    mapped(holds(Goal), [], As, _).
+spread(columns(As, Bs), Goal) =>
+    mapped(Goal, [], As, Bs).
+spread(columns(As, Bs, Cs), Goal) =>
+    rows(columns(As, Bs), Pairs),
+    mapped(on_pair(Goal), [], Pairs, Cs).
+
+map_copies(Columns, Goal) :-
+    rows(Columns, Rows),
     term_variables(Goal, Shared),
-    mapped(on_copy(Call, Shared, Row), Rows, Copies),
+    quickly(0.001, maplist(on_copy(Goal, Shared), Rows, Copies), InTime),
+    (   InTime == true
+    ->  true
+    ;   functor(Columns, _, Arity),
+        mapped(on_copy(Goal, Shared), [needs([closure(Goal, Arity)])], Rows, Copies)
+    ),
     maplist(adopt(Shared), Rows, Copies).
 
 adopt(Shared, Row, Shared-Row).
 
-:- public holds/3, on_pair/3, on_copy/5.
+% A row has one element of each column.
+rows(columns(As), Rows) => maplist(row, As, Rows).
+rows(columns(As, Bs), Rows) => maplist(row, As, Bs, Rows).
+rows(columns(As, Bs, Cs), Rows) => maplist(row, As, Bs, Cs, Rows).
 
-holds(Goal, Element, true) :-
-    call(Goal, Element).
+row(A, [A]).
+row(A, B, [A, B]).
+row(A, B, C, [A, B, C]).
 
-on_pair(Goal, A-B, C) :-
+mapped(Map, Options, Items, Values) :-
+    catch(map(Map, none, Items, Options, Values), error(map_failed(_, _), _), fail).
+
+:- public holds/3, on_pair/3, on_copy/4.
+
+holds(Goal, A, true) :-
+    call(Goal, A).
+
+on_pair(Goal, [A, B], C) :-
     call(Goal, A, B, C).
 
-on_copy(Call, Shared, Row, Given, Copy) :-
-    copy_term(f(Call, Shared, Row, Given), f(Own, OwnShared, OwnRow, OwnGiven)),
-    OwnRow = OwnGiven,
-    call(Own),
-    Copy = OwnShared-OwnRow.
-
-mapped(Map, Items, Values) :-
-    quickly(0.001, each_once(Items, Map, Mapped), InTime),
-    (   InTime == true
-    ->  true
-    ;   catch(map(Map, none, Items, [], Mapped), error(map_failed(_, _), _), fail)
-    ),
-    Values = Mapped.
-
-each_once([], _, []).
-each_once([Item|Items], Map, [Value|Values]) :-
-    call(Map, Item, Value),
-    !,
-    each_once(Items, Map, Values).
+on_copy(Goal, Shared, Row, OwnShared-OwnRow) :-
+    copy_term(Goal-Shared-Row, Own-OwnShared-OwnRow),
+    apply(Own, OwnRow),
+    !.
 
 %!  concurrent_forall(:Generate, :Test) is semidet.
 %!  concurrent_forall(:Generate, :Test, +Options:list) is semidet.
