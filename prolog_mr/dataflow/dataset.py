@@ -3,12 +3,13 @@
 import copy
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from prolog_mr import sources
 from prolog_mr.values import as_dict
 lazy from prolog_mr import bridge
+lazy from prolog_mr.tables import frames
 
 from .written import Items, Saved, Step, Written
 lazy from . import planner
@@ -78,6 +79,10 @@ class Chain(Written):
     def join(self, other: Any) -> Self:
         """`(key, (left, right))` for every match, by key and then by position."""
         return self._with("join", other)
+
+    def left_join(self, other: Any) -> Self:
+        """As `join`, and `(key, (left, None))` for a left item without a match."""
+        return self._with("left_join", other)
 
     def cogroup(self, other: Any) -> Self:
         """`(key, (lefts, rights))` for every key of either side."""
@@ -184,9 +189,30 @@ class Dataset(Chain):
         """The first items. Little more than those is computed."""
         return list(self.limit(count).collect(**options))
 
-    def save(self, directory: str | os.PathLike[str], **options: Any) -> list[str]:
-        """Write the items as Prolog terms, and give the files."""
-        return list(self._add(Step("save", arguments=(directory,))).collect(**options))
+    def save(
+        self,
+        directory: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        columns: Sequence[str] | None = None,
+        **options: Any,
+    ) -> list[str]:
+        """Write the items as Prolog terms, `parquet`, `csv` or `jsonl`, and give the files."""
+        names = columns if columns is None or isinstance(columns, str) else list(columns)
+        step = Step("save", arguments=(directory,), options={"format": format, "columns": names})
+        return list(self._add(step).collect(**options))
+
+    def to_arrow(self, columns: Sequence[str] | None = None, **options: Any) -> Any:
+        """The items as the rows of an Arrow table, whose columns have these names."""
+        return frames.from_items(self.collect(**options), columns)
+
+    def to_pandas(self, columns: Sequence[str] | None = None, **options: Any) -> Any:
+        """As `to_arrow`, for pandas."""
+        return frames.to_pandas(self.to_arrow(columns, **options))
+
+    def to_polars(self, columns: Sequence[str] | None = None, **options: Any) -> Any:
+        """As `to_arrow`, for Polars."""
+        return frames.to_polars(self.to_arrow(columns, **options))
 
     def stream(self, **options: Any) -> Iterator[Any]:
         """The items, computed in growing batches as they are asked for."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from prolog_mr.output import replace_file
@@ -28,18 +29,23 @@ class Explanation:
 
     plan: Plan
     run: Run | None = None
+    rows: Sequence[tuple[str, int]] = ()
+    """Each step and the number of items after it, if the pipeline was run for this."""
 
     def __repr__(self) -> str:
         if self.run is None:
             return self.plan.text
-        return "\n".join([self.plan.text, "", page.headline(self.run), stage_table(self.run)])
+        lines = [self.plan.text, "", page.headline(self.run), stage_table(self.run)]
+        if self.rows:
+            lines += ["", f"{'rows':>12}  after", *(f"{n:>12,}  {step}" for step, n in self.rows)]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        return page.fragment(self.plan, self.run)
+        return page.fragment(self.plan, self.run, self.rows)
 
     def html(self) -> str:
         """A page that needs no other file, no script and no network."""
-        return page.document(self.plan, self.run)
+        return page.document(self.plan, self.run, self.rows)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page to a file."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from html import escape
 
 from .drawing import graph
@@ -49,17 +50,17 @@ def headline(run: Run) -> str:
     return f"{name}: {outcome} after {duration(run.seconds)}, on {workers} in {processes}"
 
 
-def document(plan: Plan, run: Run | None) -> str:
+def document(plan: Plan, run: Run | None, rows: Sequence[tuple[str, int]] = ()) -> str:
     """A whole page."""
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{escape(plan.summary)}</title></head>\n"
-        f"<body>{fragment(plan, run)}</body></html>\n"
+        f"<body>{fragment(plan, run, rows)}</body></html>\n"
     )
 
 
-def fragment(plan: Plan, run: Run | None) -> str:
+def fragment(plan: Plan, run: Run | None, rows: Sequence[tuple[str, int]] = ()) -> str:
     """The page's content, whose style touches nothing around it."""
     status = headline(run) if run else "Not run yet. A run adds its stages and a timeline."
     graphs = "".join(
@@ -67,6 +68,9 @@ def fragment(plan: Plan, run: Run | None) -> str:
         for title, nodes in (("As written", plan.before), ("Optimised", plan.after))
     )
     measured = f"<h2>Stages</h2>{_stages(run)}<h2>Timeline</h2>{_timeline(run)}" if run else ""
+    if rows:
+        cells = "".join(f"<tr><td>{n:,}</td><td>{escape(step)}</td></tr>" for step, n in rows)
+        measured = f"<h2>Rows after each step</h2><table>{cells}</table>{measured}"
     return (
         f'<div class="prolog-mr"><style>{STYLE}</style><h1>{escape(plan.summary)}</h1>'
         f'<p>{escape(status)}</p><div class="plans">{graphs}</div>{measured}</div>'

@@ -75,7 +75,7 @@ class _Origin(enum.Enum):
 _SOURCES = {"range": _Origin.GOALS, "lines": _Origin.FILE}
 _SOURCES |= dict.fromkeys(["csv", "facts"], _Origin.TABLE)
 _KEYED = {"group_by_key", "reduce_by_key", "join", "cogroup", "intersection", "distinct"}
-_KEYED |= {"sort", "sort_by", "top"}
+_KEYED |= {"left_join", "sort", "sort_by", "top"}
 
 
 class _Writer:

@@ -143,7 +143,7 @@ def explanation(home: str, fields: Sequence[Any], report: dict[str, Any] | None)
     if not runs and store.path.exists():
         with contextlib.suppress(StoreError):
             runs = store.runs(limit=1, plan=plan.hash)
-    return Explanation(plan, runs[0] if runs else None)
+    return Explanation(plan, runs[0] if runs else None, report["rows"] if report else ())
 
 
 def run_text(home: str, plan: Sequence[Any], report: dict[str, Any]) -> str:

@@ -3,9 +3,9 @@
 import datetime
 import decimal
 import operator
-import sys
 from collections.abc import Sequence
 from fractions import Fraction
+from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
@@ -84,7 +84,7 @@ def with_columns(frame: Any, added: dict[str, Any]) -> Any:
             frame[name] = extra[name].array
         return frame
     if hasattr(frame, "with_columns"):
-        return frame.with_columns(sys.modules["polars"].from_arrow(pa.table(added)))
+        return frame.with_columns(to_polars(pa.table(added)))
     table = pa.table(frame)
     for name, array in added.items():
         place = table.schema.get_field_index(name)
@@ -94,10 +94,14 @@ def with_columns(frame: Any, added: dict[str, Any]) -> Any:
     return table
 
 
+def to_polars(table: Any) -> Any:
+    return import_module("polars").from_arrow(table)
+
+
 def to_pandas(table: Any) -> Any:
     """Integers with nulls among them would become floats, and lose digits."""
     frame = table.to_pandas()
-    pandas = sys.modules["pandas"]
+    pandas = import_module("pandas")
     nullable = {pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}
     for n, column in enumerate(table.columns):
         if column.null_count and column.type in nullable:

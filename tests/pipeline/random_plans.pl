@@ -89,6 +89,7 @@ random_step(Depth, Source, Steps) :-
                     [group_by_key, Filter, map_values(Reducer)],
                     [group_by_key, map_values(Reducer)],
                     [join(Other), Side, map_values(fingerprint), take(150)],
+                    [left_join(Other), take(150), map_values(fingerprint)],
                     [join(Other), map(swap), reduce_by_key(fingerprint)],
                     [distinct, map(swap), join(Other), take(150), map_values(fingerprint)],
                     [distinct, map(swap), cogroup(Other), map_values(fingerprint)],

@@ -34,6 +34,10 @@ step(M, join(Data), In, Out) =>
     items(M, Data, Other),
     findall(K-(L-R), ( member(K-L, In), member(K-R, Other) ), Matches),
     keysort(Matches, Out).
+step(M, left_join(Data), In, Out) =>
+    items(M, Data, Other),
+    findall(K-(L-R), ( member(K-L, In), ( member(K-R, Other) *-> true ; R = @(none) ) ), Matches),
+    keysort(Matches, Out).
 step(M, cogroup(Data), In, Out) =>
     items(M, Data, Other),
     findall(K, ( member(K-_, In) ; member(K-_, Other) ), Keys0),

@@ -28,7 +28,6 @@ options([predict], [background]).
 options([table, csv], [columns, types, nulls, decimal, encoding, functor]).
 options([table, csv], [header, separator, skip_lines, match_arity, ignore_quotes, strip, convert]).
 options([table], [format]).
-options([save], [format, columns]).
 options([init_interface], [processes, hosts, workers]).
 
 %!  option_names(+Interface:atom, -Names:list(atom)) is det.

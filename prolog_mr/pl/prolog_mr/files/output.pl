@@ -1,41 +1,49 @@
 :- module(prolog_mr_output,
           [ with_output_directory/4,    % +Directory, -Staging, :Goal, -Files
-            write_part/3                % +Staging, +Index, :Reader
+            write_part/3,               % +Staging, +Index, :Reader
+            write_table/4               % +Staging, +Format, +Columns, :Reader
           ]).
 :- autoload(library(apply), [include/3, maplist/3]).
 :- autoload(library(error), [must_be/2, type_error/2]).
 :- autoload(library(filesex),
             [delete_directory_and_contents/1, directory_file_path/3, make_directory_path/1]).
 :- autoload(library(lists), [member/2, subtract/3]).
+:- autoload('../python/values', [to_python/2]).
+:- autoload(tables, [tables_call/3]).
 :- use_module('../base/wire', [can_travel/1]).
 :- use_module(paths, [output_path/2]).
 
 :- meta_predicate
     with_output_directory(+, -, 0, -),
-    write_part(+, +, 1).
+    write_part(+, +, 1),
+    write_table(+, +, +, 1).
 
 /** <module> A directory of part files that changes only when a job has succeeded
 
 Workers write into a hidden directory inside the target, so publishing is a matter of renaming. The
-caller removes that directory whatever happens, even to the worker processes.
+caller removes that directory whatever happens, even to the worker processes. It holds a lock on a
+file in there, so that the next save can tell the directory of a caller that was killed.
 */
+
+:- dynamic in_use/1.                    % Staging. A lock does not keep out its own process.
 
 %!  with_output_directory(+Directory, -Staging:atom, :Goal, -Files:list(atom)) is semidet.
 %
 %   Call Goal once, to write parts into Staging. If it succeeds, they replace all the part files of
-%   Directory, and Files are their paths in order. Other files in Directory are never touched. If
-%   Goal fails or throws, Directory stays as it was.
+%   their format in Directory, and Files are their paths in order. Other files in Directory are
+%   never touched. If Goal fails or throws, Directory stays as it was.
 
 with_output_directory(Directory, Staging, Goal, Files) :-
     output_path(Directory, Target),
     setup_call_cleanup(
-        make_staging(Target, Staging, Existed),
+        with_mutex(prolog_mr_output, make_staging(Target, Staging, Lock, Existed)),
         ( once(Goal), sig_atomic(publish(Staging, Target, Files)) ),
-        remove_staging(Target, Staging, Existed, Files)).
+        remove_staging(Target, Staging, Lock, Existed, Files)).
 
-make_staging(Target, Staging, Existed) :-
+make_staging(Target, Staging, Lock, Existed) :-
     (   exists_directory(Target)
-    ->  Existed = true
+    ->  Existed = true,
+        clear_abandoned(Target)
     ;   Existed = false,
         make_directory_path(Target)
     ),
@@ -44,10 +52,30 @@ make_staging(Target, Staging, Existed) :-
     get_time(Now),
     format(atom(Name), '.staging-~0f-~d-~d', [Now, Pid, Count]),
     directory_file_path(Target, Name, Staging),
-    make_directory(Staging).
+    make_directory(Staging),
+    assertz(in_use(Staging)),
+    catch(lock(Staging, Lock), error(_, _), open_null_stream(Lock)).    % Some disks have no locks.
 
-remove_staging(Target, Staging, Existed, Files) :-
-    delete_directory_and_contents(Staging),
+lock(Staging, Lock) :-
+    directory_file_path(Staging, lock, File),
+    open(File, append, Lock, [lock(write), wait(false)]).
+
+clear_abandoned(Target) :-
+    directory_files(Target, Names),
+    forall(( member(Name, Names),
+             wildcard_match('.staging-[0-9]*-[0-9]*-[0-9]*', Name),
+             directory_file_path(Target, Name, Staging),
+             \+ in_use(Staging),
+             catch(lock(Staging, Lock), error(_, _), fail)
+           ),
+           ( close(Lock), delete_directory_and_contents(Staging) )).
+
+remove_staging(Target, Staging, Lock, Existed, Files) :-
+    with_mutex(prolog_mr_output,
+               (   close(Lock),
+                   retractall(in_use(Staging)),
+                   delete_directory_and_contents(Staging)
+               )),
     (   Existed == false,
         var(Files),
         directory_files(Target, [_, _])
@@ -56,8 +84,12 @@ remove_staging(Target, Staging, Existed, Files) :-
     ).
 
 publish(Staging, Target, Files) :-
-    part_names(Target, Old),
-    part_names(Staging, New),
+    part_names(Staging, *, New),
+    (   New = [First|_]
+    ->  file_name_extension(_, Format, First)
+    ;   Format = pl
+    ),
+    part_names(Target, Format, Old),
     maplist(directory_file_path(Staging), New, Staged),
     maplist(directory_file_path(Target), New, Published),
     maplist(rename_file, Staged, Published),
@@ -65,10 +97,23 @@ publish(Staging, Target, Files) :-
     forall(member(Name, Stale), ( directory_file_path(Target, Name, File), delete_file(File) )),
     Files = Published.
 
-part_names(Directory, Names) :-
+part_names(Directory, Extension, Names) :-
     directory_files(Directory, All),
-    include(wildcard_match('part-[0-9][0-9][0-9][0-9][0-9].pl'), All, Parts),
+    atom_concat('part-[0-9][0-9][0-9][0-9][0-9].', Extension, Pattern),
+    include(wildcard_match(Pattern), All, Parts),
     sort(Parts, Names).
+
+%!  write_table(+Staging, +Format:oneof([csv,jsonl,parquet]), +Columns, :Reader) is det.
+%
+%   As write_part/3, for the rows of a table. Columns are their names, or `@(none)`.
+
+write_table(Staging, Format, Columns, Reader) :-
+    directory_file_path(Staging, spool, Spool),
+    make_directory(Spool),
+    forall(( call(Reader, Items), Items \== [] ),
+           ( to_python(Items, Rows), tables_call(writing:add(Spool, Rows, Columns), _, []) )),
+    format(atom(File), '~w/part-00000.~w', [Staging, Format]),
+    tables_call(writing:finish(Spool, File, Format, Columns), _, []).
 
 %!  write_part(+Staging, +Index:between(0,99999), :Reader) is det.
 %

@@ -25,6 +25,7 @@
 :- use_module('plan/list_data', [forget_last_list/0]).
 :- use_module('plan/plan', [fragment_plan/2, steps_plan/5]).
 :- use_module('plan/reuse', [forget_keys/0]).
+:- use_module('run/tally', [with_tally/4]).
 :- use_module('run/runner', [prepare/3, run_prepared/4]).
 :- autoload('history/replay', [replay/3]).
 :- autoload('history/saved', [save_graph/3, saved_version/2]).
@@ -102,7 +103,7 @@ stream_item(Id, Item) :-
 %
 %   Print the plan before and after optimisation. Besides a pipeline's options:
 %
-%     - run(+Boolean): run it too, and show the rows and time of each stage
+%     - run(+Boolean): run it too, and show the time of each stage and the rows after each step
 %     - html(+File): also write the page, with the timeline of this run or else
 %       of the plan's latest recorded one
 %     - text(-String): in place of printing
@@ -140,8 +141,14 @@ explanation(Data, Steps, Options, Plan, Report) :-
     option(run(Run), Options, false),
     must_be(boolean, Run),
     (   Run == true
-    ->  run_prepared(Prepared, _, Outcome, Stages),
-        run_report(Prepared, Outcome, Stages, Report)
+    ->  get_dict(options, Prepared, Given),
+        with_tally(Given, Counting,
+                   (   put_dict(options, Prepared, Counting, Tallied),
+                       run_prepared(Tallied, _, Outcome, Stages)
+                   ),
+                   Rows),
+        run_report(Prepared, Outcome, Stages, Plain),
+        put_dict(rows, Plain, Rows, Report)
     ;   Report = @(none)
     ).
 

@@ -57,7 +57,7 @@ input_change(Inputs, Files, added(Path)) :-
 %   A save is checked without writing: it hashes its items as a stream does.
 result_hash(Nodes0, Options, Hash) :-
     once(append(Earlier, [node(Id, Ending, Inputs, Step)], Nodes0)),
-    (   memberchk(Ending, [stream, save(_)])
+    (   memberchk(Ending, [stream, save(_), save(_, _, _)])
     ->  append(Earlier, [node(Id, stream, Inputs, Step)], Nodes),
         prepare(plan(Nodes, []), Options, Prepared),
         stream_digest(Prepared, Hash)

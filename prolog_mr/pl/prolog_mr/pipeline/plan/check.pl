@@ -127,6 +127,9 @@ output_type(reduce(_, _), [Item], Takes, Gives, Type) =>
 output_type(join, Items, _, _, Type) =>
     matching_keys(Items, Key, Left, Right),
     Type = Key-(Left-Right).
+output_type(left_join, Items, _, _, Type) =>
+    matching_keys(Items, Key, Left, _),
+    Type = Key-(Left-any).
 output_type(cogroup, Items, _, _, Type) =>
     matching_keys(Items, Key, Left, Right),
     Type = Key-(list(Left)-list(Right)).

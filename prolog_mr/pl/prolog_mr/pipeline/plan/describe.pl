@@ -77,9 +77,11 @@ note(fused(Steps), Note) :-
 note(prefilter(_, _, _), 'filter moved ahead of a shuffle').
 note(python(Op), Note) :-
     note(Op, Note).
-note(local(join), 'no shuffle if the right side is small').
-note(local(Op), 'aggregated locally first') :-
-    Op \== join.
+note(local(Op), Note) :-
+    (   memberchk(Op, [join, left_join])
+    ->  Note = 'no shuffle if the right side is small'
+    ;   Note = 'aggregated locally first'
+    ).
 note(cache(_, shared), 'cached: read more than once').
 note(cache(_, loop), 'cached: earlier runs computed it too').
 

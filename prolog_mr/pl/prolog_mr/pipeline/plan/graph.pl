@@ -28,10 +28,12 @@ An Op that calls a user's goal has it, module-qualified, as first argument.
   - narrow: map(G, OnFailure), map_values(G, OnFailure), filter(G),
     filter_keys(G), flat_map(G), keys, values, type, and `simplified`, which
     gives Python's dicts and numbers to a Prolog caller as its own
-  - wide: group_by_key, reduce_by_key(G, Partial), join, cogroup, intersection,
-    distinct, sort, sort_by(G), top(N), top_by(G, N), sample(Fraction, Seed)
+  - wide: group_by_key, reduce_by_key(G, Partial), join, left_join, cogroup,
+    intersection, distinct, sort, sort_by(G), top(N), top_by(G, N),
+    sample(Fraction, Seed)
   - other: union, take(N), cache
-  - ending: collect, stream, count, reduce(G, Partial), save(Dir)
+  - ending: collect, stream, count, reduce(G, Partial), save(Dir),
+    save(Dir, Format, Columns)
 
 Partial is `[]` or [partial(Boolean)]. In python(Op), the wide Op compares keys
 as Python does.

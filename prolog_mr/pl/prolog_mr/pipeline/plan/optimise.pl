@@ -101,10 +101,10 @@ combines(reduce(Goal, Partial)) =>
 combines(Op) =>
     memberchk(Op, [distinct, top(_), top_by(_, _)]).
 
-broadcast(_, node(Id, join, Inputs, Step), Node) =>
-    Node = node(Id, local(join), Inputs, Step).
-broadcast(_, node(Id, python(join), Inputs, Step), Node) =>
-    Node = node(Id, python(local(join)), Inputs, Step).
+broadcast(_, node(Id, Join, Inputs, Step), Node), memberchk(Join, [join, left_join]) =>
+    Node = node(Id, local(Join), Inputs, Step).
+broadcast(_, node(Id, python(Join), Inputs, Step), Node), memberchk(Join, [join, left_join]) =>
+    Node = node(Id, python(local(Join)), Inputs, Step).
 broadcast(_, Node0, Node) =>
     Node = Node0.
 

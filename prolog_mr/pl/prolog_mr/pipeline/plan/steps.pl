@@ -1,7 +1,7 @@
 :- module(prolog_mr_steps,
           [ step_op/6                   % +Module, +Step, +Defaults, -Op, -Others, -Takes-Gives
           ]).
-:- use_module(library(apply), [maplist/2]).
+:- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3]).
 :- use_module(library(option), [option/2, option/3]).
@@ -60,6 +60,7 @@ op(reduce_by_key(G), M, Options, reduce_by_key(Goal, Partial), []) :-
     closure(M, G, Goal),
     partial(Goal, Options, Partial).
 op(join(Data), _, _, join, [Data]).
+op(left_join(Data), _, _, left_join, [Data]).
 op(cogroup(Data), _, _, cogroup, [Data]).
 op(union(Data), _, _, union, [Data]).
 op(intersection(Data), _, _, intersection, [Data]).
@@ -87,8 +88,20 @@ op(count, _, _, count, []).
 op(reduce(G), M, Options, reduce(Goal, Partial), []) :-
     closure(M, G, Goal),
     partial(Goal, Options, Partial).
-op(save(Dir), _, _, save(Absolute), []) :-
-    output_path(Dir, Absolute).
+op(save(Dir), _, Options, Op, []) :-
+    output_path(Dir, Absolute),
+    (   option(format(Format), Options)
+    ->  must_be(oneof([csv, jsonl, parquet]), Format),
+        (   option(columns(Names), Options)
+        ->  must_be(list(text), Names),
+            maplist(atom_string, Columns, Names)
+        ;   Columns = @(none)
+        ),
+        Op = save(Absolute, Format, Columns)
+    ;   option(columns(_), Options)
+    ->  throw(error(existence_error(option, format), context(_, 'columns are for a table')))
+    ;   Op = save(Absolute)
+    ).
 
 %   The copy keeps the variables of one step's lambda apart from another's.
 closure(Module0, Goal0, Module:Goal) :-
@@ -124,6 +137,8 @@ step_option(map, on_failure(_)).
 step_option(map_values, on_failure(_)).
 step_option(reduce_by_key, partial(_)).
 step_option(reduce, partial(_)).
+step_option(save, format(_)).
+step_option(save, columns(_)).
 step_option(top, by(_)).
 step_option(sample, seed(_)).
 

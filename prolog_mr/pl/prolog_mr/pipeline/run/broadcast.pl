@@ -1,6 +1,6 @@
 :- module(prolog_mr_broadcast,
-          [ small_side/5,               % +Run, +Path, +Branches0, -Branches, -Table
-            probed/4                    % +Path, +Table, +Left, -Branch
+          [ small_side/5,               % +Run, +Step, +Branches0, -Branches, -Table
+            probed/4                    % +Step, +Table, +Left, -Branch
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, append/3]).
@@ -21,15 +21,15 @@ has several values.
 
 small_bytes(500_000).
 
-%!  small_side(+Run, +Path, +Branches0, -Branches, -Table) is det.
+%!  small_side(+Run, +Step, +Branches0, -Branches, -Table) is det.
 %
-%   Compute the right side of a join. Table holds it, or is `none`, and then
+%   Compute the right side of the Step Path-Join. Table holds it, or is `none`, and then
 %   Branches give its items.
 
-small_side(Run, Path, Branches0, Branches, Table) :-
+small_side(Run, Path-Join, Branches0, Branches, Table) :-
     new_store(Run, spill, Store),
-    maplist(add_ops([Path-pair(join, plain)]), Branches0, Checked),
-    maplist(held_branch(Run, Store, join), Checked, Held, BlockLists),
+    maplist(add_ops([Path-pair(Join, plain)]), Branches0, Checked),
+    maplist(held_branch(Run, Store, Join), Checked, Held, BlockLists),
     append(BlockLists, Blocks),
     blocks_bytes(Blocks, Bytes),
     small_bytes(Small),
@@ -38,7 +38,7 @@ small_side(Run, Path, Branches0, Branches, Table) :-
     ->  maplist(fetched, Held, Lists),
         append(Lists, Pairs),
         release(Run, [Close]),
-        Branches = [branch(join, Pairs, position, [], [])],
+        Branches = [branch(Join, Pairs, position, [], [])],
         pairs_table(Pairs, Table)
     ;   maplist(closed_by(Close), Held, Branches),
         Table = none
@@ -80,14 +80,14 @@ insert(Slots, Size, Key-Values) :-
     arg(Slot, Slots, Others),
     setarg(Slot, Slots, [Key-Values|Others]).
 
-%!  probed(+Path, +Table, +Left, -Branch) is det.
+%!  probed(+Step, +Table, +Left, -Branch) is det.
 %
 %   Branch is the join of the branch Left with Table.
 
-probed(Path, Table, branch(From, Data, Order, Ops, Closes),
+probed(Path-Join, Table, branch(From, Data, Order, Ops, Closes),
        branch(From, Data, joined(Order, Before), [], Closes)) :-
     (   Order == position
     ->  Wrap = plain
     ;   Wrap = tagged
     ),
-    append(Ops, [Path-pair(join, plain), Path-probe(Table, Wrap)], Before).
+    append(Ops, [Path-pair(Join, plain), Path-probe(Join, Table, Wrap)], Before).

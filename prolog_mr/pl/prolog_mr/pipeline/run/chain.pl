@@ -36,8 +36,8 @@ chain_goal([At-Op|Ops], In, Out, Tag, (First, Rest), Solutions) -->
     { multiplies(Op) -> Solutions = many ; Solutions = Later }.
 
 multiplies(flat_map(_)).
-multiplies(matches).
-multiplies(probe(table(_, many), _)).
+multiplies(matches(_)).
+multiplies(probe(_, table(_, many), _)).
 
 op_goal(map(G, OnFailure), At, In, Out, _, ( Call -> true ; Failed )) -->
     call_goal(G, [In, Out], Call),
@@ -61,6 +61,8 @@ op_goal(type, _, Item, Item, _, true) -->
     [].
 op_goal(simplified, _, In, Out, _, prolog_mr_seals:simplified(In, Out)) -->
     [].
+op_goal(tally(_, Counter), _, Item, Item, _, prolog_mr_chain:count(Own)) -->
+    [Own=Counter].
 op_goal(own(G), _, In, Out, _, Call) -->
     call_goal(G, [In, Out], Call).
 op_goal(prefilter(G, Focus, Guard), _, Item, Item, _, \+ ( Fits, Rejected )) -->
@@ -70,7 +72,8 @@ op_goal(prefilter(G, Focus, Guard), _, Item, Item, _, \+ ( Fits, Rejected )) -->
     call_goal(G, [Argument], Call).
 
 % Looking up in the table of broadcast.pl. Gives Tag-Match, for `retag`.
-op_goal(probe(table(Table, Solutions), Wrap), At, In, Place-(Key-(Left-Right)), Tag, Goal) -->
+op_goal(probe(Join, table(Table, Solutions), Wrap), At, In, Place-(Key-(Left-Right)), Tag,
+        Goal) -->
     [Slots=Table, Size=Arity, Where=At],
     { functor(Table, _, Arity),
       (   Wrap == plain
@@ -81,6 +84,7 @@ op_goal(probe(table(Table, Solutions), Wrap), At, In, Place-(Key-(Left-Right)), 
       ->  Each = (Rights = [Right])
       ;   Each = lists:member(Right, Rights)
       ),
+      unmatched(Join, Rights, Unmatched),
       Goal = ( In = Key-Left,
                term_hash(Key, Hash),
                (   nonvar(Hash)
@@ -91,6 +95,8 @@ op_goal(probe(table(Table, Solutions), Wrap), At, In, Place-(Key-(Left-Right)), 
                (   Groups = [Key-Rights|_]
                ->  true
                ;   memberchk(Key-Rights, Groups)
+               ->  true
+               ;   Unmatched
                ),
                Each
              )
@@ -121,8 +127,12 @@ op_goal(finish(Finish, _), At, In, Key-Value, _, ( In = Key-Values, ( Call -> tr
     on_failure(error, At, In, Failed).
 op_goal(sides(Left, Right), _, In, Key-Sides, _, ( In = Key-Values, Split )) -->
     { Split = prolog_mr_chain:sides(Values, Left, Right, Sides) }.
-op_goal(matches, _, In, Key-(Left-Right), _, ( In = Key-(Lefts-Rights), Each )) -->
-    { Each = prolog_mr_chain:match(Lefts, Rights, Left, Right) }.
+op_goal(matches(Join), _, In, Key-(Left-Right), _, ( In = Key-(Lefts-Found), Each )) -->
+    { unmatched(Join, Rights, Unmatched),
+      Each = ( ( Found == [] -> Unmatched ; Rights = Found ),
+               prolog_mr_chain:match(Lefts, Rights, Left, Right)
+             )
+    }.
 op_goal(in_both, _, In, Key, _, ( In = Key-Marks, memberchk(l, Marks), memberchk(r, Marks) )) -->
     [].
 op_goal(first, _, In, Key, _, In = Key-_) -->
@@ -132,6 +142,9 @@ op_goal(second, _, In, Value, _, In = _-Value) -->
 op_goal(sampled(Fraction, Seed), _, In, Item, _, ( In = Index-Item, Chosen )) -->
     [F=Fraction, S=Seed],
     { Chosen = prolog_mr_chain:chosen(S, Index, F) }.
+
+unmatched(join, _, fail).
+unmatched(left_join, Rights, Rights = [@(none)]).
 
 call_goal(Closure, Arguments, Goal, Bindings, Tail) :-
     closure_call(Closure, Arguments, Own, Goal),
@@ -179,7 +192,12 @@ guard(numbers, Value, ( number(Value), abs(Value) < 1.0e150 )).
                  *     CALLED BY THE CHAINS     *
                  *******************************/
 
-:- public in_order/2, sides/4, match/4, chosen/3.
+:- public count/1, in_order/2, sides/4, match/4, chosen/3.
+
+count(Counter) :-
+    arg(1, Counter, Count),
+    Next is Count + 1,
+    nb_setarg(1, Counter, Next).
 
 in_order(Tagged, Values) :-
     keysort(Tagged, Sorted),
@@ -207,8 +225,7 @@ side_in_order(tagged, Tagged, Values) :-
 match(Lefts, Rights, Left, Right) :-
     (   Rights = [Right]
     ->  member(Left, Lefts)
-    ;   Rights \== [],
-        member(Left, Lefts),
+    ;   member(Left, Lefts),
         member(Right, Rights)
     ).
 

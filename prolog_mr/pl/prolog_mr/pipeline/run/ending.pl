@@ -7,7 +7,7 @@
 :- use_module('../../base/digest', [digest_add/3, digest_end/2, digest_start/1]).
 :- use_module(run).
 :- use_module('../plan/wording', [step_failed/2]).
-:- autoload('../../files/output', [with_output_directory/4, write_part/3]).
+:- autoload('../../files/output', [with_output_directory/4, write_part/3, write_table/4]).
 :- autoload('../../shuffle/combiner', [with_combiner/5]).
 :- autoload('../../python/seals', [simplified/2]).
 :- autoload(cursor, [cursor_items/3, open_cursor/5]).
@@ -30,12 +30,16 @@ ending(local(reduce(Goal, Partial)), Run, Path, Branches, Value, _) =>
     with_combiner(Goal, Partial, Combiner, Finish,
                   reduced(Combiner, Finish, Run, Path-reduce(Goal, Partial), Branches, Value)).
 ending(save(Directory), Run, _, Branches, Files, Digest) =>
-    open_cursor(Run, save(Directory), Branches, 0x40000, Cursor),
+    saved(save(Directory), Staging, write_part(Staging, 0), Run, Branches, Files, Digest).
+ending(Op, Run, _, Branches, Files, Digest), Op = save(_, Format, Columns) =>
+    saved(Op, Staging, write_table(Staging, Format, Columns), Run, Branches, Files, Digest).
+
+saved(Op, Staging, Write, Run, Branches, Files, Digest) :-
+    arg(1, Op, Directory),
+    open_cursor(Run, Op, Branches, 0x40000, Cursor),
     digest_start(Empty),
     Sum = sum(Empty),
-    with_output_directory(Directory, Staging,
-                          write_part(Staging, 0, next_items(Run, Cursor, Sum)),
-                          Files),
+    with_output_directory(Directory, Staging, call(Write, next_items(Run, Op, Cursor, Sum)), Files),
     arg(1, Sum, Whole),
     digest_end(Whole, Digest).
 
@@ -80,13 +84,14 @@ slice_reducer(exact(_), _, integers).
 slice_reducer(partial(_), Branches, any) :-
     forall(member(Branch, Branches), arg(3, Branch, position)).
 
-next_items(Run, Cursor, Sum, Terms) :-
+next_items(Run, Op, Cursor, Sum, Terms) :-
     repeat,
     (   cursor_items(Run, Cursor, Items)
     ->  arg(1, Sum, Digest0),
         digest_add(Items, Digest0, Digest),
         nb_setarg(1, Sum, Digest),
-        (   Run = run(_, _, [sealed(true)|_])
+        (   Op = save(_),
+            Run = run(_, _, [sealed(true)|_])
         ->  maplist(simplified, Items, Terms)
         ;   Terms = Items
         )

@@ -9,6 +9,7 @@
 :- use_module(cache, [cached/3, fill_cache/5, lend/5]).
 :- use_module('../plan/graph', [node_consumers/2, node_index/2, op_kind/2]).
 :- use_module('../plan/list_data', [held_items/2]).
+:- use_module(tally, [tallied_ops/4]).
 :- use_module(run).
 :- use_module(ending, [ending/6]).
 :- autoload('../../files/parts', [file_parts/3]).
@@ -49,7 +50,18 @@ value(Context, Id, Branches) :-
     get_assoc(Id, Index, Node),
     Node = node(_, Op, _, _),
     op_kind(Op, Kind),
-    node_value(Kind, Node, Context, Branches).
+    node_value(Kind, Node, Context, Branches0),
+    (   Op = fused(_)
+    ->  Branches = Branches0
+    ;   tally_after(Context, []-Op, Ops),
+        maplist(add_ops(Ops), Branches0, Branches)
+    ).
+
+tally_after(context(run(_, _, Options), _, _, _), Path-Op, Ops) :-
+    tallied_ops(Options, Path, Op, Ops).
+
+with_tally(Context, Link, [Link|Tally]) :-
+    tally_after(Context, Link, Tally).
 
 node_value(source, node(Id, source(Source), _, _), Context, Branches) =>
     source_data(Source, Id, Context, Data),
@@ -64,7 +76,9 @@ node_value(narrow, node(_, Op, [Input], step(Path, _, _)), Context, Branches) =>
     maplist(add_ops([Path-Op]), Branches1, Branches).
 node_value(_, node(_, fused(Ops), [Input], _), Context, Branches) =>
     value(Context, Input, Branches0),
-    maplist(add_ops(Ops), Branches0, Branches).
+    maplist(with_tally(Context), Ops, Nested),
+    append(Nested, Tallied),
+    maplist(add_ops(Tallied), Branches0, Branches).
 node_value(_, node(_, union, Inputs, _), Context, Branches) =>
     maplist(value(Context), Inputs, Sides),
     append(Sides, Branches).

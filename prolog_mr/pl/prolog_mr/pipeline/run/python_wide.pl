@@ -62,10 +62,10 @@ python_wide(cogroup, _, Run, Path, Inputs, Branches) =>
 python_wide(intersection, _, Run, Path, Inputs, Branches) =>
     cogrouped([as_key([])], Run, Path, Inputs, Groups),
     then([own(in_both)], Path, Groups, Branches).
-python_wide(join, Where, Run, Path, [Left0, Right0], Branches) =>
-    then([pair(join, plain), own(rekeyed)], Path, Left0, Left),
-    then([pair(join, plain), own(with_key(equality))], Path, Right0, Right),
-    memberchk(Where-Join, [local-local(join), whole-join]),
+python_wide(Op, Where, Run, Path, [Left0, Right0], Branches) =>      % join or left_join
+    then([pair(Op, plain), own(rekeyed)], Path, Left0, Left),
+    then([pair(Op, plain), own(with_key(equality))], Path, Right0, Right),
+    memberchk(Where-Join, [local-local(Op), whole-Op]),
     wide(Join, Run, Path, [Left, Right], Matches),
     then([own(rejoined)], Path, Matches, Branches).
 python_wide(Op, Where, Run, Path, [Input], Branches) =>

@@ -24,6 +24,8 @@
 :- use_module('../../base/origin', [error_origin/2]).
 :- use_module('../plan/graph', [op_goal/3, op_with_goal/3]).
 :- use_module(stage, []).
+:- use_module(stage, [add_counts/3]).
+:- use_module(tally, [note_counts/1]).
 :- use_module(trace, [job_stage/7]).
 :- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload('../../python/seals', [opened_closure/2]).
@@ -104,12 +106,20 @@ run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) =>
     run_job(Communicator, prolog_mr_stage:stage(StageOrder, Chain, Sink), Data, Options, Values),
     get_time(End),
     pairs_keys_values(Values, Counts, Lists),
-    sum_list(Counts, Rows),
+    rows_counted(Chain, Counts, Rows),
     job_stage(From, Ops, To, Rows, Start-End, Events, Stage),
     assertz(logged(Id, Stage)),
     (   Sink == count
     ->  Payloads = Rows
     ;   append(Lists, Payloads)
+    ).
+
+rows_counted(Chain, Counts, Rows) :-
+    findall(Place, member(_-tally(Place, _), Chain), Places),
+    foldl(add_counts, Counts, [0], [Rows|Sums]),
+    (   pairs_keys_values(Tallies, Places, Sums)
+    ->  note_counts(Tallies)
+    ;   true                            % There was no slice.
     ).
 
 sink_option(shuffle(_, _), Option) => Option = posts(true).
@@ -150,7 +160,7 @@ opened_goal(run(_, _, Options), Goal, Opened) :-
 written(finish(_, Op), Written) => Written = Op.
 written(keyed_by(_, Op, _), Written) => Written = Op.
 written(pair(Op, _), Written) => Written = Op.
-written(probe(_, _), Written) => Written = join.
+written(probe(Join, _, _), Written) => Written = Join.
 written(Op, Written) => Written = Op.
 
 op_need(_-Op, Needs, Tail) :-

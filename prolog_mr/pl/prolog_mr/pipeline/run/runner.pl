@@ -16,6 +16,7 @@
 :- use_module('../plan/plan', [seals_values/1]).
 :- use_module('../plan/reuse', [remember_keys/1]).
 :- use_module(run, [new_run_id/1, release_all/1, take_stages/2]).
+:- use_module(tally, [restart_tally/1]).
 :- use_module('../history/versions', [graph_program/3]).
 
 /** <module> From a plan to its result
@@ -81,7 +82,8 @@ run_prepared(Prepared, Result, Outcome, Stages) :-
 
 %   After a loss of processes this starts again, with nothing of the last attempt.
 attempt(Run, Plan, Result, Digest) :-
-    arg(1, Run, Id),
+    Run = run(Id, _, Options),
+    restart_tally(Options),
     take_stages(Id, _),
     call_cleanup(once(execute(Run, Plan, Result, Digest)), release_all(Id)).
 

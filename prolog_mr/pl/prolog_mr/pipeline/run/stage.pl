@@ -1,8 +1,9 @@
 :- module(prolog_mr_stage,
-          [ greatest/4                  % +By, +N, +Items, -Greatest
+          [ add_counts/3,               % +Counts1, +Counts2, -Counts
+            greatest/4                  % +By, +N, +Items, -Greatest
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
-:- use_module(library(lists), [append/3]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(chain, [chain_goal//6]).
 :- autoload('../../job/reducers', [reduce/3]).
@@ -16,8 +17,8 @@
 
 The task stage(Order, Ops, Sink) passes each item through the chain Ops and
 into Sink. Order is explained in run.pl; for a chain that calls Python it is
-python(Salt, Order), as in python_chain.pl. The value of a slice is Rows-Payload,
-Rows being the number of items that reached the sink.
+python(Salt, Order), as in python_chain.pl. The value of a slice is Counts-Payload.
+Counts has the number of items that reached the sink, and then each tally of Ops.
 
 | Sink                   | Payload |
 |------------------------|---------|
@@ -94,16 +95,22 @@ task_open(stage(_, _, batches(_, Base, _)), Position, State) =>
 task_open(_, _, State) =>
     State = Items-Items.
 
-task_close(stage(_, _, shuffle(_, _)), _-Rows, Value) =>
+task_close(stage(_, Ops, Sink), State, [Rows|Tallies]-Payload) :-
+    sink_close(Sink, State, Rows-Payload),
+    findall(Count,
+            ( member(_-tally(_, Counter), Ops), arg(1, Counter, Count), nb_setarg(1, Counter, 0) ),
+            Tallies).
+
+sink_close(shuffle(_, _), _-Rows, Value) =>
     Value = Rows-[].
-task_close(stage(_, _, batches(Shuffle, _, How)), from(Place, Pairs)-Tail, Value) =>
+sink_close(batches(Shuffle, _, How), from(Place, Pairs)-Tail, Value) =>
     Tail = [],
     length(Pairs, Rows),
     keysort(Pairs, Sorted),
     batch(How, Sorted, Batch),
     shuffle_add(Shuffle, Place, Batch),
     Value = Rows-[].
-task_close(stage(_, _, Sink), Items-Tail, Value) =>
+sink_close(Sink, Items-Tail, Value) =>
     Tail = [],
     length(Items, Rows),
     payload(Sink, Items, Payload),
@@ -180,10 +187,19 @@ greatest(key, N, Items, Greatest) =>
     sort(1, @>=, InOrder, Sorted),
     prefix_of(N, Sorted, Greatest).
 
+%!  add_counts(+Counts1:list, +Counts2:list, -Counts:list) is det.
+
+add_counts([A|As], [B|Bs], Counts) =>
+    Sum is A + B,
+    Counts = [Sum|Sums],
+    add_counts(As, Bs, Sums).
+add_counts(As, Bs, Counts) =>
+    append(As, Bs, Counts).
+
 :- public merge_greatest/5.
 
-merge_greatest(By, N, Rows1-Earlier, Rows2-Later, Rows-Greatest) :-
-    Rows is Rows1 + Rows2,
+merge_greatest(By, N, Counts1-Earlier, Counts2-Later, Counts-Greatest) :-
+    add_counts(Counts1, Counts2, Counts),
     append(Earlier, Later, Both),
     greatest(By, N, Both, Greatest).
 

@@ -20,7 +20,10 @@
 job_stage(From, Ops, To, RowsOut, Start-End, Events,
           stage(Label, RowsIn, RowsOut, Start, End, Slices, Steals)) :-
     convlist(shown, Ops, Steps),
-    append([From|Steps], [To], Shown),
+    (   memberchk(_-matches(From), Ops)
+    ->  append(Steps, [To], Shown)
+    ;   append([From|Steps], [To], Shown)
+    ),
     maplist(op_label, Shown, Labels),
     atomic_list_concat(Labels, ' -> ', Atom),
     atom_string(Atom, Label),
@@ -33,7 +36,8 @@ job_stage(From, Ops, To, RowsOut, Start-End, Events,
     foldl(add_items, Slices, 0, RowsIn),
     findall(-(Thief, Victim, Time), member(steal(Thief, Victim, Time), Events), Steals).
 
-shown(_-probe(_, _), Step) => Step = join.
+shown(_-probe(Join, _, _), Step) => Step =.. [Join, broadcast].
+shown(_-matches(Join), Step) => Step =.. [Join, shuffle].
 shown(_-Op, Step) => op_kind(Op, narrow), Step = Op.
 
 add_items(-(_, _, _, _, Items), Rows0, Rows) :-

@@ -42,19 +42,19 @@ wide(local(reduce_by_key(Goal, Partial)), Run, Path, [Input], Branches) =>
 wide(cogroup, Run, Path, Inputs, Branches) =>
     cogrouped(Run, Path, cogroup, Inputs, Groups),
     Branches = [Groups].
-wide(join, Run, Path, Inputs, Branches) =>
-    cogrouped(Run, Path, join, Inputs, Groups),
-    then([Path-matches], Groups, Branches).
-wide(local(join), Run, Path, [[Left], Right0], Branches) =>
-    small_side(Run, Path, Right0, Right, Table),
+wide(Join, Run, Path, Inputs, Branches), is_join(Join) =>
+    cogrouped(Run, Path, Join, Inputs, Groups),
+    then([Path-matches(Join)], Groups, Branches).
+wide(local(Join), Run, Path, [[Left], Right0], Branches), is_join(Join) =>
+    small_side(Run, Path-Join, Right0, Right, Table),
     (   Table == none
-    ->  wide(join, Run, Path, [[Left], Right], Branches),
+    ->  wide(Join, Run, Path, [[Left], Right], Branches),
         forall(member(branch(_, _, _, _, Closes), Right), release(Run, Closes))
-    ;   probed(Path, Table, Left, Branch),
+    ;   probed(Path-Join, Table, Left, Branch),
         Branches = [Branch]
     ).
-wide(local(join), Run, Path, Inputs, Branches) =>
-    wide(join, Run, Path, Inputs, Branches).
+wide(local(Join), Run, Path, Inputs, Branches), is_join(Join) =>
+    wide(Join, Run, Path, Inputs, Branches).
 wide(intersection, Run, Path, [Left, Right], Branches) =>
     maplist(add_ops([Path-as_key(l)]), Left, Lefts),
     maplist(add_ops([Path-as_key(r)]), Right, Rights),
@@ -91,6 +91,9 @@ wide(take(N), Run, _, [Input], Branches) =>
     Branches = [branch(take(N), Items, position, [], [])].
 wide(Op, Run, Path, [Input], Branches) =>
     top(Op, whole, Run, Path, Input, Branches).
+
+is_join(join).
+is_join(left_join).
 
 then(Ops, Branch0, [Branch]) :-
     add_ops(Ops, Branch0, Branch).
