@@ -145,9 +145,19 @@ class Span(Piece):
 
     def survey(self) -> dict[int, frozenset[str]]:
         found = dict.fromkeys(self.wanted, kinds.possible(self.options))
-        for cells, _ in self.cells():
+        for number, (cells, _) in enumerate(self.cells()):
+            if number == 0 and self.start is None:
+                self._refuse_heading(cells)
             found = {n: kinds.narrowed(found[n], cells[n]) for n in found}
         return found
+
+    def _refuse_heading(self, cells: dict[int, Any]) -> None:
+        """One more row of names or units would make text of every column."""
+        advice = "skip_lines(N)" if self.options.header else "header(true)"
+        for n, column in cells.items():
+            if kinds.is_headed(column):
+                cause = f"stands above numbers. If it is a name, pass {advice}"
+                self.blame(n, column[0].as_py(), f"{cause}; or else types([{n + 1}=text]).")
 
 
 def _converts(text: Any, kind: str, pattern: str | None) -> bool:

@@ -40,8 +40,9 @@ _OTHERS = {
 _NULLS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N"]
 _MISSING = "|".join(_NULLS).replace("\\", "\\\\")
 _PATTERNS = {kind: f" *({cell}|{_MISSING})? *" for kind, cell in (_NUMBERS | _OTHERS).items()}
-_PATTERNS["marked"] = rf" *({_NUMBERS['float']}|{_MISSING}|\?|-+|\.)? *"
-_PATTERNS["wordless"] = rf" *({_MISSING}|\?|-+|\.|nan|NaN|inf|Inf|Infinity)? *"
+_MARKS = r"\?|-+|\.|#DIV/0!|#VALUE!|#REF!|#NAME\?|#NUM!|#NULL!"
+_PATTERNS["marked"] = rf" *({_NUMBERS['float']}|{_MISSING}|{_MARKS})? *"
+_PATTERNS["wordless"] = rf" *({_MISSING}|{_MARKS}|nan|NaN|inf|Inf|Infinity)? *"
 _PATTERNS["without comma"] = "[^,]*"
 _NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "without comma"})
 _IMPLIED = {"integer": {"big", "without comma"}, "float": {"marked", "without comma"}}
@@ -95,6 +96,18 @@ def _exists(cells: Any, kind: str) -> bool:
         return False
 
 
+def is_headed(cells: Any) -> bool:
+    """The first is a word, and all the others are numbers."""
+    rest = cells[1:]
+    return (
+        len(rest) > 1
+        and _all(cells[:1], "[^0-9]*")
+        and not _all(cells[:1], "marked")
+        and _all(rest, "float")
+        and not _all(rest, "wordless")
+    )
+
+
 def decide(kinds: Collection[str], options: Options, separator: str) -> str | tuple[str, str]:
     """The column's kind. In doubt: a kind that some cell is not of, and the advice for that one."""
     if "wordless" in kinds:
@@ -112,7 +125,8 @@ def decide(kinds: Collection[str], options: Options, separator: str) -> str | tu
         return "float", "stands among numbers. If it means null, pass nulls([Text])"
     if options.decimal == "." and "grouped" in kinds:
         return "grouped"
-    if options.source == "csv" or options.decimal or "without comma" in kinds:
+    left_as_text = options.source == "csv" and (options.separator or separator != ";")
+    if left_as_text or options.decimal or "without comma" in kinds:
         return "text"
     if "comma" in kinds and "grouped" not in kinds and separator == ";":
         return "comma"

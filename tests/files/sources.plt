@@ -159,6 +159,7 @@ case("53.00,-0.50,0.0,1.5e-7,1e-05,2.5E+03,01.02,1.2.3,+1.5, 1.5,2026-01,1E10,1.
           '1E10', '1.0e999')]).
 case("5\" disk,3\"\nb,\"\"\"\"", [], [row('5" disk', '3"'), row(b, '"')]).
 case("a;1,5\n", [separator(;)], [row(a, '1,5')]).
+case("a;b\n1;1,5\n", [header(true)], [row(1, 1.5)]).
 case("a\t1\n", [separator(0'\t)], [row(a, 1)]).
 case("sep=;\na;b\n1;2", [header(true)], [row(1, 2)]).
 case("Report\n\na,b\n1,2", [skip_lines(2), header(true)], [row(1, 2)]).
@@ -201,6 +202,7 @@ bad("a;b|c\n1;2|3\n", [], 1, "separator(';')").
 bad("x;1,5\ny;2,5\n", [], 1, "separator(';')").
 bad("a,b\n1,2\n", [separator(;)], 1, "separator(',')").
 bad("a,b\n1,2\n3,?\n", [header(true)], 3, "nulls([").
+bad("a,b\n1,2\n3,4\n", [], 1, "header(true)").
 bad("Report\n1,2\n3,4\n", [header(true)], 2, "skip_lines(N)").
 bad("Report,\na,b\nc,d\n", [header(true)], 1, "skip_lines(N)").
 bad("a,b\n1,\"2\n3,4\n", [], 2, "never closed").

@@ -68,6 +68,8 @@ def test_the_type_comes_from_every_row_of_every_file(put):
         ("a,b\n" + "1,2\n" * 300 + "1,2,3\n", {}, r"a.csv:302:.*3 field.*\n.*match_arity"),
         ("a;b\n1;2\n3;4\n5\n", {}, r"a.csv:4:.*1 field"),
         ('a,b\n1,2\n3,"4\n5,6\n', {}, r"a.csv:3:.*never closed"),
+        ("a,b\n,kg\n1,2\n3,4\n", {}, r"a.csv:2: 'kg' .*skip_lines"),
+        ("a,b\n1,2\n3,#DIV/0!\n", {}, r"a.csv:3: '#DIV/0!' .*nulls"),
         ("a,b\n1,2\n3,?\n", {}, r"a.csv:3: '\?' in column 2 .*nulls"),
         ('a,b\n1,2\n3,"1,234"\n', {}, r"a.csv:3: '1,234' .*decimal"),
         ("a;b\n1;2\n3;1.234\n", {}, r"a.csv:3: '1.234' .*decimal"),
