@@ -4,6 +4,7 @@ DuckDB's own time stands beside each row that it can do, as the limit. Times cou
 contenders agree. `python -m benchmarks.tables [query] [apply] [jsonl] [load]` runs some rows.
 """
 
+import functools
 import importlib
 import json
 import multiprocessing
@@ -114,8 +115,9 @@ def query(team: Any, folder: Path, duck: Any) -> Row:
     paths = {name: str(folder / f"{name}.csv") for name in ("orders", "customers")}
 
     def ours() -> Any:
-        orders = team.dataset(prolog_mr.table(paths["orders"], columns=["customer", "amount"]))
-        countries = team.dataset(prolog_mr.table(paths["customers"])).map("customer_country")
+        read = functools.partial(prolog_mr.csv, header=True)
+        orders = team.dataset(read(paths["orders"], columns=["customer", "amount"]))
+        countries = team.dataset(read(paths["customers"])).map("customer_country")
         joined = orders.filter("large").map("by_customer").join(countries).map("by_country")
         return joined.reduce_by_key("sum_list").sort_by("falling").collect()
 

@@ -143,13 +143,15 @@ class Span(Piece):
         }
         return columns, list(map(len, rows)) if self.options.columns is None else None
 
-    def survey(self) -> dict[int, frozenset[str]]:
-        found = dict.fromkeys(self.wanted, kinds.possible(self.options))
-        for number, (cells, _) in enumerate(self.cells()):
+    def survey(self, known: dict[int, frozenset[str]]) -> dict[int, frozenset[str]]:
+        """The kinds that are left for each column. One that has none is text, and is not read."""
+        found = {n: left for n, left in known.items() if left}
+        batches = replace(self, wanted=list(found)).cells() if found else ()
+        for number, (cells, _) in enumerate(batches):
             if number == 0 and self.start is None:
                 self._refuse_heading(cells)
             found = {n: kinds.narrowed(found[n], cells[n]) for n in found}
-        return found
+        return known | found
 
     def _refuse_heading(self, cells: dict[int, Any]) -> None:
         """One more row of names or units would make text of every column."""
@@ -197,13 +199,13 @@ def plan(paths: list[str], selection: Selection, size: int) -> list[Piece]:
     ]
     decided = {n: selection.declared(n) for n in wanted or [0]}
     if open_columns := [n for n, kind in decided.items() if kind is None]:
-        surveyed = [replace(span, wanted=open_columns) for span in spans]
+        first = spans[0].survey(dict.fromkeys(open_columns, kinds.possible(options)))
         with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-            surveys = list(pool.map(Span.survey, surveyed))
+            surveys = [first, *pool.map(lambda span: span.survey(first), spans[1:])]
         for n in open_columns:
             common = frozenset.intersection(*(survey[n] for survey in surveys))
             kind = kinds.decide(common, options, tables[0].separator)
-            decided[n] = kind if isinstance(kind, str) else _doubt(surveyed, n, *kind), None
+            decided[n] = kind if isinstance(kind, str) else _doubt(spans, n, *kind), None
     return [replace(span, kinds=decided) for span in spans]  # type: ignore[arg-type]
 
 

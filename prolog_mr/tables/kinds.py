@@ -46,7 +46,7 @@ _PATTERNS["wordless"] = rf" *({_MISSING}|{_MARKS}|nan|NaN|inf|Inf|Infinity)? *"
 _PATTERNS["without comma"] = "[^,]*"
 _NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "without comma"})
 _IMPLIED = {"integer": {"big", "without comma"}, "float": {"marked", "without comma"}}
-_SHORT = " *(-?[0-9]{1,15})? *"
+_COUNTS = _NUMERIC - {"wordless"}
 
 _TYPES = {
     "integer": pa.int64(),
@@ -74,16 +74,23 @@ def _all(cells: Any, kind: str) -> bool:
 
 def narrowed(kinds: frozenset[str], cells: Any) -> frozenset[str]:
     """Those of `kinds` that all the cells are of."""
-    if kinds <= {"without comma"}:
-        return frozenset()
+    if not kinds or _are_counts(cells):
+        return kinds & _COUNTS
     cells = pc.unique(cells)
     kept: set[str] = set()
     for kind in _PATTERNS:
         if kind in kinds and kind not in kept and _all(cells, kind) and _exists(cells, kind):
             kept |= {kind, *_IMPLIED.get(kind, ())}
-            if kind == "integer" and _all(cells, _SHORT):
-                kept |= {"float", "grouped", "comma", "marked"}
-    return kinds & kept
+    return frozenset() if kinds & kept == {"without comma"} else kinds & kept
+
+
+def _are_counts(cells: Any) -> bool:
+    """The commonest column, which needs no pattern: a few digits, without a leading zero."""
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+        return False
+    lengths = pc.binary_length(cells)
+    padded = pc.max(lengths.filter(pc.starts_with(cells, "0"))).as_py() or 1
+    return bool(padded == 1 and pc.max(lengths).as_py() <= 15)
 
 
 def _exists(cells: Any, kind: str) -> bool:

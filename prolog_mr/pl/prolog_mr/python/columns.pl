@@ -2,9 +2,10 @@
           [ columns_rows/3,             % +Columns, +Name, -Rows
             column_values/3             % +Column, +Form, -Values
           ]).
-:- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
-:- autoload(library(lists), [append/2, append/3]).
+:- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
+:- autoload(library(lists), [append/2, append/3, same_length/2]).
 :- autoload(library(pairs), [pairs_keys_values/3, pairs_values/2]).
+:- use_module('../base/swi', [set_predicate_attribute/3]).
 :- use_module(values, [from_python/2]).
 :- set_prolog_flag(optimise, true).
 
@@ -26,25 +27,50 @@ member may be an atom or a string:
 
 columns_rows(Columns, Name, Rows) :-
     maplist(column(sealed), Columns, Lists),
+    same_length(Lists, Holes),
+    Row =.. [Name|Holes],
+    filled(Row, Holes, Lists, Rows).
+
+%   filled(+Blank, +Holes, +Lists, -Terms)
+%
+%   Each of Terms is a copy of Blank with the next of each of Lists in its Holes. For many, a loop
+%   is compiled for that Blank, which is three times as fast.
+
+filled(Blank, Holes, Lists, Terms) :-
     Lists = [First|_],
-    length(Lists, Width),
-    blank_rows(First, Name, Width, Rows),
-    foldl(fill_next(Rows), Lists, 1, _).
+    length(First, Count),
+    (   Count < 200
+    ->  copies(Lists, Holes-Blank, Terms)
+    ;   variant_sha1(Holes-Blank, Loop),
+        with_mutex(prolog_mr_columns, sig_atomic(compiled(Loop, Blank, Holes))),
+        Lists = [_|Others],
+        Rest =.. [lists|Others],
+        call(Loop, First, Rest, Terms)
+    ).
 
-blank_rows([], _, _, []).
-blank_rows([_|Values], Name, Width, [Row|Rows]) :-
-    functor(Row, Name, Width),
-    blank_rows(Values, Name, Width, Rows).
+copies([[]|_], _, Terms) =>
+    Terms = [].
+copies(Lists, Template, Terms) =>
+    maplist(list_cell, Lists, Heads, Tails),
+    copy_term(Template, Heads-Term),
+    Terms = [Term|More],
+    copies(Tails, Template, More).
 
-fill_next(Rows, Values, Place, Next) :-
-    fill(Values, Place, Rows),
-    Next is Place + 1.
+list_cell([Head|Tail], Head, Tail).
 
-fill([], _, []).
-fill([Value|Values], Place, [Row|Rows]) :-
-    arg(Place, Row, Cell),
-    Cell = Value,
-    fill(Values, Place, Rows).
+compiled(Loop, _, _), current_predicate(Loop/3) =>
+    true.
+compiled(Loop, Blank, Holes) =>
+    maplist(list_cell, [First|Lists], Holes, [Tail|Tails]),
+    Now =.. [lists|Lists],
+    Later =.. [lists|Tails],
+    End =.. [Loop, [], _, []],
+    Head =.. [Loop, First, Now, [Blank|Terms]],
+    Next =.. [Loop, Tail, Later, Terms],
+    dynamic(Loop/3),
+    set_predicate_attribute(prolog_mr_columns:End, transact, false),
+    assertz(End),
+    assertz((Head :- Next)).
 
 %!  column_values(+Column, +Form:oneof([prolog,sealed]), -Values:list) is det.
 %
@@ -79,15 +105,13 @@ values(dicts, [Count, Texts, Columns], Form, Values) :-
     pairs_keys_values(Pairs, Keys, Holes),
     dict_pairs(Blank, Tag, Pairs),
     (   Form == sealed
-    ->  Tag = py
-    ;   true
+    ->  Tag = py,
+        Whole = '$python'(keys(Keys), Blank)
+    ;   Whole = Blank
     ),
-    findall(Blank, between(1, Count, _), Dicts),
-    maplist(fill_field(Form, Blank, Dicts), Holes, Columns),
-    (   Form == sealed
-    ->  maplist(sealed_dict(keys(Keys)), Dicts, Values)
-    ;   Values = Dicts
-    ).
+    maplist(column(Form), Columns, Lists),
+    length(Rows, Count),
+    filled(Whole, [_|Holes], [Rows|Lists], Values).
 values(mixed, [Places, Columns], Form, Values) :-
     maplist(column(Form), Columns, Lists),
     append(Lists, Grouped),
@@ -120,10 +144,3 @@ key(Form, Text, Key) :-
     ->  Key = Number
     ;   atom_string(Key, Text)
     ).
-
-fill_field(Form, Blank, Dicts, Hole, Column) :-
-    once(( arg(Place, Blank, Argument), Argument == Hole )),
-    column(Form, Column, Values),
-    fill(Values, Place, Dicts).
-
-sealed_dict(Seal, Dict, '$python'(Seal, Dict)).
