@@ -14,6 +14,7 @@ NAMES = [
     "aleph",
     "learn",
     "long_runs",
+    "strategies",
     "keyed",
     "pipeline",
     "cluster",

@@ -1,0 +1,14 @@
+slow(t1).
+slow(t2).
+slow(t3).
+slow(t4).
+slow(t6).
+slow(t8).
+slow(t12).
+slow(t13).
+slow(t17).
+slow(t19).
+slow(t20).
+slow(t21).
+slow(t23).
+slow(t24).
