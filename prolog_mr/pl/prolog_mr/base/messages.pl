@@ -156,6 +156,9 @@ traveller(Blob) --> [ '~w'-[Blob] ].
 
 checkpoint(in_use) -->
     [ 'is in use by another job' ].
+checkpoint(stream) -->
+    [ 'cannot serve a stream, which has no record of the items that were read', nl,
+      'End the pipeline with save(Dir), and stream from those files.' ].
 checkpoint(format) -->
     [ 'is damaged, or has a format that this version does not know', nl,
       'Remove it to start afresh.' ].

@@ -1,6 +1,8 @@
 :- module(prolog_mr_checkpoint,
           [ with_checkpoint/5,          % +Directory, +Identity, -Journal, -Saved, :Goal
-            checkpoint_append/2         % +Journal, +Term
+            checkpoint_append/2,        % +Journal, +Term
+            checkpoint_record/2,        % +In, -Term
+            open_private/2              % +File, -Out
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(filesex), [chmod/2, directory_file_path/3, make_directory_path/1]).
@@ -79,7 +81,10 @@ claim(File, Directory, Out, In) :-
                )),
     open(File, read, In, [type(binary)]).
 
-% A new file starts without any permission, so nobody else can open it meanwhile.
+%!  open_private(+File, -Out) is det.
+%
+%   A new file starts without any permission, so nobody else can open it meanwhile.
+
 open_private(File, Out) :-
     (   exists_file(File)
     ->  chmod(File, 0o600)
@@ -119,22 +124,29 @@ resume(In, Out, Directory, Identity, Saved) :-
         checkpoint_append(Out, Hashes)
     ).
 
-% Decoding damaged bytes would abort the process, so the checksum comes first.
 read_records(In, Records, End) :-
     byte_count(In, Start),
-    (   read_string(In, "\n", "", 0'\n, Line),
-        split_string(Line, " ", "", [Digits, Checksum]),
-        number_string(Length, Digits),
-        integer(Length),
-        between(0, 1_000_000_000_000, Length),
-        read_string(In, Length, Bytes),
-        checksum(Bytes, Checksum)
-    ->  unpack(Bytes, Record),
-        Records = [Record|Rest],
+    (   checkpoint_record(In, Record)
+    ->  Records = [Record|Rest],
         read_records(In, Rest, End)
     ;   Records = [],
         End = Start
     ).
+
+%!  checkpoint_record(+In, -Term) is semidet.
+%
+%   Fails unless a whole record is next. Decoding damaged bytes would abort the process, so the
+%   checksum comes first.
+
+checkpoint_record(In, Term) :-
+    read_string(In, "\n", "", 0'\n, Line),
+    split_string(Line, " ", "", [Digits, Checksum]),
+    number_string(Length, Digits),
+    integer(Length),
+    between(0, 1_000_000_000_000, Length),
+    read_string(In, Length, Bytes),
+    checksum(Bytes, Checksum),
+    unpack(Bytes, Term).
 
 checksum(Bytes, Checksum) :-
     sha_hash(Bytes, Hash, [encoding(octet)]),
