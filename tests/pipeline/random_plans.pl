@@ -30,7 +30,8 @@ check_seed(Seed, Options) :-
            ( pipeline(Data, Steps, Result, [optimise(Which)|Rest]),
              same(Seed-Which, Steps, Expected, Result)
            )),
-    (   Ending == []
+    (   Ending == [],
+        \+ memberchk(checkpoint(_), Options)
     ->  findall(Item, pipeline_item(Data, Steps, Item, Rest), Streamed),
         same(Seed-stream, Steps, Expected, Streamed)
     ;   true

@@ -13,9 +13,8 @@ they are used.
 
 % options(Interfaces, Names)
 options([map, by_key, pipeline, explain, search], [communicator, time_limit, needs]).
-options([map, by_key, pipeline, explain], [chunk_size, item_time_limit, partial]).
+options([map, by_key, pipeline, explain], [chunk_size, item_time_limit, partial, checkpoint]).
 options([map, pipeline, explain], [on_failure]).
-options([map, by_key], [checkpoint]).
 options([by_key, pipeline, explain], [reducers, threshold, memory_limit]).
 options([by_key], [partitioner, output]).
 options([pipeline, explain], [optimise, history, cache_limit, seed]).

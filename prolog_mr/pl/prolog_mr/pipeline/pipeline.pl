@@ -16,14 +16,14 @@
 :- reexport('plan/types', [item_types/1]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module(library(option), [option/2, option/3]).
+:- use_module(library(option), [option/2, option/3, select_option/4]).
 :- use_module('run/cache', [empty_caches/0]).
 :- use_module('plan/check', [check_graph/1]).
 :- use_module('plan/describe', [describe_plan/3]).
 :- use_module('history/history', [run_report/4, store_call/3]).
 :- use_module('plan/lazy_data', [needed_data/4]).
 :- use_module('plan/list_data', [forget_last_list/0]).
-:- use_module('plan/plan', [fragment_plan/2, steps_plan/5]).
+:- use_module('plan/plan', [fragment_plan/2, plan_nodes/2, steps_plan/5]).
 :- use_module('plan/reuse', [forget_keys/0]).
 :- use_module('run/tally', [with_tally/4]).
 :- use_module('run/runner', [prepare/3, run_prepared/4]).
@@ -74,7 +74,8 @@ prepared(Data, Steps, Ending, Options, Prepared) :-
     prepare(Plan, Options, Prepared).
 
 unrecorded(Options, Data, Steps, Items) :-
-    pipeline(Data, Steps, Items, [history(false)|Options]).
+    select_option(checkpoint(_), Options, Others, _),
+    pipeline(Data, Steps, Items, [history(false)|Others]).
 
 %!  pipeline_item(:Data, :Steps:list, -Item) is nondet.
 %!  pipeline_item(:Data, :Steps:list, -Item, +Options:list) is nondet.
@@ -136,7 +137,8 @@ explanation(Data, Steps, Options, Plan, Report) :-
     needed_data(Data, Steps, unrecorded([]), Needed),
     steps_plan(Needed, Steps, collect, Options, Unchecked),
     prepare(Unchecked, Options, Prepared),
-    _{written: Written, plan: plan(Optimised, _)} :< Prepared,
+    _{written: Written, plan: Runnable} :< Prepared,
+    plan_nodes(Runnable, Optimised),
     describe_plan(Written, Optimised, Plan),
     option(run(Run), Options, false),
     must_be(boolean, Run),
@@ -165,9 +167,10 @@ pipeline_save(Name, Pipeline) :-
 pipeline_save(Name, Qualified, Version) :-
     strip_module(Qualified, _, Pipeline),
     (   is_list(Pipeline)
-    ->  fragment_plan(Qualified, plan(Nodes, _))
-    ;   steps_plan(Qualified, [], collect, [], plan(Nodes, _))
+    ->  fragment_plan(Qualified, Plan)
+    ;   steps_plan(Qualified, [], collect, [], Plan)
     ),
+    plan_nodes(Plan, Nodes),
     check_graph(Nodes),
     save_graph(Name, Nodes, Saved),
     Version = Saved.

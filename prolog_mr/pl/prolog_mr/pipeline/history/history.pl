@@ -14,6 +14,7 @@
 :- use_module('../../team/team', [in_place/0]).
 :- use_module(code, [graph_text/2, program_text/3]).
 :- use_module('../plan/describe', [describe_plan/3]).
+:- use_module('../plan/plan', [plan_nodes/2]).
 :- use_module('../../base/digest', [term_digest/2]).
 
 /** <module> Recording runs
@@ -117,9 +118,10 @@ write_run(Prepared, Outcome, Stages) :-
 
 run_report(Prepared, Outcome, Stages, Report) :-
     get_time(Ended),
-    _{ written: Written, plan: plan(Optimised, _), inputs: InputsById,
+    _{ written: Written, plan: Runnable, inputs: InputsById,
        program: program(Code, _, _), started: Started, teams: Teams
      } :< Prepared,
+    plan_nodes(Runnable, Optimised),
     describe_plan(Written, Optimised, Plan),
     pairs_values(InputsById, InputLists),
     append(InputLists, Repeated),

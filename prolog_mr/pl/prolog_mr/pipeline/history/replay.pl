@@ -6,6 +6,7 @@
 :- use_module('../../base/digest', [term_digest/2]).
 :- use_module(history, [store_call/3]).
 :- use_module(inputs, [node_inputs/2]).
+:- use_module('../plan/plan', [make_plan/2]).
 :- use_module('../run/runner', [prepare/3, run_prepared/4]).
 :- use_module(saved, [stored_graph/4]).
 :- use_module('../run/stream', [stream_digest/2]).
@@ -59,12 +60,16 @@ result_hash(Nodes0, Options, Hash) :-
     once(append(Earlier, [node(Id, Ending, Inputs, Step)], Nodes0)),
     (   memberchk(Ending, [stream, save(_), save(_, _, _)])
     ->  append(Earlier, [node(Id, stream, Inputs, Step)], Nodes),
-        prepare(plan(Nodes, []), Options, Prepared),
+        prepared(Nodes, Options, Prepared),
         stream_digest(Prepared, Hash)
-    ;   prepare(plan(Nodes0, []), Options, Prepared),
+    ;   prepared(Nodes0, Options, Prepared),
         run_prepared(Prepared, Result, _, _),
         term_digest(Result, Hash)
     ).
+
+prepared(Nodes, Options, Prepared) :-
+    make_plan([nodes(Nodes)], Plan),
+    prepare(Plan, Options, Prepared).
 
 compared("", _, Result) =>
     Result = no_recorded_result.

@@ -39,7 +39,7 @@ Partial is `[]` or [partial(Boolean)]. In python(Op), the wide Op compares keys
 as Python does.
 
 The optimiser adds prefilter(G, Focus, Guard), which is narrow, and
-fused(Path-Op pairs), local(Op) and cache(Key, Reason). The executor has
+fused(Path-Op pairs), local(Op), cache(Key, Reason) and checkpoint(Key). The executor has
 some more of its own; see chain.pl.
 */
 
@@ -68,6 +68,7 @@ kind(prefilter, narrow).
 kind(union, other).
 kind(take, other).
 kind(cache, other).
+kind(checkpoint, other).
 kind(fused, other).
 kind(collect, ending).
 kind(stream, ending).

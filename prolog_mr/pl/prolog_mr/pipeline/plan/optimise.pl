@@ -1,20 +1,21 @@
 :- module(prolog_mr_optimise,
           [ optimise/5,                 % +Nodes0, +Inputs, +Options, -Nodes, -Keys
-            uses_caches/2               % +Nodes, +Options
+            needs_inputs/2              % +Nodes, +Options
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(assoc), [get_assoc/3]).
 :- use_module(library(error), [must_be/2]).
-:- use_module(library(option), [option/3]).
+:- use_module(library(option), [option/2, option/3]).
 :- use_module(graph, [node_consumers/2, node_index/2, op_kind/2, reachable_nodes/2]).
 :- use_module(reorder, [move_filters/2]).
-:- use_module(reuse, [place_caches/5]).
+:- use_module(reuse, [place_caches/5, place_checkpoints/3]).
 :- autoload('../../shuffle/combiner', [reduce_combiner/4]).
 
 /** <module> The optimiser: passes over a graph
 
 Caches are placed first, because a filter must not rise into a result that is
-kept for other readers. Fusion comes last, and so takes in the moved filters.
+kept for other readers. Checkpoints come after the moved filters, so that their
+keys cover those. Fusion comes last, and so takes in the moved filters.
 */
 
 %!  optimise(+Nodes0, +Inputs, +Options, -Nodes, -Keys) is det.
@@ -25,25 +26,29 @@ kept for other readers. Fusion comes last, and so takes in the moved filters.
 
 optimise(Nodes0, Inputs, Options, Nodes, Keys) :-
     option(optimise(Which), Options, true),
-    enabled(Which, Enabled),
+    enabled(Which, Chosen),
+    (   option(checkpoint(_), Options)
+    ->  Enabled = [checkpoint|Chosen]
+    ;   Enabled = Chosen
+    ),
     (   memberchk(cache, Enabled)
     ->  place_caches(Nodes0, Inputs, true, Nodes1, Keys)
-    ;   uses_caches(Nodes0, Options)
+    ;   needs_inputs(Nodes0, Options)
     ->  place_caches(Nodes0, Inputs, false, Nodes1, Keys)
     ;   Nodes1-Keys = Nodes0-[]
     ),
     foldl(pass(Enabled),
-          [ reorder-move_filters, aggregate-rewrite(aggregated), broadcast-rewrite(broadcast),
-            fuse-rewrite(fused)
+          [ reorder-move_filters, checkpoint-place_checkpoints(Inputs),
+            aggregate-rewrite(aggregated), broadcast-rewrite(broadcast), fuse-rewrite(fused)
           ],
           Nodes1, Nodes).
 
-%!  uses_caches(+Nodes, +Options) is semidet.
+%!  needs_inputs(+Nodes, +Options) is semidet.
 %
 %   optimise/5 will need the hashes of the inputs.
 
-uses_caches(Nodes, Options) :-
-    (   memberchk(node(_, cache, _, _), Nodes)
+needs_inputs(Nodes, Options) :-
+    (   ( memberchk(node(_, cache, _, _), Nodes) ; option(checkpoint(_), Options) )
     ->  true
     ;   option(optimise(Which), Options, true),
         enabled(Which, Enabled),

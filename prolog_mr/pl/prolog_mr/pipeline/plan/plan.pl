@@ -1,5 +1,6 @@
 :- module(prolog_mr_plan,
-          [ steps_plan/5,               % :Data, :Steps, +Ending, +Options, -Plan
+          [ make_plan/2, plan_nodes/2, plan_lists/2, set_nodes_of_plan/3,
+            steps_plan/5,               % :Data, :Steps, +Ending, +Options, -Plan
             fragment_plan/2,            % :Steps, -Plan
             seals_values/1,             % +Nodes
             at_step/3                   % +Path, +Step, :Goal
@@ -8,6 +9,7 @@
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../../base/digest', [term_digest/2]).
 :- use_module('../../job/data', [range_count/4, whole_list/1]).
 :- use_module(graph, [op_goal/3, op_kind/2, python_node/2]).
@@ -25,14 +27,16 @@
 
 /** <module> Turning Data and Steps into a plan
 
-A plan is plan(Nodes, Lists): a graph, as graph.pl describes, and Id-Holder
-pairs for its lists (see list_data.pl). A node's Id is a hash of its operation and its
+A plan has `nodes`, a graph as graph.pl describes, and `lists`, the Id-Holder
+pairs of its lists (see list_data.pl). A node's Id is a hash of its operation and its
 inputs, so equal parts of a pipeline become one node.
 
 The predicates below thread a draft(Index, Nodes, Lists, Known), where Nodes is
 in reverse and Known remembers the node of each Data term met so far. They
 advance a cursor at(Id, Number): the latest node, and how many steps led to it.
 */
+
+:- record plan(nodes, lists=[]).
 
 %!  steps_plan(:Data, :Steps, +Ending, +Options, -Plan) is det.
 %

@@ -1,18 +1,21 @@
 :- module(prolog_mr_reuse,
           [ place_caches/5,             % +Nodes0, +Inputs, +Automatic, -Nodes, -Keys
+            place_checkpoints/3,        % +Inputs, +Nodes0, -Nodes
             remember_keys/1,            % +Keys
             forget_keys/0
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
 :- use_module(library(assoc), [assoc_to_values/2, empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [member/2, reverse/2]).
 :- use_module('../run/cache', [is_cached/1]).
-:- use_module(graph, [node_consumers/2, op_goal/3, op_kind/2]).
+:- use_module(graph, [node_consumers/2, node_index/2, op_goal/3, op_kind/2]).
+:- use_module('../../base/process', [process_count/1]).
+:- use_module('../../base/digest', [term_digest/2]).
 :- use_module('../../program/fingerprint', [fingerprint/2]).
 :- use_module('../../program/reach', [reach_has/2, reachable/2]).
 :- autoload(purity, [pure_closure/2]).
 
-/** <module> Deciding which results to cache
+/** <module> Deciding which results to keep, in a cache or a checkpoint
 
 A node's Key is a hash of its Id and of the code and inputs that it depends on,
 so equal keys mean equal results if the goals are pure. A result is cached for
@@ -43,7 +46,10 @@ place_caches(Nodes0, Inputs, Automatic, Nodes, Keys) :-
     assoc_to_values(KeyOf, Keys).
 
 %   Keys are key(Hash, Purity), where Purity covers all that the node depends on.
-add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) :-
+add_key(_, node(Id, cache(_, _), [Input], _), KeyOf0, KeyOf) =>
+    get_assoc(Input, KeyOf0, Key),
+    put_assoc(Id, KeyOf0, Key, KeyOf).
+add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) =>
     maplist(assoc_value(KeyOf0), InputIds, InputKeys),
     maplist(arg(1), InputKeys, Hashes),
     (   op_goal(Op, Goal, Extra)
@@ -52,7 +58,10 @@ add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) :-
     ->  true
     ;   Own = none
     ),
-    variant_sha1(key(Id, Own, Hashes), Hash),
+    (   Id = before(_, _)               % A moved filter.
+    ->  term_digest(key(Op, Own, Hashes), Hash)
+    ;   variant_sha1(key(Id, Own, Hashes), Hash)
+    ),
     (   \+ memberchk(key(_, impure), InputKeys),
         pure_op(Op, Hash)
     ->  Purity = pure
@@ -61,15 +70,18 @@ add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) :-
     put_assoc(Id, KeyOf0, key(Hash, Purity), KeyOf).
 
 % A script may have left something on other ranks that the caller's fingerprint does not show.
+% The next start of the program may send another, so the key then holds in this process only.
 closure_state(Closure, Extra, Fingerprint-Scripts) :-
     Needs = [closure(Closure, Extra)],
     fingerprint(Needs, Fingerprint),
     get_flag('$prolog_mr_scripts', Count),
     (   Count > 0,
+        \+ process_count(1),
         reachable(Needs, Reach),
         member(Trait, [impure, dynamic, global(_)]),
         reach_has(Reach, Trait)
-    ->  Scripts = Count
+    ->  statistics(process_epoch, Started),
+        Scripts = Count-Started
     ;   Scripts = 0
     ).
 
@@ -134,6 +146,37 @@ costs_something(source(Source)) =>
     Source = files(_).
 costs_something(_) =>
     true.
+
+%!  place_checkpoints(+Inputs, +Nodes0, -Nodes) is det.
+%
+%   Nodes has a checkpoint(Key) wherever a stage ends: before each wide operation and each cache
+%   step, unless that reads a source or a cache step.
+
+place_checkpoints(Inputs, Nodes0, Nodes) :-
+    empty_assoc(Empty),
+    foldl(add_key(Inputs), Nodes0, Empty, KeyOf),
+    node_index(Nodes0, Index),
+    foldl(with_checkpoints(Index, KeyOf), Nodes0, Empty-Nodes, _-[]).
+
+with_checkpoints(Index, KeyOf, node(Id, Op, Inputs0, Step), State0, Placed-Tail) :-
+    (   ( op_kind(Op, wide) ; Op = cache(_, asked) )
+    ->  foldl(checkpointed(Index, KeyOf), Inputs0, Inputs, State0, State)
+    ;   Inputs-State = Inputs0-State0
+    ),
+    State = Placed-[node(Id, Op, Inputs, Step)|Tail].
+
+checkpointed(Index, KeyOf, Id, Output, Placed0-Nodes, State) :-
+    get_assoc(Id, Index, node(_, Op, _, Step)),
+    (   ( Op = source(_) ; Op = cache(_, asked) )
+    ->  Output-State = Id-(Placed0-Nodes)
+    ;   get_assoc(Id, Placed0, Output)
+    ->  State = Placed0-Nodes
+    ;   Output = checkpoint(Id),
+        get_assoc(Id, KeyOf, key(Key, _)),
+        put_assoc(Id, Placed0, Output, Placed),
+        Nodes = [node(Output, checkpoint(Key), [Id], Step)|Tail],
+        State = Placed-Tail
+    ).
 
 %!  remember_keys(+Keys) is det.
 %

@@ -70,6 +70,8 @@ op_step(save(Directory, Format, _), Step) =>
     Step = save(Directory, [format(Format)]).
 op_step(cache(_, _), Step) =>
     Step = cache.
+op_step(checkpoint(_), Step) =>
+    Step = checkpoint.
 op_step(top_by(Goal, N), Step) =>
     closure_name(Goal, Name),
     Step = top(N, [by(Name)]).

@@ -52,15 +52,17 @@ claim(Run, Key, Store, Branches) :-
     assertz(entry(Key, Scope, Store, Bytes, Branches)),
     pin(Run, Store).
 
-scope(Reason, run(Id, Communicator, _), Scope) :-
+scope(Reason, Run, Scope) :-
     (   Reason = shared,
+        run_id(Run, Id),
         Scope = run(Id)
-    ;   comm_teams(Communicator, Teams),
+    ;   run_communicator(Run, Communicator),
+        comm_teams(Communicator, Teams),
         Scope = teams(Teams)
     ).
 
 pin(Run, Store) :-
-    arg(1, Run, Id),
+    run_id(Run, Id),
     acquire(Run, assertz(pinned(Store, Id)), retractall(pinned(Store, Id))).
 
 %!  fill_cache(+Run, +Key, +Reason, +Branches0, -Branches) is semidet.
@@ -106,7 +108,7 @@ settle(_, _) => true.
 %   belongs to Run alone, closing the Branches of the last reader frees it, so a
 %   long iteration holds only its latest rounds.
 
-lend(Run, Key, Readers, Branches0, Branches), arg(1, Run, Id), entry(Key, run(Id), Store, _, _) =>
+lend(Run, Key, Readers, Branches0, Branches), run_id(Run, Id), entry(Key, run(Id), Store, _, _) =>
     aggregate_all(count, loan(Store, _, _), Number),
     Close = prolog_mr_cache:return(Store, Number, Readers),
     acquire(Run, assertz(loan(Store, Number, open)), Close),

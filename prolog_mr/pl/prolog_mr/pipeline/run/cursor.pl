@@ -63,7 +63,7 @@ push([Work|Later], Id) :-
     push(Later, Id),
     asserta(pending(Id, Work)).
 
-advance(compute(Branch0, Size), Run, _, Next), \+ arg(3, Branch0, position) =>
+advance(compute(Branch0, Size), Run, _, Next), \+ branch_order(Branch0, position) =>
     in_order(Run, Branch0, Branch),
     Next = [compute(Branch, Size)].
 advance(compute(branch(From, Module:Facts, _, Ops, _), Size), Run, Cursor, Next) =>
@@ -102,7 +102,7 @@ up_to_error(Error, Run, Cursor, Window, Next) :-
 %   An item of a part has no number, so those run again as lists.
 before_item(none, Run, cursor(Store, _), branch(From, Data, _, Ops, _), Next, Tail) =>
     held_branch(Run, Store, held, branch(From, Data, position, [], []), Held, _),
-    arg(2, Held, parts(Parts)),
+    branch_data(Held, parts(Parts)),
     findall(as_list(Part, Ops), member(Part, Parts), Next, Tail).
 before_item(Number, Run, Cursor, branch(From, Data, _, Ops, _), Next, Tail) =>
     Count is Number - 1,

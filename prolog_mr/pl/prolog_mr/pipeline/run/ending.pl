@@ -50,7 +50,7 @@ collected(Run, To, Branches, Items) :-
     ;   append(Lists, Items)
     ).
 
-branch_items(Run, To, Branch, Items), arg(3, Branch, position) =>
+branch_items(Run, To, Branch, Items), branch_order(Branch, position) =>
     run_stage(Run, To, items, Branch, Items).
 branch_items(Run, To, Branch0, Items) =>
     add_ops([[]-wrap(tagged)], Branch0, Branch),
@@ -82,7 +82,7 @@ slice_reducer(sum(any), _, any).
 slice_reducer(sum(exact), _, integers).
 slice_reducer(exact(_), _, integers).
 slice_reducer(partial(_), Branches, any) :-
-    forall(member(Branch, Branches), arg(3, Branch, position)).
+    forall(member(Branch, Branches), branch_order(Branch, position)).
 
 next_items(Run, Op, Cursor, Sum, Terms) :-
     repeat,
@@ -91,7 +91,7 @@ next_items(Run, Op, Cursor, Sum, Terms) :-
         digest_add(Items, Digest0, Digest),
         nb_setarg(1, Sum, Digest),
         (   Op = save(_),
-            Run = run(_, _, [sealed(true)|_])
+            run_options(Run, [sealed(true)|_])
         ->  maplist(simplified, Items, Terms)
         ;   Terms = Items
         )

@@ -9,10 +9,12 @@
 :- use_module(cache, [cached/3, fill_cache/5, lend/5]).
 :- use_module('../plan/graph', [node_consumers/2, node_index/2, op_kind/2]).
 :- use_module('../plan/list_data', [held_items/2]).
+:- use_module('../plan/plan', [plan_lists/2, plan_nodes/2]).
 :- use_module(tally, [tallied_ops/4]).
 :- use_module(run).
 :- use_module(ending, [ending/6]).
 :- autoload('../../files/parts', [file_parts/3]).
+:- autoload(checkpoints, [drop_earlier_stages/2, restored_stage/3, store_stage/5]).
 :- autoload(exchange, [in_order/3]).
 :- autoload(python_wide, [python_wide/5]).
 :- autoload(wide, [wide/5]).
@@ -30,7 +32,7 @@ the optimiser put a cache after it.
 %   Digest is the hash of what a `save` wrote, and unbound for other endings.
 
 execute(Run, Plan, Result, Digest) :-
-    Plan = plan(Nodes, _),
+    plan_nodes(Plan, Nodes),
     last(Nodes, node(_, Op, _, step(Path, _, _))),
     plan_branches(Run, Plan, Branches),
     consume(Run, Branches, ending(Op, Run, Path, Branches, Result, Digest), []).
@@ -39,14 +41,15 @@ execute(Run, Plan, Result, Digest) :-
 %
 %   Branches are the input of Plan's ending.
 
-plan_branches(Run, plan(Nodes, Lists), Branches) :-
+plan_branches(Run, Plan, Branches) :-
+    plan_nodes(Plan, Nodes),
     node_index(Nodes, Index),
     node_consumers(Nodes, Consumers),
     last(Nodes, node(_, _, [Input], _)),
-    value(context(Run, Index, Consumers, Lists), Input, Branches).
+    value(context{run: Run, plan: Plan, index: Index, consumers: Consumers}, Input, Branches).
 
 value(Context, Id, Branches) :-
-    arg(2, Context, Index),
+    get_dict(index, Context, Index),
     get_assoc(Id, Index, Node),
     Node = node(_, Op, _, _),
     op_kind(Op, Kind),
@@ -57,7 +60,9 @@ value(Context, Id, Branches) :-
         maplist(add_ops(Ops), Branches0, Branches)
     ).
 
-tally_after(context(run(_, _, Options), _, _, _), Path-Op, Ops) :-
+tally_after(Context, Path-Op, Ops) :-
+    get_dict(run, Context, Run),
+    run_options(Run, Options),
     tallied_ops(Options, Path, Op, Ops).
 
 with_tally(Context, Link, [Link|Tally]) :-
@@ -69,7 +74,7 @@ node_value(source, node(Id, source(Source), _, _), Context, Branches) =>
 node_value(narrow, node(_, Op, [Input], step(Path, _, _)), Context, Branches) =>
     value(Context, Input, Branches0),
     (   left_unfused(Context, Input)
-    ->  arg(1, Context, Run),
+    ->  get_dict(run, Context, Run),
         consume(Run, Branches0, maplist(materialised(Run), Branches0, Branches1), [])
     ;   Branches1 = Branches0
     ),
@@ -83,7 +88,7 @@ node_value(_, node(_, union, Inputs, _), Context, Branches) =>
     maplist(value(Context), Inputs, Sides),
     append(Sides, Branches).
 node_value(_, node(Id, cache(Key, Reason), [Input], _), Context, Branches) =>
-    Context = context(Run, _, Consumers, _),
+    _{run: Run, consumers: Consumers} :< Context,
     get_assoc(Id, Consumers, Readers),
     length(Readers, Count),
     (   cached(Run, Key, Found)
@@ -94,8 +99,17 @@ node_value(_, node(Id, cache(Key, Reason), [Input], _), Context, Branches) =>
         ;   Branches = Branches0
         )
     ).
+node_value(_, node(_, checkpoint(Key), [Input], _), Context, Branches) =>
+    _{run: Run, plan: Plan} :< Context,
+    (   restored_stage(Run, Key, Restored)
+    ->  Branches = Restored
+    ;   job_count(Run, Before),
+        value(Context, Input, Branches0),
+        consume(Run, Branches0, store_stage(Run, Key, Before, Branches0, Branches), []),
+        drop_earlier_stages(Run, Plan)
+    ).
 node_value(_, node(_, Op, Inputs, step(Path, _, _)), Context, Branches) =>
-    arg(1, Context, Run),
+    get_dict(run, Context, Run),
     maplist(value(Context), Inputs, Sides),
     append(Sides, All),
     (   Op = python(Inner)
@@ -103,21 +117,25 @@ node_value(_, node(_, Op, Inputs, step(Path, _, _)), Context, Branches) =>
     ;   consume(Run, All, wide(Op, Run, Path, Sides, Branches), Branches)
     ).
 
-source_data(list(_, _), Id, context(_, _, _, Lists), Data) =>
+source_data(list(_, _), Id, Context, Data) =>
+    get_dict(plan, Context, Plan),
+    plan_lists(Plan, Lists),
     memberchk(Id-Holder, Lists),
     held_items(Holder, Data).
 source_data(facts(Module:Indicator, all), _, _, Data) =>
     Data = Module:facts(Indicator).
 source_data(facts(Module:Indicator, Indices), _, _, Data) =>
     Data = Module:facts(Indicator, Indices).
-source_data(files(Source), _, context(Run, _, _, _), Data) =>
+source_data(files(Source), _, Context, Data) =>
+    get_dict(run, Context, Run),
     run_workers(Run, Workers),
     file_parts(Source, Workers, Parts),
     Data = parts(Parts).
 source_data(Range, _, _, Data) =>
     Data = Range.
 
-left_unfused(context(_, Index, Consumers, _), Id) :-
+left_unfused(Context, Id) :-
+    _{index: Index, consumers: Consumers} :< Context,
     get_assoc(Id, Index, node(_, Op, _, _)),
     op_kind(Op, narrow),
     get_assoc(Id, Consumers, [_]).

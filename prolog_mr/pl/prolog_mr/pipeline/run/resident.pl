@@ -5,9 +5,11 @@
             keep_block/3,               % +Store-Samples, +Items, -Block
             blocks_bytes/2,             % +Blocks, -Bytes
             blocks_parts/4,             % +Store, +Blocks, +Numbering, -Parts
-            fetch_part/2                % +Part, -Items
+            fetch_part/2,               % +Part, -Items
+            part_bytes/2,               % +Part, -Packed
+            put_bytes/4                 % +Store, +Rank, +Packed, -Blocks
           ]).
-:- use_module(library(apply), [foldl/4, maplist/2]).
+:- use_module(library(apply), [foldl/4, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../../job/job', [on_ranks/3, this_rank/1]).
 :- use_module('../../base/wire', [pack/2, unpack/2]).
@@ -77,17 +79,21 @@ is_open(Id, Answer) :-
 %   Store is paired with `keys` to have the block carry some Key-Weight samples of
 %   Items, or else with `none`.
 
-keep_block(store(Id, _, Overflow)-Sampled, Items, block(Rank, Ref, Rows, Size, Samples)) :-
+keep_block(store(Id, _, Overflow)-Sampled, Items, Block) :-
     pack(Items, Bytes),
-    store_put(Id, Bytes, Ref),
+    put_block(Id, Bytes, Block),
+    Block = block(_, Ref, Rows, _, Samples),
     (   Overflow == refuse,
         Ref = disk(_, _)
     ->  throw(prolog_mr(store_full))
-    ;   open_here(Id, Rank)
+    ;   length(Items, Rows)
     ),
-    length(Items, Rows),
-    string_length(Bytes, Size),
     samples(Sampled, Items, Samples).
+
+put_block(Id, Bytes, block(Rank, Ref, _, Size, _)) :-
+    store_put(Id, Bytes, Ref),
+    open_here(Id, Rank),
+    string_length(Bytes, Size).
 
 samples(none, _, []).
 samples(keys, Pairs, Keys) :-
@@ -160,10 +166,27 @@ fetch_part(part(rank(Rank), _:read_blocks(Id, Entries)), Items) :-
     foldl(unpack_onto, Packed, Items, []).
 
 hand_over(Id, Entries, Packed) :-
-    findall(Bytes,
-            ( member(Ref-_, Entries), store_get(Id, Ref, Bytes), store_drop(Id, Ref) ),
-            Packed).
+    get_local(Id, Entries, Packed),
+    forall(member(Ref-_, Entries), store_drop(Id, Ref)).
+
+get_local(Id, Entries, Packed) :-
+    findall(Bytes, ( member(Ref-_, Entries), store_get(Id, Ref, Bytes) ), Packed).
 
 unpack_onto(Bytes, Items, Tail) :-
     unpack(Bytes, Block),
     append(Block, Tail, Items).
+
+%!  part_bytes(+Part, -Packed:list(string)) is det.
+%!  put_bytes(+Store, +Rank, +Packed:list(string), -Blocks:list) is det.
+%
+%   Copy the blocks of a part to the caller, and from there into a store, without opening them.
+%   So nothing has counted the rows of Blocks.
+
+part_bytes(part(rank(Rank), _:read_blocks(Id, Entries)), Packed) :-
+    on_ranks([Rank], get_local(Id, Entries), [Packed]).
+
+put_bytes(store(Id, _, _), Rank, Packed, Blocks) :-
+    on_ranks([Rank], put_local(Id, Packed), [Blocks]).
+
+put_local(Id, Packed, Blocks) :-
+    maplist(put_block(Id), Packed, Blocks).

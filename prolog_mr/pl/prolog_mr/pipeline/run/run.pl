@@ -1,5 +1,7 @@
 :- module(prolog_mr_run,
-          [ new_run_id/1,               % -Id
+          [ make_run/2, run_id/2, run_communicator/2, run_options/2,
+            branch_data/2, branch_order/2, branch_closes/2,
+            new_run_id/1,               % -Id
             run_workers/2,              % +Run, -Workers
             run_stage/5,                % +Run, +To, +Sink, +Branch, -Payloads
             add_ops/3,                  % +Ops, +Branch0, -Branch
@@ -13,6 +15,8 @@
             disown/2,                   % +Run, :Close
             release/2,                  % +Run, +Closes
             release_all/1,              % +Id
+            job_count/2,                % +Run, -Count
+            skip_jobs/2,                % +Run, +Count
             take_stages/2,              % +Id, -Stages
             item_error/2                % +Error, -Origin
           ]).
@@ -20,7 +24,9 @@
 :- use_module(library(lists), [append/2, append/3, member/2, sum_list/2]).
 :- use_module(library(option), [option/3, select_option/4]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_keys_values/3, pairs_values/2]).
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../../job/job', [comm_teams/2, isolated/3, run_job/5]).
+:- use_module('../../job/reservation', [comm_next_job/3]).
 :- use_module('../../base/origin', [error_origin/2]).
 :- use_module('../plan/graph', [op_goal/3, op_with_goal/3]).
 :- use_module(stage, []).
@@ -37,8 +43,8 @@
 
 /** <module> One run of a plan: its jobs, and what it holds on the workers
 
-A Run is run(Id, Communicator, Options). Beside the caller's, the options have
-sealed(true) if items may hold Python's values.
+A Run has an `id`, the `communicator` that it has reserved, and `options`. Beside the caller's,
+those have sealed(true) if items may hold Python's values.
 
 The value of a node is a list of branches, whose items follow one another. A
 branch is work not yet done:
@@ -59,8 +65,12 @@ So a shuffle need not put keys in order across reducers. The key follows each
 item as its tag, and only a consumer that cares about order looks at it.
 */
 
+:- record run(id, communicator, options).
+:- record branch(from, data, order, ops, closes).
+
 :- dynamic
     owed/2,                             % Id, Close
+    skipped/2,                          % Id, Count
     logged/2.                           % Id, stage(...)
 
 %!  new_run_id(-Id:integer) is det.
@@ -97,7 +107,7 @@ run_stage(Run, To, Sink, branch(From, Data, joined(Order, Before), After, _), Pa
 run_stage(Run, To, Sink, branch(From, Data, Order, Ops, _), Payloads) =>
     Run = run(Id, Communicator, Options0),
     maplist(link(Run), Ops, Chain),
-    stage_order(Id, Ops, Order, StageOrder),
+    stage_order(Run, Ops, Order, StageOrder),
     select_option(needs(Needs0), Options0, Options1, []),
     foldl(op_need, [[]-To|Ops], Needs, Needs0),
     sink_option(Sink, Option),
@@ -140,11 +150,11 @@ link(Run, Path-Op0, at(Path, Written)-Op) :-
     ).
 
 % The number of earlier jobs tells this one's items from theirs.
-stage_order(Id, Ops, Order, python(Salt, Order)) :-
+stage_order(Run, Ops, Order, python(Salt, Order)) :-
     member(_-Op, Ops),
     op_goal(Op, prolog_mr_python:_, _),
     !,
-    aggregate_all(count, logged(Id, _), Salt).
+    job_count(Run, Salt).
 stage_order(_, _, Order, Order).
 
 %!  opened_goal(+Run, +Goal, -Opened) is det.
@@ -169,11 +179,25 @@ op_need(_-Op, Needs, Tail) :-
     ;   Needs = Tail
     ).
 
+%!  job_count(+Run, -Count:nonneg) is det.
+%!  skip_jobs(+Run, +Count:nonneg) is det.
+%
+%   The jobs that a checkpoint saves still count, so each later one keeps its number. That seeds its
+%   generators, and finds what it has learnt from lost processes.
+
+job_count(run(Id, _, _), Count) :-
+    aggregate_all(sum(Jobs), ( logged(Id, _), Jobs = 1 ; skipped(Id, Jobs) ), Count).
+
+skip_jobs(run(Id, Communicator, _), Count) :-
+    assertz(skipped(Id, Count)),
+    forall(between(1, Count, _), comm_next_job(Communicator, _, _)).
+
 %!  take_stages(+Id, -Stages:list) is det.
 %
 %   Stages are those of job_stage/7 for the jobs so far, which are then forgotten.
 
 take_stages(Id, Stages) :-
+    retractall(skipped(Id, _)),
     findall(Stage, retract(logged(Id, Stage)), Stages).
 
 %!  item_error(+Error, -Origin) is semidet.
@@ -214,7 +238,7 @@ hold(Run, Store, Branch, To, Sampled, Blocks) :-
 %   As hold/6, and Branch reads the same items back, in the same order.
 
 held_branch(Run, Store, To, Branch0, branch(To, parts(Parts), Order, [], []), Blocks) :-
-    (   arg(3, Branch0, position)
+    (   branch_order(Branch0, position)
     ->  Order = position,
         Branch = Branch0
     ;   Order = tagged,

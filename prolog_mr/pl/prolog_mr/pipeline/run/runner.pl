@@ -12,12 +12,13 @@
 :- use_module(execute, [execute/4]).
 :- use_module('../history/history', [record_run/3, recording/1]).
 :- use_module('../history/inputs', [graph_inputs/2, table_input/2]).
-:- use_module('../plan/optimise', [optimise/5, uses_caches/2]).
-:- use_module('../plan/plan', [seals_values/1]).
+:- use_module('../plan/optimise', [optimise/5, needs_inputs/2]).
+:- use_module('../plan/plan', [plan_nodes/2, seals_values/1, set_nodes_of_plan/3]).
 :- use_module('../plan/reuse', [remember_keys/1]).
-:- use_module(run, [new_run_id/1, release_all/1, take_stages/2]).
+:- use_module(run, [make_run/2, new_run_id/1, release_all/1, run_id/2, run_options/2, take_stages/2]).
 :- use_module(tally, [restart_tally/1]).
 :- use_module('../history/versions', [graph_program/3]).
+:- autoload(checkpoints, [with_stage_files/3]).
 
 /** <module> From a plan to its result
 
@@ -37,8 +38,9 @@ Prepared is a dict with everything that is known before a run:
 %
 %   Check and optimise Plan. None of its goals is called.
 
-prepare(plan(Written, Lists), Given, Prepared) :-
+prepare(Unchecked, Given, Prepared) :-
     get_time(Started),
+    plan_nodes(Unchecked, Written),
     forall(option(cache_limit(Bytes), Given), must_be(nonneg, Bytes)),
     (   seals_values(Written)
     ->  Options = [sealed(true)|Given]
@@ -46,7 +48,7 @@ prepare(plan(Written, Lists), Given, Prepared) :-
     ),
     check_graph(Written),
     option_teams(Options, Teams),
-    (   ( recording(Options) ; uses_caches(Written, Options) )
+    (   ( recording(Options) ; needs_inputs(Written, Options) )
     ->  graph_inputs(Written, Inputs)
     ;   Inputs = []
     ),
@@ -58,7 +60,8 @@ prepare(plan(Written, Lists), Given, Prepared) :-
         TableInputs = []
     ),
     optimise(Written, Inputs, Options, Optimised, Keys),
-    Prepared = prepared{ written: Written, plan: plan(Optimised, Lists), keys: Keys,
+    set_nodes_of_plan(Optimised, Unchecked, Plan),
+    Prepared = prepared{ written: Written, plan: Plan, keys: Keys,
                          inputs: [tables-TableInputs|Inputs], program: Program,
                          options: Options, teams: Teams, started: Started
                        }.
@@ -68,21 +71,25 @@ prepare(plan(Written, Lists), Given, Prepared) :-
 %   Run the plan and record the run, also if it raises an error.
 
 run_prepared(Prepared, Result, Outcome, Stages) :-
-    _{plan: Plan, options: Options} :< Prepared,
+    _{plan: Plan, written: Written, options: Options} :< Prepared,
     new_run_id(Id),
-    catch(with_communicator(Options, Communicator,
-                            attempt(run(Id, Communicator, Options), Plan, Result, Digest)),
-          Error,
-          ( conclude(Prepared, Id, failed(Error), _), throw(Error) )),
+    make_run([id(Id), communicator(Communicator), options(Options)], Run),
+    Attempts = with_communicator(Options, Communicator, attempt(Run, Plan, Result, Digest)),
+    (   option(checkpoint(Directory), Options)
+    ->  Goal = with_stage_files(Directory, Written, Attempts)
+    ;   Goal = Attempts
+    ),
+    catch(Goal, Error, ( conclude(Prepared, Id, failed(Error), _), throw(Error) )),
     (   var(Digest)
     ->  Outcome = done(Result)
     ;   Outcome = digest(Digest)
     ),
     conclude(Prepared, Id, Outcome, Stages).
 
-%   After a loss of processes this starts again, with nothing of the last attempt.
+%   After a loss of processes this starts again, with nothing of the last attempt but checkpoints.
 attempt(Run, Plan, Result, Digest) :-
-    Run = run(Id, _, Options),
+    run_id(Run, Id),
+    run_options(Run, Options),
     restart_tally(Options),
     take_stages(Id, _),
     call_cleanup(once(execute(Run, Plan, Result, Digest)), release_all(Id)).

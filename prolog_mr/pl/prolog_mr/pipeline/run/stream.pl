@@ -4,11 +4,12 @@
             close_stream/1,             % +Id
             stream_digest/2             % +Prepared, -Hash
           ]).
+:- use_module(library(option), [option/2]).
 :- use_module('../../job/job', [with_communicator/3]).
 :- use_module(cursor, [cursor_is_whole/1, cursor_items/3, open_cursor/5]).
 :- use_module('../../base/digest', [digest_add/3, digest_end/2, digest_start/1]).
 :- use_module(execute, [plan_branches/3]).
-:- use_module(run, [new_run_id/1, release_all/1]).
+:- use_module(run, [make_run/2, new_run_id/1, release_all/1, run_id/2]).
 :- use_module(runner, [conclude/4]).
 :- use_module(window, [data_window/4]).
 
@@ -27,8 +28,10 @@ starts again and what was already handed out is skipped.
 %!  open_stream(+Prepared, -Id:integer) is det.
 
 open_stream(Prepared, Id) :-
-    new_run_id(Id),
     get_dict(options, Prepared, Options),
+    forall(option(checkpoint(Directory), Options),
+           throw(error(checkpoint(Directory, stream), _))),
+    new_run_id(Id),
     recordz(prolog_mr_stream, Prepared, Record),
     assertz(stream(Id, Options, Record)),
     digest_start(Digest),
@@ -44,7 +47,8 @@ stream_items(Id, Items) :-
 
 next_items(Id, Items, Hash) :-
     stream(Id, Options, _),
-    catch(with_communicator(Options, Communicator, batch(run(Id, Communicator, Options), Items)),
+    make_run([id(Id), communicator(Communicator), options(Options)], Run),
+    catch(with_communicator(Options, Communicator, batch(Run, Items)),
           Error,
           ( finish(Id, failed(Error)), throw(Error) )),
     given(Id, Count0, Record),
@@ -68,7 +72,7 @@ forget_given(Id) :-
     forall(retract(given(Id, _, Record)), erase(Record)).
 
 batch(Run, Items) :-
-    arg(1, Run, Id),
+    run_id(Run, Id),
     given(Id, Given, _),
     (   retract(reading(Id, Cursor, Given)),
         cursor_is_whole(Cursor)
@@ -83,7 +87,7 @@ batch(Run, Items) :-
     assertz(reading(Id, Cursor, Read)).
 
 start(Run, Cursor) :-
-    arg(1, Run, Id),
+    run_id(Run, Id),
     retractall(reading(Id, _, _)),
     release_all(Id),
     stream(Id, _, Record),
