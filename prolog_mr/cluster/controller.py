@@ -6,6 +6,7 @@ another thread would cost more than the handling.
 """
 
 import heapq
+import os
 import threading
 import time
 from collections import defaultdict, deque
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 from prolog_mr.cluster import prolog
 from prolog_mr.cluster.frames import BrokenLinkError, Frame
 from prolog_mr.cluster.transport import Transport
-from prolog_mr.protocol.job import JobState
+from prolog_mr.protocol.job import JobState, starts
 from prolog_mr.protocol.messages import (
     Action,
     Deliver,
@@ -24,19 +25,26 @@ from prolog_mr.protocol.messages import (
     Finish,
     Give,
     JobMessage,
+    Nudge,
     Parcel,
     Run,
     Send,
     SetTimer,
     Start,
 )
+from prolog_mr.protocol.results import RATE, TICK
+from prolog_mr.protocol.routes import branches
 
-_TICK = 0.1
-_NOTHING = Parcel(0, "")
+_RATE = max(1.0, float(os.environ.get("PROLOG_MR_RESULT_RATE", RATE)))
+_FAN_OUT = max(1, int(os.environ.get("PROLOG_MR_FAN_OUT", 16)))
 
 
 class Call(NamedTuple):
+    """It goes down the tree of ranks to its `targets`, and each replies straight to `caller`."""
+
     call: int
+    caller: int
+    targets: list[int]
     payload: str
 
 
@@ -79,17 +87,15 @@ class Controller:
     # From any thread with a Prolog engine.
 
     def begin(
-        self, job: int, order: str, shares: Sequence[tuple[int, int, str]], mesh: bool
+        self, job: int, order: str, shares: Sequence[tuple[int, int, str]], workers: int, mesh: bool
     ) -> None:
         parcels = {rank: Parcel(width, payload) for rank, width, payload in shares}
-        ring = tuple(sorted({self.rank, *parcels}))
         with self._lock:
             if self.loss is not None:
                 prolog.lost(job, self.loss)
                 return
-            for rank in ring:
-                share = parcels.get(rank, _NOTHING)
-                self._send(rank, Start(job, ring, self.rank not in parcels, mesh, order, share))
+            for rank, start in starts(job, order, parcels, workers, mesh=mesh, rate=_RATE).items():
+                self._send(rank, start)
             self._flush()
 
     def end(self, job: int) -> None:
@@ -118,14 +124,13 @@ class Controller:
                 self._perform(job, state.on_post_done(sender, size))
                 self._flush()
 
-    def call(self, call: int, ranks: Iterable[int], payload: str) -> None:
+    def call(self, call: int, ranks: list[int], payload: str) -> None:
         with self._lock:
             if self.loss is not None:
                 prolog.lost(call, self.loss)
                 return
             self._calls.add(call)
-            for rank in ranks:
-                self._send(rank, Call(call, payload))
+            self._on_call(Call(call, self.rank, ranks, payload))
             self._flush()
 
     def forget(self, call: int) -> None:
@@ -169,7 +174,7 @@ class Controller:
             self._abandon(cause)
 
     def _loop(self) -> None:
-        next_tick = time.monotonic() + _TICK
+        next_tick = time.monotonic() + TICK
         while not self.stopped:
             wake_at = min(next_tick, self._timers[0][0]) if self._timers else next_tick
             busy = bool(self._jobs or self._calls)
@@ -180,7 +185,7 @@ class Controller:
                     self._step(frames, now, tick=now >= next_tick)
             if now >= next_tick:
                 self._check()
-                next_tick = now + (_TICK if self._jobs else 2 * _TICK)
+                next_tick = now + (TICK if self._jobs else 2 * TICK)
 
     def _step(self, frames: list[Frame], now: float, *, tick: bool) -> None:
         for frame in frames:
@@ -191,8 +196,9 @@ class Controller:
             if state := self._jobs.get(job):
                 self._perform(job, state.on_timer())
         if tick:
-            for job in self._jobs:
-                prolog.look_up(job)
+            for job, state in self._jobs.items():
+                prolog.keep_spare(job)
+                self._perform(job, state.on_tick())
         self._flush()
         self._room.notify_all()
 
@@ -216,10 +222,9 @@ class Controller:
         elif kind is End:
             self._close(message.job, cancelled=message.cancelled)
         elif kind is Call:
-            self._serving.add((sender, message.call))
-            prolog.serve_call(message.call, sender, message.payload)
+            self._on_call(message)
         elif kind is Reply:
-            prolog.deliver(message.call, sender, message.payload)
+            prolog.deliver(message.call, sender, [message.payload])
         elif kind is Stop:
             self.stopped = True
         elif state := self._jobs.get(message.job):
@@ -227,10 +232,18 @@ class Controller:
         elif message.job > self._newest:  # It has overtaken its job's Start.
             self._early[message.job].append((sender, message))
 
+    def _on_call(self, message: Call) -> None:
+        for rank, targets in branches(self.rank, message.targets, _FAN_OUT).items():
+            if rank == self.rank:
+                self._serving.add((message.caller, message.call))
+                prolog.serve_call(message.call, message.caller, message.payload)
+            else:
+                self._send(rank, message._replace(targets=targets))
+
     def _on_errand(self, sender: int, message: Errand) -> None:
         errand, payload, is_answer = message
         if is_answer:
-            prolog.deliver(errand, sender, payload)
+            prolog.deliver(errand, sender, [payload])
         else:
             self._send(sender, (errand, prolog.run_errand(payload), True))
 
@@ -238,7 +251,7 @@ class Controller:
         self._newest = job = start.job
         state = self._jobs[job] = JobState(self.rank, start, partial(prolog.take_half, job))
         if state.has_team:
-            prolog.start_job(job, start.order, start.share)
+            prolog.start_job(job, start.order, start.worker_interval, start.share)
         self._perform(job, state.on_start())
         for sender, message in self._early.pop(job, ()):
             self._dispatch(sender, message)
@@ -249,7 +262,7 @@ class Controller:
                 case Send():
                     self._send(action.to, action.message)
                 case Deliver():
-                    prolog.deliver(job, action.sender, action.payload)
+                    prolog.deliver(job, action.sender, action.payloads)
                 case Finish():
                     self._end(job, cancelled=False)
                     prolog.finished(job)
@@ -257,12 +270,14 @@ class Controller:
                     prolog.give(job, action.parcel)
                 case Run():
                     prolog.run_post(job, action.sender, action.payload)
+                case Nudge():
+                    prolog.nudge(job)
                 case SetTimer():
                     heapq.heappush(self._timers, (time.monotonic() + action.seconds, job))
 
     def _end(self, job: int, *, cancelled: bool) -> None:
         if state := self._jobs.get(job):
-            for rank in state.ring[1:]:
+            for rank in state.ranks[1:]:
                 self._send(rank, End(job, cancelled))
             self._close(job, cancelled=cancelled)
 

@@ -28,8 +28,8 @@ def flush() -> None:
     _tell("flush")
 
 
-def start_job(job: int, order: str, share: Parcel) -> None:
-    _tell("start_job", job, order, share.payload)
+def start_job(job: int, order: str, slice_seconds: float, share: Parcel) -> None:
+    _tell("start_job", job, order, slice_seconds, share.payload)
 
 
 def give(job: int, parcel: Parcel) -> None:
@@ -47,8 +47,12 @@ def run_post(job: int, sender: int, payload: str) -> None:
     _tell("receive_post", job, sender, payload)
 
 
-def look_up(job: int) -> None:
-    _tell("look_up", job)
+def keep_spare(job: int) -> None:
+    _tell("keep_spare", job)
+
+
+def nudge(job: int) -> None:
+    _tell("nudge", job)
 
 
 def finish_job(job: int, cancelled: bool) -> None:
@@ -64,8 +68,8 @@ def run_errand(payload: str) -> str:
     return answer
 
 
-def deliver(inbox: int, sender: int, payload: str) -> None:
-    _tell("deliver", inbox, sender, payload)
+def deliver(inbox: int, sender: int, payloads: list[str]) -> None:
+    _tell("deliver", inbox, sender, payloads)
 
 
 def finished(job: int) -> None:

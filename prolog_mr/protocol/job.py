@@ -1,6 +1,6 @@
 """One rank's view of one job: stealing and the snapshot, joined by what its team holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from prolog_mr.protocol.messages import (
     Action,
@@ -19,6 +19,8 @@ from prolog_mr.protocol.messages import (
     StealRequest,
     Work,
 )
+from prolog_mr.protocol.results import Results
+from prolog_mr.protocol.routes import Ring
 from prolog_mr.protocol.snapshot import Snapshot, Verdict
 from prolog_mr.protocol.stealing import Stealing
 
@@ -26,6 +28,18 @@ from prolog_mr.protocol.stealing import Stealing
 TakeHalf = Callable[[int], tuple[Parcel, str] | None]
 
 WINDOW = 8 << 20  # Bytes of posts that a rank may have on their way to another.
+
+_NOTHING = Parcel(0, "")
+
+
+def starts(
+    job: int, order: str, shares: Mapping[int, Parcel], workers: int, *, mesh: bool, rate: float
+) -> dict[int, Start]:
+    """What the origin, rank 0, sends to each rank. It takes `rate` results a second."""
+    ranks = sorted({0, *shares})
+    ring = range(len(ranks)) if ranks[-1] < len(ranks) else ranks  # A range takes no room.
+    common = job, ring, 0 not in shares, mesh, len(shares) / rate, workers / rate, order
+    return {rank: Start(*common, shares.get(rank, _NOTHING)) for rank in ring}
 
 
 class JobState:
@@ -38,22 +52,23 @@ class JobState:
     def __init__(self, rank: int, start: Start, take_half: TakeHalf) -> None:
         self.job = start.job
         self.rank = rank
-        self.ring = start.ring
+        self.ranks = start.ring
         self.origin = start.ring[0]
         self.has_team = not (start.idle_origin and rank == self.origin)
         self.take_half = take_half
         self.held = start.share.width
         self.unreceipted: dict[int, int] = {}
 
-        place = start.ring.index(rank)
-        self.successor = start.ring[(place + 1) % len(start.ring)]
-        predecessor = start.ring[place - 1]
-        self.stealing = Stealing(self.job, rank, predecessor, self.successor)
+        self.ring = Ring(start.ring, rank)
+        self.stealing = Stealing(self.job, rank, self.ring)
+        # The origin's own results never wait: they say what it has lent, which a loss must find.
+        interval = 0 if rank == self.origin else start.rank_interval
+        self.results = Results(self.job, self.origin, interval)
         if start.mesh:
-            others = [other for other in start.ring if other != rank]
-            self.snapshot = Snapshot(self.job, self.origin, others, others)
+            incoming = outgoing = [other for other in start.ring if other != rank]
         else:
-            self.snapshot = Snapshot(self.job, self.origin, [predecessor], [self.successor])
+            incoming, outgoing = self.ring.predecessors, self.ring.successors
+        self.snapshot = Snapshot(self.job, self.origin, incoming, outgoing, self.results.take)
         self.verdict = Verdict(self.snapshot, len(start.ring)) if rank == self.origin else None
 
     def on_start(self) -> list[Action]:
@@ -62,7 +77,7 @@ class JobState:
 
     def on_worker_report(self, payload: str, credit: int) -> list[Action]:
         """Credit comes back when a worker has run out of chunks."""
-        actions: list[Action] = [Send(self.origin, Result(self.job, payload))]
+        actions = self.results.add(payload)
         if credit:
             self.held -= credit
             actions += self.stealing.on_idle_worker()
@@ -82,10 +97,13 @@ class JobState:
     def on_timer(self) -> list[Action]:
         return self.stealing.on_timer()
 
+    def on_tick(self) -> list[Action]:
+        return self.results.on_tick()
+
     def on_message(self, sender: int, message: JobMessage) -> list[Action]:
         match message:
             case Result():
-                return [Deliver(sender, message.payload)]
+                return [Deliver(sender, message.payloads)]
             case StealRequest():
                 return self._advance(self._on_steal_request(message))
             case Marker():
@@ -93,11 +111,12 @@ class JobState:
                 return self._advance([])
             case Report():
                 assert self.verdict is not None
-                return self._advance(self.verdict.on_report(message))
+                last: list[Action] = [Deliver(sender, message.payloads)] if message.payloads else []
+                return self._advance(last + self.verdict.on_report(message))
             case Work():
                 self.snapshot.on_data(sender)
                 if message.thief != self.rank:
-                    return [Send(self.successor, message)]
+                    return [Send(self.ring.towards(message.thief), message)]
                 self.held += message.loot.width
                 self.stealing.on_loot()
                 return [Give(message.loot)]
@@ -117,7 +136,7 @@ class JobState:
                 return None
             loot, note = taken
             self.held -= loot.width
-            notes.append(Send(self.origin, Result(self.job, note)))
+            notes.extend(self.results.add(note))
             return loot
 
         actions = self.stealing.on_request(request, take_half)

@@ -3,6 +3,7 @@
 Payloads are opaque. Channels are first in, first out.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -14,12 +15,18 @@ class Parcel(NamedTuple):
 
 
 class Start(NamedTuple):
-    """From the origin. `ring` begins with it, and `idle_origin` says that it has no team."""
+    """From the origin. `ring` begins with it, and `idle_origin` says that it has no team.
+
+    Results are paced: a rank may send one message in `rank_interval` seconds, and a worker should
+    not close a slice more often than once in `worker_interval`.
+    """
 
     job: int
-    ring: tuple[int, ...]
+    ring: Sequence[int]
     idle_origin: bool
     mesh: bool
+    rank_interval: float
+    worker_interval: float
     order: str
     share: Parcel
 
@@ -49,7 +56,7 @@ class Receipt(NamedTuple):
 
 class Result(NamedTuple):
     job: int
-    payload: str
+    payloads: list[str]
 
 
 class Marker(NamedTuple):
@@ -62,6 +69,7 @@ class Report(NamedTuple):
 
     job: int
     quiet: bool
+    payloads: list[str]  # The results that were still waiting for their turn.
 
 
 class End(NamedTuple):
@@ -91,10 +99,14 @@ class Run(NamedTuple):
 
 
 class Deliver(NamedTuple):
-    """Pass a result to the caller."""
+    """Pass results to the caller."""
 
     sender: int
-    payload: str
+    payloads: list[str]
+
+
+class Nudge(NamedTuple):
+    """Have a worker of the local team report."""
 
 
 class SetTimer(NamedTuple):
@@ -105,4 +117,4 @@ class Finish(NamedTuple):
     """A snapshot has found the job to be over."""
 
 
-Action = Send | Give | Run | Deliver | SetTimer | Finish
+Action = Send | Give | Run | Deliver | Nudge | SetTimer | Finish

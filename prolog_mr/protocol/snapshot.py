@@ -8,7 +8,7 @@ if the channel had been slow. Data that overtakes a held marker spoils the snaps
 on a recorded channel does. A job therefore needs no timer to start snapshots, and most need one.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from prolog_mr.protocol.messages import Action, Finish, Marker, Report, Send
 
@@ -17,12 +17,18 @@ class Snapshot:
     """One rank's part: recording its team and its incoming channels."""
 
     def __init__(
-        self, job: int, origin: int, incoming: Collection[int], outgoing: Collection[int]
+        self,
+        job: int,
+        origin: int,
+        incoming: Collection[int],
+        outgoing: Collection[int],
+        take_results: Callable[[], list[str]],
     ) -> None:
         self.job = job
         self.origin = origin
         self.incoming = incoming
         self.outgoing = outgoing
+        self.take_results = take_results
         self.number = 0
         self.open = False
         self.recorded = False
@@ -52,7 +58,7 @@ class Snapshot:
             actions += [Send(rank, Marker(self.job, self.number)) for rank in self.outgoing]
         if self.open and self.recorded and not self.unmarked:
             self.open = False
-            actions.append(Send(self.origin, Report(self.job, self.quiet)))
+            actions.append(Send(self.origin, Report(self.job, self.quiet, self.take_results())))
         return actions
 
 

@@ -8,7 +8,9 @@
             controller/1,               % +Call
             node/2                      % +Call, -Result
           ]).
-:- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
+:- use_module(library(apply), [exclude/3, foldl/5, maplist/2, maplist/3]).
+:- use_module(library(assoc), [get_assoc/3, list_to_assoc/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../team/chunks', [chunk_range/2, chunks_width/2, pack_chunk/2]).
 :- use_module('../program/environment', [install_environment/1]).
 :- use_module('../base/origin', [throw_from/2]).
@@ -104,7 +106,7 @@ on_ranks_while(Others, Goal, Meanwhile, Answers) :-
                setup_call_cleanup(controller(call(Id, Others, Bytes)),
                                   ( once(Meanwhile), replies(Others, Inbox, Replies) ),
                                   controller(forget(Id)))),
-    keysort(Replies, ByRank),
+    list_to_assoc(Replies, ByRank),
     maplist(answer(ByRank), Others, Answers).
 
 %!  with_inbox(-Id:positive_integer, -Inbox, :Goal) is semidet.
@@ -126,7 +128,7 @@ replies([_|Ranks], Inbox, [Rank-Reply|Replies]) :-
     ).
 
 answer(Replies, Rank, Answer) :-
-    memberchk(Rank-Reply, Replies),
+    get_assoc(Rank, Replies, Reply),
     (   Reply = error(Error)
     ->  throw_from(Error, origin(none, none, Rank, none, []))
     ;   Reply = answer(Answer)
@@ -140,16 +142,18 @@ answer(Replies, Rank, Answer) :-
 
 begin_job(Team, Teams, Order, Shares, Inbox, Job) :-
     pack(Team-Order, Bytes),
-    maplist(rank_parcel(Shares), Teams, Parcels),
+    list_to_assoc(Shares, ByRank),
+    foldl(rank_parcel(ByRank), Teams, Parcels, 0, Workers),
     get_dict(posts, Order, Posts),
     with_mutex(prolog_mr_link,
                (   next_id(Job),
                    assertz(inbox(Job, Inbox)),
-                   controller(begin(Job, Bytes, Parcels, @(Posts)))
+                   controller(begin(Job, Bytes, Parcels, Workers, @(Posts)))
                )).
 
-rank_parcel(Shares, Rank-_, [Rank, Width, Bytes]) :-
-    (   memberchk(Rank-Chunks, Shares)
+rank_parcel(Shares, Rank-Size, [Rank, Width, Bytes], Workers0, Workers) :-
+    Workers is Workers0 + Size,
+    (   get_assoc(Rank, Shares, Chunks)
     ->  true
     ;   Chunks = []
     ),
@@ -210,8 +214,8 @@ to_queue(Queue, Message) :-
                  *******************************/
 
 :- public
-    deliver/3, finished/1, lost/2, serve_call/3, start_job/3, give_parcel/2, take_parcel/3,
-    receive_post/3, look_up/1, finish_job/2, join/5, note_hosts/1, unset/1, beat/1,
+    deliver/3, finished/1, lost/2, serve_call/3, start_job/4, give_parcel/2, take_parcel/3,
+    receive_post/3, finish_job/2, join/5, note_hosts/1, unset/1, beat/1,
     flush/0.
 
 join(Rank, Count, Index, Masks, @(Restartable)) :-
@@ -237,8 +241,8 @@ beat(Signal) :-
 flush :-
     forall(stream_property(Stream, output), catch(flush_output(Stream), error(_, _), true)).
 
-deliver(Id, Rank, Bytes) :-
-    to_inbox(Id, from(Rank, Bytes)).
+deliver(Id, Rank, Payloads) :-
+    forall(member(Bytes, Payloads), to_inbox(Id, from(Rank, Bytes))).
 
 finished(Job) :-
     forall(retract(inbox(Job, Queue)), to_queue(Queue, finished)).
@@ -269,10 +273,12 @@ send_reply(Id, Caller, Reply) :-
     flush_output(user_output),
     controller(reply(Id, Caller, Reply)).
 
-start_job(Job, Bytes, Parcel) :-
+% The caller accounts for every slice, so a job with many workers has longer ones.
+start_job(Job, Bytes, Shortest, Parcel) :-
     unpack(Bytes, Team-Sent),
-    put_dict(owner, Sent, prolog_mr_link:tell_controller(Job), Order),
-    _{posts:Posts, environment:Environment} :< Order,
+    _{posts:Posts, environment:Environment, slice_seconds:Usual} :< Sent,
+    Seconds is max(Usual, Shortest),
+    put_dict(_{owner:(prolog_mr_link:tell_controller(Job)), slice_seconds:Seconds}, Sent, Order),
     open_job(Team, Job, Order),
     assertz(open_here(Job)),
     (   Posts == true
@@ -323,10 +329,6 @@ receive_all(Job, Queue) :-
 
 posted(Goal, true) :-
     call(Goal).
-
-look_up(Job) :-
-    keep_spare(Job),
-    nudge(Job).
 
 % Stopping workers can take a while, and the controller must not wait.
 finish_job(Job, @(Cancelled)) :-
