@@ -4,7 +4,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(data_files, [forget_remote_files/0]).
-:- use_module(setup_log, [journal_remove/2]).
+:- use_module(setup_log, [forget_setup/2]).
 :- use_module(link, [node/2]).
 :- use_module('../base/process').
 :- use_module(shipping, [forget_shipped/0]).
@@ -41,7 +41,7 @@ join_cluster(Processes, Hosts) :-
 leave_cluster :-
     stop_processes,
     set_process(0, 1, 0-1, false),
-    journal_remove(_, _),
+    forget_setup(_, _),
     forget_shipped,
     forget_remote_files.
 

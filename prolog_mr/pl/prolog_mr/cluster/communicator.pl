@@ -21,7 +21,7 @@
 :- autoload(library(pairs), [pairs_keys/2]).
 :- autoload(cluster, [join_cluster/2, leave_cluster/0]).
 :- autoload(data_files, [load_data_files/4]).
-:- autoload(setup_log, [journal_add/3, journal_remove/2]).
+:- autoload(setup_log, [forget_setup/2, log_setup/3]).
 :- use_module(ranks, [on_ranks/3]).
 :- autoload(recovery, [with_cluster/1]).
 :- use_module('../base/options', [check_options/2]).
@@ -171,15 +171,15 @@ start_teams(Name, Wishes, Teams) :-
         Answers = [Answer]
     ;   pairs_keys(Wishes, Ranks),
         with_cluster(( on_ranks(Ranks, start_team(Name, Wishes), Answers),
-                       journal_teams(Name, Answers)
+                       log_teams(Name, Answers)
                      ))
     ),
     findall(Rank-Workers, member(team(Rank, Workers, _), Answers), Teams),
     forall(member(team(Rank, _, Sockets), Answers), assertz(sockets(Name, Rank, Sockets))).
 
-journal_teams(Name, Answers) :-
+log_teams(Name, Answers) :-
     forall(( member(team(Rank, Workers, _), Answers), Rank > 0 ),
-           journal_add(Rank, team(Name), start_team(Name, [Rank-Workers]))).
+           log_setup(Rank, team(Name), start_team(Name, [Rank-Workers]))).
 
 start_team(Name, Wishes, team(Me, Workers, Sockets)) :-
     this_rank(Me),
@@ -212,7 +212,7 @@ stop_teams(Name, Teams) :-
     findall(Rank, ( member(Rank-_, Teams), \+ this_rank(Rank) ), Others),
     (   Others == []
     ->  true
-    ;   journal_remove(_, team(Name)),
+    ;   forget_setup(_, team(Name)),
         catch(on_ranks(Others, stop_team(Name), _), prolog_mr(lost(_)), true)
     ).
 

@@ -9,11 +9,11 @@
 :- use_module(loading, [load_checked/4]).
 :- use_module('../base/process', [several_hosts/0, this_rank/1]).
 :- use_module('../program/reach', [reachable/2]).
-:- autoload(setup_log, [journal_add/3]).
+:- autoload(setup_log, [log_setup/3]).
 :- autoload(link, [on_ranks_while/4]).
 :- use_module(ranks, [on_ranks/3]).
 :- autoload(recovery, [with_cluster/1]).
-:- autoload(scripts, [with_journals/2]).
+:- autoload(scripts, [with_replacements/2]).
 :- autoload(shipping, [adopt/3, changed_here/1, has_predicate/2, may_have_drifted/1, ship/4]).
 :- autoload('../base/wire', [portable/2]).
 
@@ -154,7 +154,7 @@ repeatable(Changes, Ranks0, Defined, Ranks) :-
 
 % The file's directives may call anything.
 send_context(Module:_, Ranks, Except) :-
-    with_journals(Ranks, Targets),
+    with_replacements(Ranks, Targets),
     reachable([Module:_], Everything),
     ship(Everything, Targets, script, Except).
 
@@ -171,12 +171,12 @@ load_if_same(File, Digests, Answer) :-
     ;   Answer = differs
     ).
 
-% The journal is not told of the predicates. A replacement is sent the caller's
+% The set-up log is not told of the predicates. A replacement is sent the caller's
 % as well, and so does not depend on the file being unchanged.
 record_load(File, Digests, Changes, Rank, Answer) :-
     assertz(loaded_on(File, Rank)),
     (   Answer == loaded
     ->  adopt([Rank], Changes, file),
-        journal_add(Rank, file, load_if_same(File, Digests))
+        log_setup(Rank, file, load_if_same(File, Digests))
     ;   true
     ).

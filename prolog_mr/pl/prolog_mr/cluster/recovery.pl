@@ -7,10 +7,10 @@
 :- use_module('../base/process').
 :- autoload(library(debug), [debug/3]).
 :- autoload(library(thread), [concurrent_forall/3]).
-:- autoload(setup_log, [replay_journal/1]).
+:- autoload(setup_log, [replay_setup/1]).
 :- autoload(link, [node/2]).
 :- use_module(ranks, [on_ranks/3]).
-:- autoload(shipping, [restore_from_journal/1]).
+:- autoload(shipping, [shipped_as_logged/1]).
 
 :- meta_predicate
     surviving(0),
@@ -31,7 +31,7 @@ epoch(Epoch) :-
 
 %!  with_cluster(:Goal) is semidet.
 %
-%   Runs Goal, which changes the teams or the journal, surviving/1 losses
+%   Runs Goal, which changes the teams or the set-up log, surviving/1 losses
 %   and with no recovery by another thread in between.
 
 with_cluster(Goal) :-
@@ -102,6 +102,6 @@ restart :-
     concurrent_forall(between(1, Last, Rank), rebuild_rank(Rank), [threads(Last)]).
 
 rebuild_rank(Rank) :-
-    replay_journal(Rank),
+    replay_setup(Rank),
     on_ranks([Rank], prolog_mr_shipping:changed_here, _),
-    restore_from_journal(Rank).
+    shipped_as_logged(Rank).

@@ -1,13 +1,13 @@
 :- module(prolog_mr_scripts,
           [ run_script/2,               % +Ranks, :Goal
-            with_journals/2             % +Ranks, -Targets
+            with_replacements/2         % +Ranks, -Targets
           ]).
 :- use_module(library(apply), [exclude/3, maplist/3, maplist/4]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../program/changes').
 :- use_module('../program/environment').
-:- use_module(setup_log, [journal_add/3]).
+:- use_module(setup_log, [log_setup/3]).
 :- use_module(link, [on_ranks_while/4]).
 :- use_module('../base/origin', [throw_from/2]).
 :- use_module('../base/process').
@@ -68,7 +68,7 @@ raise(error(Error), Rank) :-
 % loss, and its changes are not sent to the replacements, which run it themselves.
 run_everywhere(Others, Goal, Here, Outcomes) :-
     reachable([Goal], Reach),
-    with_journals(Others, Targets),
+    with_replacements(Others, Targets),
     (   Here = here(_-Earlier)
     ->  findall(Predicate, member(change(Predicate, _, _), Earlier), Except)
     ;   Except = []
@@ -97,15 +97,15 @@ run_there(Environment, Goal, Portable-Changed) :-
     changed_here(Changed).
 
 record_run(Environment, Goal, Rank, Outcome-Changed, Outcome) :-
-    journal_add(Rank, script, run_there(Environment, Goal)),
-    own_changes([Rank, journal(Rank)], Changed).
+    log_setup(Rank, script, run_there(Environment, Goal)),
+    own_changes([Rank, replacement(Rank)], Changed).
 
-%!  with_journals(+Ranks:list(nonneg), -Targets:list) is det.
+%!  with_replacements(+Ranks:list(nonneg), -Targets:list) is det.
 %
 %   Targets must get the code for a goal that Ranks run and may have to replay.
 
-with_journals(Ranks, Targets) :-
+with_replacements(Ranks, Targets) :-
     (   restartable
-    ->  findall(Target, ( member(Rank, Ranks), member(Target, [Rank, journal(Rank)]) ), Targets)
+    ->  findall(Target, ( member(Rank, Ranks), member(Target, [Rank, replacement(Rank)]) ), Targets)
     ;   Targets = Ranks
     ).

@@ -5,7 +5,7 @@
             changed_here/1,             % -Predicates
             own_changes/2,              % +Targets, +Predicates
             may_have_drifted/1,         % +Ranks
-            restore_from_journal/1,     % +Rank
+            shipped_as_logged/1,        % +Rank
             forget_shipped/0
           ]).
 :- use_module(library(apply),
@@ -14,7 +14,7 @@
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
 :- use_module('../program/changes', [user_versions/1]).
 :- use_module('../program/install', [install_image/1]).
-:- use_module(setup_log, [journal_add/3]).
+:- use_module(setup_log, [log_setup/3]).
 :- use_module(ranks, [on_ranks/3]).
 :- use_module('../base/process', [this_rank/1]).
 :- use_module('../program/image', [use_parts/2]).
@@ -28,7 +28,7 @@
 
 The caller knows which version of each part of the program (see update.pl)
 every _target_ has, and sends what differs. A target is a rank, or
-journal(Rank): what a replacement for that rank gets before its scripts.
+replacement(Rank): what a replacement for that rank gets before its scripts.
 
 With the version goes a state:
 
@@ -170,12 +170,12 @@ send_group([]-_) :-
     !.
 send_group(Lacks-Targets) :-
     maplist(update, Lacks, Image, Entries),
-    partition(integer, Targets, Ranks, Journals),
+    partition(integer, Targets, Ranks, Replacements),
     clear(settled, _),
     forall(( member(Target, Targets), member(Part-(Version-_), Entries) ),
            store(shipped, Target-Part, Version-unknown)),
     on_ranks(Ranks, receive(Image), _),
-    forall(member(journal(Rank), Journals), journal_add(Rank, code, receive(Image))),
+    forall(member(replacement(Rank), Replacements), log_setup(Rank, code, receive(Image))),
     forall(( member(Target, Targets), member(Part-Value, Entries) ),
            store(shipped, Target-Part, Value)).
 
@@ -315,16 +315,16 @@ note_drift(Rank, Predicates) :-
     retractall(suspect(Rank)),
     forall(member(Predicate, Predicates), mark(Rank, Predicate, drifted)).
 
-%!  restore_from_journal(+Rank:nonneg) is det.
+%!  shipped_as_logged(+Rank:nonneg) is det.
 %!  forget_shipped is det.
 %
-%   Rank has replayed its journal; or there are no other ranks any more.
+%   Rank has replayed its set-up log; or there are no other ranks any more.
 
-restore_from_journal(Rank) :-
+shipped_as_logged(Rank) :-
     with_mutex(prolog_mr_shipping,
                (   clear(settled, _),
                    clear(shipped, Rank-_),
-                   findall(Part-Value, entry(shipped, journal(Rank)-Part, Value), Entries),
+                   findall(Part-Value, entry(shipped, replacement(Rank)-Part, Value), Entries),
                    forall(member(Part-Value, Entries), store(shipped, Rank-Part, Value))
                )).
 
