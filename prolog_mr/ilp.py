@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, Literal, NamedTuple, Self, overload
 lazy import tempfile
 lazy from pathlib import Path
@@ -265,6 +266,7 @@ class Problem:
         self,
         *,
         strategy: Strategy = "induce",
+        seeds: int | None = None,
         time_limit: float | None = None,
         checkpoint: FilePath | None = None,
         communicator: Communicator | None = None,
@@ -272,9 +274,14 @@ class Problem:
         """Learn the theory that Aleph would. Ctrl-C raises `Interrupted`.
 
         After `time_limit` seconds the theory has the rules so far, and is not `complete`.
+        With the strategy `max`, `seeds` limits the searches to that many of the first positives.
         """
         options = _options(
-            communicator, strategy=strategy, time_limit=time_limit, checkpoint=checkpoint
+            communicator,
+            strategy=strategy,
+            seeds=seeds,
+            time_limit=time_limit,
+            checkpoint=checkpoint,
         )
         interrupted, report = _call("learned", self.handle, options)
         theory = self._theory(report)
@@ -370,3 +377,10 @@ def _options(communicator: Communicator | None, **others: Any) -> list[Term]:
 
 def _call(name: str, *inputs: Any) -> Any:
     return bridge.call("prolog_mr_ilp_python", name, *inputs)
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators of docs/rules.md. Only they need scikit-learn, so `__all__` omits them."""
+    if name not in ("RuleClassifier", "RuleFeatures"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("prolog_mr.rules.estimators"), name)

@@ -65,6 +65,7 @@ counted(PosSet-NegSet, cover(Pos, Neg)) :-
 %
 %     - strategy(+Name): `induce`; `cover` or `max` for Aleph's induce_cover and
 %       induce_max; `features` for the clauses of its induce_features
+%     - seeds(+Count): with `max`, search above the first Count positives only
 %     - time_limit(+Seconds): return the clauses found in that time
 %     - communicator(+Name): the workers to use
 %     - checkpoint(+Directory): save progress there, and resume from it

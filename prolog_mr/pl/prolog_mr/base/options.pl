@@ -20,7 +20,7 @@ options([by_key], [partitioner, output]).
 options([pipeline, explain], [optimise, history, cache_limit, seed]).
 options([explain], [run, html, text]).
 options([learn, cross_validate, grid], [communicator, checkpoint, strategy, time_limit]).
-options([learn], [report, interrupted]).
+options([learn], [report, interrupted, seeds]).
 options([cross_validate, grid], [seed]).
 options([grid], [folds]).
 options([predict], [background]).

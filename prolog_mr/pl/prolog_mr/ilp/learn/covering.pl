@@ -13,6 +13,7 @@
 :- use_module(search, [search_seed/4]).
 :- use_module(task, [ seed_admitted/1, task_module/2, task_pos/2, task_pure/2, task_repeatable/2,
                       task_setting/3 ]).
+:- use_module('../coverage/bitset', [bitset_prefix/3]).
 :- use_module('../coverage/shield', [shielded/1]).
 :- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
 :- autoload(library(time), [call_with_time_limit/3]).
@@ -43,7 +44,7 @@ has been committed is kept outside the state, so that it outlives an interruptio
 
 %   The workers are `none` or spread(JobOptions), and the journal `none` or journal(Handle).
 
-:- record run(number, task, strategy, workers, journal = none, bar, start).
+:- record run(number, task, strategy, seeds, workers, journal = none, bar, start).
 
 %!  learn_task(+Task, +Options, -Learned) is det.
 %
@@ -54,6 +55,7 @@ has been committed is kept outside the state, so that it outlives an interruptio
 %     - sequential(+Boolean): be one of several tasks, without workers or warnings
 %     - strategy(+Strategy): `induce`, `cover`, `max` or `features`. With the last,
 %       Rules also has feature(Label, Clause) for the acceptable clauses met.
+%     - seeds(+Count): as for learn/3
 %     - time_limit(+Seconds): stop then, with the rules so far
 %     - ruled_out(+Boolean): Rules also has skipped(Example) for a seed that is no
 %       part of the theory
@@ -96,7 +98,18 @@ new_run(Given, Options, Run) :-
     ),
     flag(prolog_mr_learning_runs, Number, Number + 1),
     get_time(Start),
-    make_run([number(Number), task(Task), strategy(Strategy), workers(Workers), start(Start)], Run).
+    seeds(Task, Strategy, Options, Seeds),
+    make_run([ number(Number), task(Task), strategy(Strategy), seeds(Seeds), workers(Workers),
+               start(Start) ], Run).
+
+seeds(Task, Strategy, Options, Seeds) :-
+    task_pos(Task, Pos),
+    (   option(seeds(Count), Options)
+    ->  must_be(oneof([max]), Strategy),
+        must_be(positive_integer, Count),
+        bitset_prefix(Pos, Count, Seeds)
+    ;   Seeds = Pos
+    ).
 
 asked_for(skipped(_), Options) => option(ruled_out(true), Options).
 asked_for(_, _) => true.
@@ -150,8 +163,8 @@ in_order(induce, Task) :-
 resume(Run, Saved, Plan) :-
     run_task(Run, Task),
     run_bar(Run, Bar),
-    task_pos(Task, Pos),
-    Goal = ( foldl(commit_all(Run), Saved, state(Pos, Plan), State),
+    run_seeds(Run, Seeds),
+    Goal = ( foldl(commit_all(Run), Saved, state(Seeds, Plan), State),
              with_progress(learn, Bar, cover(State, 0, Run))
            ),
     (   task_pure(Task, true)
