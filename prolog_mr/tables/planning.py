@@ -42,8 +42,10 @@ class Part:
                 yield Batch(whole, widths)
 
 
-def plan(files: list[tuple[str, Folders]], options: Options, size: int) -> tuple[int, list[Part]]:
-    """The number of columns, and parts of about `size` bytes.
+def plan(
+    files: list[tuple[str, Folders]], options: Options, size: int
+) -> tuple[list[str], list[Part]]:
+    """The names of the columns, and parts of about `size` bytes.
 
     A plan is remembered, unless a file is so new that it could change within one tick of its clock.
     """
@@ -57,10 +59,10 @@ def plan(files: list[tuple[str, Folders]], options: Options, size: int) -> tuple
 @functools.lru_cache(16)
 def _plan(
     files: tuple[tuple[str, Folders], ...], options: Options, size: int, _versions: object
-) -> tuple[int, list[Part]]:
+) -> tuple[list[str], list[Part]]:
     paths = [path for path, _ in files if os.path.getsize(path)]
     if not paths:
-        return len(options.columns or ()), []
+        return list(map(str, options.columns or ())), []
     formats = [options.format or _format(path) for path in paths]
     for path, own in zip(paths, formats, strict=True):
         if own != formats[0] and options.source == "table":
@@ -74,7 +76,7 @@ def _plan(
         for n in selection.chosen
         if n >= selection.own
     }
-    return len(selection.chosen), [
+    return [selection.names[n] for n in selection.chosen], [
         Part(
             piece, [constants[n][piece.path] if n in constants else None for n in selection.chosen]
         )

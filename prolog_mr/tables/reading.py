@@ -32,8 +32,8 @@ def answering[**Given](function: Callable[Given, Any]) -> Callable[Given, tuple[
 def plan(source: str, files: list[Any], options: list[Any], size: int) -> Any:
     """The number of columns, and the path and the pickle of each part."""
     placed = [(path, tuple(folders)) for path, folders in files]
-    width, parts = planning.plan(placed, Options.given(source, options), size)
-    return width, [(part.piece.path, pickle.dumps(part).hex()) for part in parts]
+    names, parts = planning.plan(placed, Options.given(source, options), size)
+    return len(names), [(part.piece.path, pickle.dumps(part).hex()) for part in parts]
 
 
 def open_part(text: str, form: Any) -> int:
