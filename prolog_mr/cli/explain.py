@@ -29,8 +29,7 @@ def run(args: Namespace) -> int:
     elif args.execute or args.program:
         raise ValueError("--run and --program go with --saved or --pipeline")
     else:
-        with Store() as store:
-            recorded = store.run(args.number)
+        recorded = Store().run(args.number)
         explanation = Explanation(recorded.plan, recorded)
     if args.html:
         explanation.save(args.html)

@@ -30,20 +30,20 @@ def run(args: Namespace) -> int:
         raise ValueError("give one run to show, or two to compare, and no other option")
     if min(args.limit, args.keep or 0, args.keep_days or 0) < 0:
         raise ValueError("a number of runs or days cannot be negative")
-    with Store() as store:
-        if pruning:
-            before = None if args.keep_days is None else time.time() - args.keep_days * 86400
-            print(f"Runs removed: {store.prune(args.keep or 0, before)}")
-        elif args.forget:
-            store.forget(args.forget)
-        elif args.saved:
-            print(_saved(store))
-        elif len(args.runs) == 2:
-            print(changes(store, *map(store.run, args.runs)))
-        elif args.runs:
-            print(_details(store.run(args.runs[0])))
-        else:
-            print(_listing(store, args.limit))
+    store = Store()
+    if pruning:
+        before = None if args.keep_days is None else time.time() - args.keep_days * 86400
+        print(f"Runs removed: {store.prune(args.keep or 0, before)}")
+    elif args.forget:
+        store.forget(args.forget)
+    elif args.saved:
+        print(_saved(store))
+    elif len(args.runs) == 2:
+        print(changes(store, *map(store.run, args.runs)))
+    elif args.runs:
+        print(_details(store.run(args.runs[0])))
+    else:
+        print(_listing(store, args.limit))
     return 0
 
 

@@ -27,15 +27,13 @@ __all__ = [
 
 def history(limit: int | None = 20) -> list[Run]:
     """The latest recorded runs, newest first."""
-    with Store() as store:
-        return store.runs(limit)
+    return Store().runs(limit)
 
 
 def replay(run: int | Run | None = None) -> Verdict:
     """Run a recorded run again with its recorded code; by default the latest."""
     if not isinstance(run, Run):
-        with Store() as store:
-            run = store.run(run)
+        run = Store().run(run)
     result, changes = planner.call("replay", run.id).args
     return Verdict(run.id, result, [(change.name, change.args[0]) for change in changes])
 

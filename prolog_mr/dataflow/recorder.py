@@ -1,6 +1,5 @@
 """What the Prolog planner calls. `home` is PROLOG_MR_HOME as Prolog sees it, or empty."""
 
-import atexit
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,29 +8,15 @@ from typing import Any
 lazy from prolog_mr import bridge, callables
 
 from .records import Input, Node, Plan, Run, Slice, Stage, Steal
-from .store import Store, StoreError, default_home
+from .store import Store, StoreError
 lazy from .explanation import Explanation
 
 Code = Sequence[Any]
 """The name and hash of each predicate, and the text of them all."""
 
-_current: Store | None = None
-
 
 def _store(home: str) -> Store:
-    """The store stays open between runs, because opening it takes longer than a small one."""
-    global _current
-    wanted = Store(Path(home).expanduser() if home else default_home())
-    if _current is None or _current.path != wanted.path:
-        _close()
-        _current = wanted
-    return _current
-
-
-@atexit.register
-def _close() -> None:
-    if _current:
-        _current.close()
+    return Store(Path(home).expanduser() if home else None)
 
 
 def _plan(fields: Sequence[Any]) -> Plan:

@@ -1,20 +1,39 @@
-"""The SQLite file that keeps recorded runs and saved pipelines."""
+"""The SQLite file that keeps recorded runs and saved pipelines.
 
-from __future__ import annotations
+Homes are often on a network file system. SQLite's write-ahead log normally has an index in shared
+memory, which hosts cannot share. So each transaction opens the file, locks it for itself, builds
+that index in its own memory, and closes the file. A rollback journal would be as safe, but waits
+for the disk in every transaction, which takes ten times as long as a small run.
+"""
 
 import json
 import os
+import random
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from sqlite3 import Connection
+
+lazy import psutil
 
 from .records import Input, Node, Plan, Run, Slice, Stage, Steal, Version
 
 FORMAT = 1
-LOCK_SECONDS = 10.0
+LOCK_SECONDS = 30.0
+LOG_BYTES = 1 << 20
+LOCAL_LOCKS = {"nolock", "local_lock=all", "local_lock=posix", "localflock", "nobrl"}
+"""Mount options of NFS, Lustre and SMB."""
+
+# The lock is taken by the second line, and the first must come before any use of the log.
+SETTINGS = """
+PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA foreign_keys = ON
+"""
 
 SCHEMA = """
 CREATE TABLE code (hash TEXT PRIMARY KEY, predicates TEXT NOT NULL, image TEXT NOT NULL);
@@ -52,84 +71,64 @@ def default_home() -> Path:
 
 
 class Store:
-    """One store. Threads may share it, and processes may each open the same one."""
+    """One store. Any threads, processes and hosts may use it at once."""
 
     def __init__(self, home: Path | None = None) -> None:
         self.path = (home or default_home()).absolute() / "store.sqlite"
-        self._lock = threading.Lock()
-        self._connection: sqlite3.Connection | None = None
-        self._files: list[int] = []
-
-    def __enter__(self) -> Store:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Release the file. The next use opens it again."""
-        with self._lock:
-            self._disconnect()
-
-    def _disconnect(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
 
     @contextmanager
-    def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            try:
-                with self._connect() as connection:
-                    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield connection
-            except (sqlite3.Error, OSError) as error:
-                raise StoreError(f"cannot use the store {self.path}: {error}") from error
-
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection and self._files == self._inodes():
-            return self._connection
-        self._disconnect()  # A file was moved or replaced.
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not self.path.exists():  # Closing any descriptor of an open store drops its locks.
-            self.path.touch(mode=0o600)
-        connection = sqlite3.connect(
-            self.path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False
-        )
+    def _transaction(self, *, write: bool = False, sync: bool = True) -> Iterator[Connection]:
+        """What is written without `sync` stays in the log, and a power cut may lose it whole."""
         try:
-            self._prepare(connection)
-        except BaseException:
-            connection.close()
-            raise
-        self._connection, self._files = connection, self._inodes()
-        return connection
+            if write:
+                _check_locks(self.path.parent)
+            with closing(self._connect()) as db:
+                with db:
+                    db.execute("BEGIN")
+                    yield db
+                log = self.path.with_name(f"{self.path.name}-wal")
+                if write and (sync or log.stat().st_size > LOG_BYTES):
+                    db.setconfig(sqlite3.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, False)
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"cannot use the store {self.path}: {error}") from error
 
-    def _inodes(self) -> list[int]:
-        paths = self.path, self.path.with_name(f"{self.path.name}-wal")
-        return [path.stat().st_ino for path in paths if path.exists()]
+    def _connect(self) -> Connection:
+        """Two who wait for the lock would each hold a share of it, so they let go and try again."""
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # Closing any descriptor of an open store drops its locks.
+            self.path.touch(mode=0o600, exist_ok=False)
+        deadline = time.monotonic() + LOCK_SECONDS
+        while True:
+            with ExitStack() as unless_ready:
+                db = sqlite3.connect(self.path, timeout=0, isolation_level=None)
+                unless_ready.callback(db.close)
+                try:
+                    self._prepare(db)
+                    unless_ready.pop_all()
+                    return db
+                except sqlite3.OperationalError as error:
+                    busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                    if not busy or time.monotonic() > deadline:
+                        raise
+            time.sleep(random.SystemRandom().uniform(0.001, 0.02))
 
-    def _prepare(self, connection: sqlite3.Connection) -> None:
-        if _format(connection) == 0:
-            _use_write_ahead_log(connection)
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                if _format(connection) == 0:
-                    for statement in SCHEMA.split(";"):
-                        connection.execute(statement)
-                    connection.execute(f"PRAGMA user_version = {FORMAT}")
-        if (found := _format(connection)) != FORMAT:
+    def _prepare(self, db: Connection) -> None:
+        db.setconfig(sqlite3.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, True)
+        db.executescript(SETTINGS)
+        (found,) = db.execute("PRAGMA user_version").fetchone()
+        if found == 0:
+            db.executescript(f"BEGIN; {SCHEMA}; PRAGMA user_version = {FORMAT}; COMMIT")
+        elif found != FORMAT:
             raise StoreError(
                 f"the store {self.path} has format {found}, and this prolog_mr reads format"
                 f" {FORMAT}; upgrade prolog_mr, or set PROLOG_MR_HOME to another folder"
             )
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA foreign_keys = ON")
 
     def record(self, run: Run, graph: str, code: tuple[dict[str, str], str] | None) -> int | None:
         """Add a run and give its number, or None if the store lacks its code and none is given."""
         plan = run.plan
         drawing = json.dumps([plan.before, plan.after, run.slices, run.steals])
-        with self._transaction(write=True) as db:
+        with self._transaction(write=True, sync=False) as db:
             if not _add_program(db, plan.hash, graph, run.code, code):
                 return None
             (number,) = db.execute(
@@ -253,32 +252,27 @@ class Store:
                 db.execute(f"DELETE FROM upgraded WHERE NOT EXISTS ({used})")
             db.commit()
             db.execute("VACUUM")
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _has_upgraded(db: sqlite3.Connection) -> bool:
+def _has_upgraded(db: Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'upgraded'").fetchone())
 
 
-def _format(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """SQLite does not wait for the lock that this needs, so two first users must take turns."""
-    deadline = time.monotonic() + LOCK_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+@cache
+def _check_locks(home: Path) -> None:
+    """Refuse a network file system on which each host would have a lock of its own."""
+    mounts = {Path(mount.mountpoint): mount.opts for mount in psutil.disk_partitions(all=True)}
+    real = home.resolve()
+    options = next((mounts[each] for each in (real, *real.parents) if each in mounts), "")
+    if local := LOCAL_LOCKS.intersection(options.split(",")):
+        raise StoreError(
+            f"{home} is mounted with {min(local)}, so writers on two hosts could damage the store;"
+            " set PROLOG_MR_HOME to a folder on another file system"
+        )
 
 
 def _add_program(
-    db: sqlite3.Connection,
+    db: Connection,
     plan_hash: str,
     graph: str,
     code_hash: str,
@@ -296,7 +290,7 @@ def _add_program(
     return True
 
 
-def _run(db: sqlite3.Connection, row: sqlite3.Row) -> Run:
+def _run(db: Connection, row: sqlite3.Row) -> Run:
     *head, plan_hash, summary, text, drawing = row
     before, after, slices, steals = json.loads(drawing)
     inputs, stages = (

@@ -6,11 +6,14 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 import prolog_mr
 from prolog_mr import PrologError, Steps, dataset, history, replay
+from prolog_mr.dataflow import store
 
 WORDS = """
 word(Line, Word-{weight}) :- split_string(Line, " ", "", Words), member(Word, Words).
@@ -220,6 +223,31 @@ def test_concurrent_writers_and_a_kill(home):
     assert all(run.stages for run in runs)
     with closing(sqlite3.connect(home / "store.sqlite")) as db:
         assert db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+def test_the_store_needs_no_memory_that_writers_share(home):
+    """Hosts share files and their locks, but not the index that SQLite maps from a `-shm` file."""
+    home.mkdir()
+    (home / "store.sqlite-shm").mkdir()
+    for _ in range(80):
+        dataset([1]).count()
+    assert len(history(None)) == 80
+    assert (home / "store.sqlite-wal").stat().st_size <= store.LOG_BYTES
+    assert not [file for file in psutil.Process().open_files() if str(home) in file.path]
+
+
+def test_a_saved_pipeline_is_in_the_main_file_at_once(home):
+    Steps().map("succ").save_as("next")
+    assert [path.name for path in home.iterdir()] == ["store.sqlite"]
+
+
+def test_a_mount_without_common_locks_is_not_written(tmp_path, monkeypatch):
+    mounts = {tmp_path: "rw,vers=3,nolock", tmp_path / "scratch": "rw,local_lock=none"}
+    listed = [SimpleNamespace(mountpoint=str(path), opts=opts) for path, opts in mounts.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: listed)
+    with pytest.raises(store.StoreError, match="mounted with nolock"):
+        store.Store().prune()
+    assert store.Store(tmp_path / "scratch" / "home").prune() == 0
 
 
 @pytest.mark.parametrize("command", ["history", "replay", "explain"])

@@ -50,6 +50,19 @@ def test_it_lists_and_explains(store, cli):
     assert "map(python(scale))" in cli("explain", "--saved", "scaled").stdout
 
 
+def test_the_log_of_a_killed_writer_is_read(store):
+    """The release kept its log as SQLite does by default, with an index in a `-shm` file."""
+    script = f"""
+import os, sqlite3
+db = sqlite3.connect({str(store)!r}, isolation_level=None)
+db.executescript("PRAGMA journal_mode = WAL; UPDATE runs SET error = 'logged' WHERE id = 4")
+os._exit(0)"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=100)
+    assert Path(f"{store}-shm").exists()
+    assert dataset([1, 2]).then(saved("weigh")).collect() == [3.0, 15.0]
+    assert [run.error for run in prolog_mr.history()] == ["", "logged", "", "", ""]
+
+
 def test_its_runs_replay(store, cli, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", ".")
     verdict = "the result matches" if bridge.prolog_version() < 100_000 else "it now ends"
