@@ -17,6 +17,7 @@ NAMES = [
     "strategies",
     "keyed",
     "pipeline",
+    "tables",
     "cluster",
     "growth",
 ]

@@ -182,7 +182,7 @@ def jsonl(team: Any, folder: Path, duck: Any) -> Row:
         "library(json) on the same workers",
         ours=lambda: team.map_reduce("amount", "sum_list", prolog_mr.jsonl(path)),
         theirs=lambda: team.map_reduce("line_amount", "sum_list", prolog_mr.lines(path)),
-        duck=lambda: duck.read_json(path).sum("amount").fetchone()[0],
+        duck=lambda: duck.read_json(path).sum("amount").fetchall()[0][0],
     )
 
 
@@ -203,7 +203,7 @@ def load(_team: Any, folder: Path, duck: Any) -> Row:
         theirs=lambda: janus.apply_once("user", "plain_load", path),
         duck=lambda: duck.execute(
             "create or replace table t as from read_csv(?)", [path]
-        ).fetchone()[0],
+        ).fetchall()[0][0],
     )
 
 

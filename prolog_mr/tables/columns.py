@@ -1,4 +1,4 @@
-"""Many values as a few flat lists, which Janus carries fastest. files/columns.pl reads them."""
+"""Many values as a few flat lists, which Janus carries fastest. python/columns.pl reads them."""
 
 import itertools
 import operator
@@ -56,10 +56,8 @@ def _wrapped(array: Any, form: values.Form) -> Coded:
     return "wrapped", tuple(values.Encoder(form).wrap(array.to_pylist()))
 
 
-def from_json(items: list[Any], depth: int = 0) -> Coded:
+def from_json(items: list[Any]) -> Coded:
     """Items of one shape go together, and the shape of each says where to put it back."""
-    if depth > values.DEEPEST:
-        raise RecursionError
     kinds = set(map(type, items))
     if kinds <= _PLAIN:
         return "plain", items
@@ -67,18 +65,18 @@ def from_json(items: list[Any], depth: int = 0) -> Coded:
         return "constants", items
     if kinds == {list}:
         elements = list(itertools.chain.from_iterable(items))
-        return "lists", list(map(len, items)), from_json(elements, depth + 1)
+        return "lists", list(map(len, items)), from_json(elements)
     shapes: list[Any]
     if kinds == {dict}:
         shapes = list(map(tuple, items))
         if shapes.count(keys := shapes[0]) == len(shapes):
             fields = [list(map(operator.itemgetter(key), items)) for key in keys]
-            return "dicts", len(items), list(keys), [from_json(f, depth + 1) for f in fields]
+            return "dicts", len(items), list(keys), [from_json(f) for f in fields]
     else:
         shapes = [kind if kind in (dict, list) else None for kind in map(type, items)]
     groups: dict[Any, list[int]] = {}
     for place, shape in enumerate(shapes):
         groups.setdefault(shape, []).append(place)
     order = list(itertools.chain.from_iterable(groups.values()))
-    parts = [from_json([items[place] for place in places], depth) for places in groups.values()]
+    parts = [from_json([items[place] for place in places]) for places in groups.values()]
     return "mixed", order, parts

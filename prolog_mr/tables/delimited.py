@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from . import kinds, layout
-from .files import Unreadable, can_seek, opened
+from .files import LONGEST_LINE, TOO_LONG, Unreadable, can_seek, next_size, opened
 from .layout import Layout
 from .options import Options
 from .pieces import Batch, Piece, Selection
@@ -60,7 +60,7 @@ class Span(Piece):
         except pa.ArrowInvalid, UnicodeDecodeError:
             for _ in layout.data_records(self.layout, options):
                 pass
-            raise Unreadable(self.path, None, "A row is longer than the limit of 64 MB.") from None
+            raise Unreadable(self.path, None, f"A row {TOO_LONG}") from None
 
     def _cleaned(self, cells: Any) -> Any:
         options = self.options
@@ -76,13 +76,13 @@ class Span(Piece):
             if self.start:
                 stream.seek(self.start)
             skip, rest = 0 if self.start else self.layout.bytes_above, b""
-            while data := stream.read(min(left, max(_BATCH_BYTES, len(rest)))):
+            while data := stream.read(min(left, next_size(len(rest), _BATCH_BYTES))):
                 left -= len(data)
                 data, skip = rest + data[skip:], max(0, skip - len(data))
-                if len(rest) > layout.LONGEST_RECORD or b"\0" in data:
-                    raise pa.ArrowInvalid
                 whole = self._whole_records(data)
                 rest = data[whole:]
+                if len(rest) > LONGEST_LINE or b"\0" in data:
+                    raise pa.ArrowInvalid
                 if whole:
                     yield data[:whole]
             if rest:
@@ -92,8 +92,9 @@ class Span(Piece):
 
     def _whole_records(self, data: bytes) -> int:
         """The length of the well-formed ones. Arrow would let a stray quote swallow rows."""
-        if self.options.ignore_quotes or b'"' not in data:
-            return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        in_lines = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        if self.options.ignore_quotes or data.find(b'"', 0, in_lines) < 0:
+            return in_lines
         end = rf"\x{ord(self.layout.separator):02x}\r\n"
         cell = f'(?:"(?:[^"]|"")*"|[^"{end}][^{end}]*)?'
         pattern = rf"^(?:(?:{cell}{end[:4]})*{cell}[\r\n])+"
@@ -202,9 +203,8 @@ def plan(paths: list[str], selection: Selection, size: int) -> list[Piece]:
         first = spans[0].survey(dict.fromkeys(open_columns, kinds.possible(options)))
         with ThreadPoolExecutor(os.process_cpu_count()) as pool:
             surveys = [first, *pool.map(lambda span: span.survey(first), spans[1:])]
-        for n in open_columns:
-            common = frozenset.intersection(*(survey[n] for survey in surveys))
-            kind = kinds.decide(common, options, tables[0].separator)
+        common = {n: frozenset.intersection(*(each[n] for each in surveys)) for n in open_columns}
+        for n, kind in kinds.decide_all(common, options, tables[0].separator).items():
             decided[n] = kind if isinstance(kind, str) else _doubt(spans, n, *kind), None
     return [replace(span, kinds=decided) for span in spans]  # type: ignore[arg-type]
 
@@ -255,7 +255,7 @@ def _cuts(table: Layout, options: Options, size: int) -> Iterator[int]:
         earliest, outside, top = size, True, stream.tell() + table.bytes_above
         while True:
             start = stream.tell()
-            block = stream.read(0xFFFF) + stream.readline(layout.LONGEST_RECORD)
+            block = stream.read(0xFFFF) + stream.readline(LONGEST_LINE)
             if block and outside and start >= max(earliest, top):
                 yield start
                 earliest = start + size

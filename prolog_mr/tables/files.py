@@ -7,6 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+LONGEST_LINE = 1 << 26
+"""In bytes, as in files/text.pl. It also bounds a CSV row, and an element of a JSON array."""
+TOO_LONG = "is longer than the limit of 64 MB."
+
 _FOREIGN = {
     b"PAR1": "This is a Parquet file. Read it with table(Files).",
     b"PK\x03\x04": "This is a spreadsheet or a zip archive. Save the sheet as CSV, or unpack it.",
@@ -29,6 +33,11 @@ class Unreadable(Exception):
 
 class Misuse(ValueError):
     """An option or a value that does not fit the table."""
+
+
+def next_size(held: int, least: int) -> int:
+    """How much to read when `held` bytes make no whole record yet: at most just past the limit."""
+    return min(max(least, 15 * held), LONGEST_LINE + 1 - held)
 
 
 def signature(path: str) -> bytes:

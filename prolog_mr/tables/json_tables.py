@@ -3,6 +3,8 @@
 import itertools
 import json
 import os
+import reprlib
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,19 +12,24 @@ from typing import Any
 import pyarrow as pa
 
 from .files import Unreadable, can_seek
-from .json_text import document_values, line_values
+from .json_text import document_values, line_of_value, line_values
 from .options import Options
 from .pieces import Batch, Piece, Selection, retyped, widened
+
+type Span = tuple[int, int | None]
 
 _MIXED = pa.ArrowInvalid, pa.ArrowTypeError, OverflowError
 
 
-def _objects(path: str, span: tuple[int, int | None] | None) -> Iterator[list[dict[str, Any]]]:
-    for values in document_values(path) if span is None else line_values(path, *span):
-        if not set(map(type, values)) <= {dict}:
-            advice = "Each row of a table is a JSON object. jsonl(Files) reads other values."
-            raise Unreadable(path, None, advice)
-        yield values
+def _batches(path: str, span: Span | None) -> Iterator[list[Any]]:
+    return document_values(path) if span is None else line_values(path, *span)
+
+
+def _cells(rows: list[dict[str, Any]], name: str, options: Options) -> list[Any]:
+    cells = [row.get(name) for row in rows]
+    if nulls := options.nulls:
+        return [None if type(cell) is str and cell in nulls else cell for cell in cells]
+    return cells
 
 
 def _as_text(value: Any) -> str | None:
@@ -31,18 +38,18 @@ def _as_text(value: Any) -> str | None:
 
 @dataclass(frozen=True)
 class Objects(Piece):
-    span: tuple[int, int | None] | None
+    span: Span | None
     """The bytes at which its lines begin, or None for a whole document."""
     columns: list[tuple[str, Any, tuple[str, str | None] | None]]
     """The name, the type that was found and the one that was declared."""
     options: Options
 
     def batches(self) -> Iterator[Batch]:
-        for rows in _objects(self.path, self.span):
+        for rows in _batches(self.path, self.span):
             yield Batch([self._column(rows, *column) for column in self.columns])
 
     def _column(self, rows: list[dict[str, Any]], name: str, found: Any, declared: Any) -> Any:
-        values = [row.get(name) for row in rows]
+        values = _cells(rows, name, self.options)
         try:
             if declared:
                 found, values = pa.string(), list(map(_as_text, values))
@@ -52,33 +59,57 @@ class Objects(Piece):
 
 
 def plan(paths: list[str], selection: Selection, size: int, *, lines: bool) -> list[Piece]:
-    spans = [(path, span) for path in paths for span in (_spans(path, size) if lines else [None])]
+    options = selection.options
+    spans = {path: _spans(path, size) if lines else [None] for path in paths}
     types: dict[str, Any] = {}
-    for path, span in spans:
-        for rows in _objects(path, span):
+    clashes: dict[str, tuple[str, int, str]] = {}  # They matter only if the column is asked for.
+    for path in paths:
+        seen = 0
+        for rows in _batches(path, (0, None) if lines else None):
+            if not set(map(type, rows)) <= {dict}:
+                index = next(n for n, row in enumerate(rows) if type(row) is not dict)
+                cause = "This is no JSON object, as a row must be. jsonl(Files) reads any value."
+                raise _fault(path, seen + index, cause, lines)
             for name in dict.fromkeys(itertools.chain.from_iterable(rows)):
-                if not isinstance(known := types.get(name, pa.null()), Unreadable):
-                    types[name] = _type(path, name, known, [row.get(name) for row in rows])
+                known, cells = types.setdefault(name, pa.null()), _cells(rows, name, options)
+                if name not in clashes and (wider := _type(known, cells)) is not None:
+                    types[name] = wider
+                elif name not in clashes:
+                    index, cause = _first_misfit(name, known, cells)
+                    clashes[name] = path, seen + index, cause
+            seen += len(rows)
     if not types:
         return []
     names = list(types)
     wanted = selection.choose(names) or [0]
     columns = [(names[n], types[names[n]], selection.declared(n)) for n in wanted]
-    for _, found, declared in columns:
-        if isinstance(found, Unreadable) and not declared:
-            raise found
-    return [Objects(path, span, columns, selection.options) for path, span in spans]
+    for name, _, declared in columns:
+        if name in clashes and not declared:
+            raise _fault(*clashes[name], lines)
+    return [Objects(path, span, columns, options) for path in paths for span in spans[path]]
 
 
-def _type(path: str, name: str, known: Any, values: list[Any]) -> Any:
-    """Or the error to raise, should the column be asked for."""
+def _type(known: Any, cells: list[Any]) -> Any:
+    """The type that holds both, or None."""
     try:
-        if {bool, float} <= set(map(type, values)):
-            raise pa.ArrowTypeError("true or false among numbers")
-        return widened(name, known, pa.array(values).type)
-    except _MIXED as error:
-        advice = f"Pass types([{name!r}=text]), or read the file with jsonl(Files)."
-        return Unreadable(path, None, f"Column {name!r} has no one type: {error}.\n{advice}")
+        mixed = {bool, float} <= set(map(type, cells))  # Arrow would make 1.0 of true.
+        return None if mixed else widened("", known, pa.array(cells).type)
+    except _MIXED:
+        return None
+
+
+def _first_misfit(name: str, known: Any, cells: list[Any]) -> tuple[int, str]:
+    index = bisect_left(range(len(cells)), True, key=lambda n: _type(known, cells[: n + 1]) is None)
+    return index, (
+        f"Column {name!r} has no one type, from {reprlib.repr(cells[index])} on.\nPass"
+        f" types([{name!r}=text]), or nulls([Text]) if it means null, or use jsonl(Files)."
+    )
+
+
+def _fault(path: str, index: int, cause: str, lines: bool) -> Unreadable:
+    if lines:
+        return Unreadable(path, line_of_value(path, index), cause)
+    return Unreadable(path, None, f"Row {index + 1}: {cause}")
 
 
 def _spans(path: str, size: int) -> list[Any]:

@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from .files import Unreadable, opened
+from .files import LONGEST_LINE, TOO_LONG, Unreadable, next_size, opened
 
 _BATCH_BYTES = 1 << 17
-_LONGEST = 1 << 26
+_DEEPEST = 256
 _GAP = re.compile(r"[ \t\r\n]*")
 _decode = msgspec.json.Decoder().decode
 
@@ -22,18 +22,25 @@ def line_values(path: str, start: int = 0, end: int | None = None) -> Iterator[l
     with opened(path) as stream:
         if start:
             stream.seek(start - 1)
-            stream.readline()
+            rest = stream.readline(LONGEST_LINE + 1 if end is None else end - start + 1)
+            if not rest.endswith(b"\n"):
+                return
         position = stream.tell()
         while (wanted := _BATCH_BYTES if end is None else min(_BATCH_BYTES, end - position)) > 0:
             data = stream.read(wanted)
             if not data:
                 return
-            data += b"" if data.endswith(b"\n") else stream.readline(_LONGEST)
-            if len(data) > _LONGEST:
-                raise Unreadable(path, None, "A line is longer than the limit of 64 MB.")
-            lines = data.split(b"\n") if b"\n" in data else data.split(b"\r")
+            if begun := len(data) - data.rfind(b"\n") - 1:
+                rest = stream.readline(LONGEST_LINE + 1 - begun)
+                if begun + len(rest) - rest.endswith(b"\n") > LONGEST_LINE:
+                    line = _line_at(path, position) + data.count(b"\n")
+                    raise Unreadable(path, line, f"This line {TOO_LONG}")
+                data += rest
+            lines = data.split(b"\n" if b"\n" in data else b"\r")
             try:
                 values = list(map(_decode, filter(None, lines)))
+                if max(map(len, lines)) > 2 * _DEEPEST:
+                    list(map(_check_depth, values, filter(None, lines)))
             except ValueError, RecursionError:
                 values = list(_patiently(path, position, lines))
             position += len(data)
@@ -45,14 +52,29 @@ def _patiently(path: str, position: int, lines: list[bytes]) -> Iterator[Any]:
     for index, line in enumerate(lines):
         try:
             if line.strip():
-                yield _checked(json.loads(line.decode()))
+                text = line.decode()
+                yield _checked(json.loads(text), text)
         except (ValueError, RecursionError) as error:
             raise Unreadable(path, _line_at(path, position) + index, _cause(error)) from None
 
 
-def _checked(value: Any) -> Any:
-    json.dumps(value, ensure_ascii=False).encode()
+def _checked(value: Any, text: str) -> Any:
+    _check_depth(value, text.encode())
+    if "\\ud" in text.lower():
+        json.dumps(value, ensure_ascii=False).encode()
     return value
+
+
+def _check_depth(value: Any, written: bytes) -> None:
+    if written.count(b"[") + written.count(b"{") <= _DEEPEST:
+        return
+    level = [value]
+    for _ in range(_DEEPEST + 1):
+        inner = [v.values() if type(v) is dict else v for v in level if type(v) in (dict, list)]
+        if not inner:
+            return
+        level = list(itertools.chain.from_iterable(inner))
+    raise RecursionError
 
 
 def _cause(error: Exception) -> str:
@@ -62,14 +84,24 @@ def _cause(error: Exception) -> str:
         case UnicodeEncodeError():
             return "This line has half of a surrogate pair, which is not text."
         case RecursionError():
-            return "This value is nested too deeply."
+            return f"This value is nested more than {_DEEPEST} levels deep, which is the limit."
     return f"This is not one complete JSON value ({getattr(error, 'msg', error)})."
 
 
 def _line_at(path: str, position: int) -> int:
+    """The number of the line that holds byte `position`."""
     with opened(path) as stream:
-        ends = itertools.accumulate(map(len, stream), initial=stream.tell() if position else 0)
-        return max(1, sum(1 for _ in itertools.takewhile(lambda end: end <= position, ends)))
+        number = 1
+        while data := stream.read(min(1 << 20, position - stream.tell())):
+            number += data.count(b"\n")
+        return number
+
+
+def line_of_value(path: str, index: int) -> int:
+    """The number of the line from which `line_values` has that value, counted from 0."""
+    with opened(path) as stream:
+        filled = (number for number, line in enumerate(stream, 1) if line.strip())
+        return next(itertools.islice(filled, index, None), index + 1)
 
 
 def document_values(path: str) -> Iterator[list[Any]]:
@@ -79,7 +111,7 @@ def document_values(path: str) -> Iterator[list[Any]]:
         read = codecs.getincrementaldecoder("utf-8")().decode
         text, line, expected = "", 1, "first"
         while True:
-            data = stream.read(max(_BATCH_BYTES, len(text)))
+            data = stream.read(next_size(len(text), _BATCH_BYTES))
             text += read(data, final=not data)
             at, values = 0, []
             try:
@@ -92,15 +124,17 @@ def document_values(path: str) -> Iterator[list[Any]]:
                     value, end = decode(text, at)
                     if data and end + 3 > len(text):  # A number may go on.
                         break
-                    values.append(_checked(value) if "\\ud" in text[at:end].lower() else value)
+                    values.append(_checked(value, text[at:end]))
                     at, expected = end, _AFTER_VALUE[expected]
                 if not data and expected in ("opened", "element", "comma"):
                     raise json.JSONDecodeError("the array is never closed", text, at)
             except (ValueError, RecursionError) as error:
-                if not data or len(text) > _LONGEST or not isinstance(error, json.JSONDecodeError):
+                if not data or not isinstance(error, json.JSONDecodeError):
                     line += text.count("\n", 0, getattr(error, "pos", at))
                     raise Unreadable(path, line, _cause(error)) from None
             text, line = text[at:], line + text.count("\n", 0, at)
+            if len(text) > LONGEST_LINE:
+                raise Unreadable(path, line, f"This value is malformed, or {TOO_LONG}")
             yield values
             if not data:
                 return

@@ -5,6 +5,7 @@ and `decide` picks one when the whole column has been seen.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date, datetime, time
 from typing import Any
 
@@ -43,9 +44,9 @@ _PATTERNS = {kind: f" *({cell}|{_MISSING})? *" for kind, cell in (_NUMBERS | _OT
 _MARKS = r"\?|-+|\.|#DIV/0!|#VALUE!|#REF!|#NAME\?|#NUM!|#NULL!"
 _PATTERNS["marked"] = rf" *({_NUMBERS['float']}|{_MISSING}|{_MARKS})? *"
 _PATTERNS["wordless"] = rf" *({_MISSING}|{_MARKS}|nan|NaN|inf|Inf|Infinity)? *"
-_PATTERNS["without comma"] = "[^,]*"
-_NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "without comma"})
-_IMPLIED = {"integer": {"big", "without comma"}, "float": {"marked", "without comma"}}
+_PATTERNS["ungrouped"] = "[^,\u00a0\u202f]*"
+_NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "ungrouped"})
+_IMPLIED = {"integer": {"big", "ungrouped"}, "float": {"marked", "ungrouped"}}
 _COUNTS = _NUMERIC - {"wordless"}
 
 _TYPES = {
@@ -81,7 +82,7 @@ def narrowed(kinds: frozenset[str], cells: Any) -> frozenset[str]:
     for kind in _PATTERNS:
         if kind in kinds and kind not in kept and _all(cells, kind) and _exists(cells, kind):
             kept |= {kind, *_IMPLIED.get(kind, ())}
-    return frozenset() if kinds & kept == {"without comma"} else kinds & kept
+    return frozenset() if kinds & kept == {"ungrouped"} else kinds & kept
 
 
 def _are_counts(cells: Any) -> bool:
@@ -133,11 +134,20 @@ def decide(kinds: Collection[str], options: Options, separator: str) -> str | tu
     if options.decimal == "." and "grouped" in kinds:
         return "grouped"
     left_as_text = options.source == "csv" and (options.separator or separator != ";")
-    if left_as_text or options.decimal or "without comma" in kinds:
+    if left_as_text or options.decimal or "ungrouped" in kinds:
         return "text"
     if "comma" in kinds and "grouped" not in kinds and separator == ";":
         return "comma"
     return ("float", marks) if "comma" in kinds or "grouped" in kinds else "text"
+
+
+def decide_all(
+    columns: dict[int, frozenset[str]], options: Options, separator: str
+) -> dict[int, str | tuple[str, str]]:
+    """Beside a column of decimal commas, even `csv` doubts that `12.000` is twelve."""
+    if any(decide(kinds, options, separator) == "comma" for kinds in columns.values()):
+        options = replace(options, source="table")
+    return {n: decide(kinds, options, separator) for n, kinds in columns.items()}
 
 
 def declared(name: str, options: Options) -> str:

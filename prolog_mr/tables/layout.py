@@ -3,7 +3,6 @@
 Python's csv module reads those lines. It also finds the line of a fault that Arrow has met.
 """
 
-import codecs
 import csv
 import itertools
 import re
@@ -11,13 +10,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .files import Unreadable, opened
+from .files import LONGEST_LINE, TOO_LONG, Unreadable, next_size, opened
 from .options import Options
 
-LONGEST_RECORD = 1 << 26
-
 _SEPARATORS = ",;\t|"
-_LINE = re.compile("[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NUMBER = re.compile(r" *[-+]?[0-9]+([.,][0-9]+)? *")
 _QUOTES = "\nDouble each quote in a field, or pass ignore_quotes(true) if quotes are plain text."
 
@@ -40,21 +36,22 @@ class Layout:
 
 def lines(path: str, options: Options) -> Iterator[str]:
     with opened(path, options.encoding) as stream:
-        decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-        rest = ""
-        while data := stream.read(max(1 << 16, len(rest))):
-            *whole, rest = _LINE.findall(rest + decoder.decode(data)) or [""]
-            yield from whole
-            if len(rest) > LONGEST_RECORD:
-                raise Unreadable(path, None, "A line is longer than the limit of 64 MB.")
-        yield from _LINE.findall(rest + decoder.decode(b"", final=True))
+        rest, count = b"", 0
+        while data := stream.read(next_size(len(rest), 1 << 16)):
+            *whole, rest = (rest + data).splitlines(keepends=True)
+            yield from (line.decode(errors="surrogateescape") for line in whole)
+            count += len(whole)
+            if len(rest) > LONGEST_LINE:
+                raise Unreadable(path, count + 1, f"This line {TOO_LONG}")
+        if rest:
+            yield rest.decode(errors="surrogateescape")
 
 
 def records(
     path: str, text: Iterable[str], above: int, separator: str, options: Options, strict: bool
 ) -> Iterator[Record]:
     """The records after `above` lines of `text`, but for those of nothing except separators."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     number, line = above, ""
 
     def checked() -> Iterator[str]:
@@ -79,7 +76,7 @@ def records(
         if "expected after" in str(error):
             cause = "Text follows the closing quote of a field in this row."
         else:
-            cause = "A quoted field in this row is never closed, or is longer than 64 MB."
+            cause = f"A quoted field in this row is never closed, or {TOO_LONG}"
         raise Unreadable(path, start, cause + _QUOTES) from None
 
 

@@ -44,13 +44,8 @@ def open_part(text: str, form: Any) -> int:
 
 
 def open_lines(path: str, start: int, end: int | None) -> int:
-    def blocks() -> Generator[Any]:
-        try:
-            yield from map(columns.from_json, filter(None, json_text.line_values(path, start, end)))
-        except RecursionError:
-            raise Unreadable(path, None, "A value is nested too deeply.") from None
-
-    return _cursor(blocks())
+    batches = json_text.line_values(path, start, end)
+    return _cursor(columns.from_json(batch) for batch in batches if batch)
 
 
 def _cursor(blocks: Generator[Any]) -> int:

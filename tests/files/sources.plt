@@ -202,6 +202,7 @@ bad("a;b|c\n1;2|3\n", [], 1, "separator(';')").
 bad("x;1,5\ny;2,5\n", [], 1, "separator(';')").
 bad("a,b\n1,2\n", [separator(;)], 1, "separator(',')").
 bad("a,b\n1,2\n3,?\n", [header(true)], 3, "nulls([").
+bad("a;b\n1,5;12.000\n", [header(true)], 2, "decimal(',')").
 bad("a,b\n1,2\n3,4\n", [], 1, "header(true)").
 bad("Report\n1,2\n3,4\n", [header(true)], 2, "skip_lines(N)").
 bad("Report,\na,b\nc,d\n", [header(true)], 1, "skip_lines(N)").

@@ -20,7 +20,7 @@ def rows(source):
 
 
 def written(source):
-    return prolog_mr.map("[R, T]>>format(string(T), '~k', [R])", source)
+    return prolog_mr.map("[R, T]>>term_string(R, T, [module(system)])", source)
 
 
 def same(found, expected):
@@ -73,6 +73,7 @@ def test_the_type_comes_from_every_row_of_every_file(put):
         ("a,b\n1,2\n3,?\n", {}, r"a.csv:3: '\?' in column 2 .*nulls"),
         ('a,b\n1,2\n3,"1,234"\n', {}, r"a.csv:3: '1,234' .*decimal"),
         ("a;b\n1;2\n3;1.234\n", {}, r"a.csv:3: '1.234' .*decimal"),
+        ("a;b\n1;2\n3;12\u00a0000\n", {}, r"a.csv:3: '12.*000' .*decimal"),
         ("a,b\n1,2\n3,x\n", {"types": {"b": int}}, r"a.csv:3: 'x' .*integer"),
         ("a,b\n1,30/02/2024\n", {"types": {"b": (date, "%d/%m/%Y")}}, r"a.csv:2: '30/02"),
         ("a,b\n1,2\n", {"columns": ["c"]}, r"no column 'c'.*\['a', 'b'\]"),
@@ -183,8 +184,11 @@ def test_json_objects_are_rows(put, name):
 
 def test_json_of_no_one_type(put):
     path = put("a.json", '[{"a": 1, "b": 1}, {"a": "x", "b": 2}]')
-    with pytest.raises(PrologError, match=r"'a' has no one type"):
+    with pytest.raises(PrologError, match=r"Row 2: Column 'a' has no one type, from 'x' on"):
         rows(table(path))
+    assert rows(table(path, nulls=["x"])) == [(1, 1), (None, 2)]
+    with pytest.raises(PrologError, match=r"a.jsonl:40001: Column 'a' has no one type"):
+        rows(table(put("a.jsonl", '{"a": 1}\n\n' * 20000 + '{"a": true}')))
     assert rows(table(path, columns=["b"])) == [(1,), (2,)]
     assert rows(table(path, types={"a": "text"})) == [("1", 1), ("x", 2)]
     with pytest.raises(PrologError, match=r"b.json:2: "):

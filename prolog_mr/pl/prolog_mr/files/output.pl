@@ -4,13 +4,14 @@
             write_table/4               % +Staging, +Format, +Columns, :Reader
           ]).
 :- autoload(library(apply), [include/3, maplist/3]).
-:- autoload(library(error), [must_be/2, type_error/2]).
+:- autoload(library(error), [must_be/2]).
 :- autoload(library(filesex),
             [delete_directory_and_contents/1, directory_file_path/3, make_directory_path/1]).
-:- autoload(library(lists), [member/2, subtract/3]).
+:- autoload(library(lists), [member/2]).
+:- autoload(library(ordsets), [ord_subtract/3]).
 :- autoload('../python/values', [to_python/2]).
+:- autoload(records, [write_terms/2]).
 :- autoload(tables, [tables_call/3]).
-:- use_module('../base/wire', [can_travel/1]).
 :- use_module(paths, [output_path/2]).
 
 :- meta_predicate
@@ -93,7 +94,7 @@ publish(Staging, Target, Files) :-
     maplist(directory_file_path(Staging), New, Staged),
     maplist(directory_file_path(Target), New, Published),
     maplist(rename_file, Staged, Published),
-    subtract(Old, New, Stale),
+    ord_subtract(Old, New, Stale),
     forall(member(Name, Stale), ( directory_file_path(Target, Name, File), delete_file(File) )),
     Files = Published.
 
@@ -117,33 +118,12 @@ write_table(Staging, Format, Columns, Reader) :-
 
 %!  write_part(+Staging, +Index:between(0,99999), :Reader) is det.
 %
-%   Write the items of all the lists that `call(Reader, Items)` gives to part file Index. Each is a
-%   term on a line of its own, which reads back the same whatever operators are defined.
+%   Write the items of all the lists that `call(Reader, Items)` gives to part file Index.
 
 write_part(Staging, Index, Reader) :-
     must_be(between(0, 99999), Index),
     format(atom(File), '~w/part-~|~`0t~d~5+.pl', [Staging, Index]),
     setup_call_cleanup(
         open(File, write, Out, [encoding(utf8)]),
-        ( forall(call(Reader, Items), write_block(Items, Out)), flush_output(Out) ),
+        ( forall(call(Reader, Items), write_terms(Items, Out)), flush_output(Out) ),
         close(Out, [force(true)])).
-
-write_block(Items, Out) :-
-    (   \+ readable(Items),
-        member(Item, Items),
-        \+ readable(Item)
-    ->  type_error(term_without_handles_or_constraints, Item)
-    ;   write_items(Items, Out)
-    ).
-
-readable(Term) :-
-    term_attvars(Term, []),
-    can_travel(Term).
-
-% With nl(true), write_term/3 hides that a term was too deep to write, and succeeds.
-write_items([], _).
-write_items([Item|Items], Out) :-
-    write_term(Out, Item, [quoted(true), module(system), cycles(true)]),
-    write_term(Out, '.', [partial(true)]),
-    nl(Out),
-    write_items(Items, Out).

@@ -42,11 +42,20 @@ expand_paths(Spec, Paths) =>
 
 partition_folders(Files, Paths, Placed) :-
     flatten([Files], Specs),
-    convlist(components, Specs, Roots),
+    convlist(root, Specs, All),
+    sort(All, Roots),
     maplist(placed(Roots), Paths, Placed).
 
-components(Spec, Components) :-
+% Files are many, and share their directories.
+root(Spec, Components) :-
     atomic(Spec),
+    (   exists_file(Spec)
+    ->  file_directory_name(Spec, Directory)
+    ;   Directory = Spec
+    ),
+    components(Directory, Components).
+
+components(Spec, Components) :-
     output_path(Spec, Path),
     split_string(Path, "/", "/", Components).
 

@@ -7,6 +7,11 @@
           ]).
 :- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload(library(apply), [maplist/3]).
+:- autoload(library(lists), [member/2, nth0/3]).
+:- autoload(library(memfile),
+            [ free_memory_file/1, insert_memory_file/3, memory_file_to_string/3,
+              new_memory_file/1, open_memory_file/4
+            ]).
 :- autoload(library(zlib), [gzopen/4]).
 
 :- set_prolog_flag(optimise, true).
@@ -21,6 +26,7 @@
 */
 
 block_bytes(0x10000).
+longest_line(0x4000000).
 
 %!  text_file(+Path, -File) is det.
 
@@ -85,86 +91,85 @@ span_lines(Span, Place, Lines) :-
 
 %!  span_block(+Span, -Place, -Block:string) is nondet.
 
-span_block(span(File, From, To), place(File, Start), Block) :-
-    File = file(Path, Packing, Newline),
+span_block(span(File, From, To), Place, Block) :-
+    File = file(Path, _, Newline),
+    Place = place(File, _),
     setup_call_cleanup(
         open_bytes(File, In),
-        reading(Path, ( skip_to_line(In, Newline, From),
-                        next_blocks(In, Packing, Newline, To, Start, Block)
-                      )),
+        reading(Path, ( skip_to_line(In, Newline, From, To), next_blocks(In, To, Place, Block) )),
         close(In, [force(true)])).
 
-skip_to_line(In, _, 0) =>
+skip_to_line(In, _, 0, _) =>
     (   peek_string(In, 3, "\xef\\xbb\\xbf\")
     ->  read_string(In, 3, _)
     ;   true
     ).
-skip_to_line(In, Newline, From) =>
+skip_to_line(In, Newline, From, To) =>
     Before is From - 1,
-    skip_past(In, Before, Newline).
+    seek(In, 0, eof, Size),
+    seek(In, Before, bof, _),
+    Most is min(To, Size) - From,
+    line_length(In, Newline, Most, Length),
+    Start is From + Length,
+    seek(In, Start, bof, _).
 
-skip_past(In, Byte, Newline) :-
-    seek(In, Byte, bof, _),
-    string_code(1, Newline, Code),
-    skip(In, Code).
-
-next_blocks(In, Packing, Newline, To, Start, Block) :-
+next_blocks(In, To, Place, Block) :-
+    Place = place(file(_, Packing, _), Start),
     block_bytes(Most),
     repeat,
     byte_count(In, Start),
     (   Start < To,
         \+ at_end_of_stream(In)
-    ->  Last is min(Start + Most, To) - 1,
-        read_block(Packing, In, Newline, Start, Last, Block)
+    ->  Size is min(Start + Most, To) - Start,
+        block_length(In, Size, Place, Length),
+        take_block(Packing, In, Length, Block)
     ;   !,
         fail
     ).
 
-%   read_block(+Packing, +In, +Newline, +Start, +Last, -Block)
+% The lines that end within Size bytes, or else the one that begins here.
+block_length(In, Size, Place, Length) :-
+    Place = place(file(_, _, Newline), _),
+    peek_string(In, Size, Head),
+    longest_line(Longest),
+    (   last_newline(Head, Newline, Last)
+    ->  Length = Last
+    ;   line_length(In, Newline, Longest, Own)
+    ->  Length = Own
+    ;   malformed(Place, 0, too_long)
+    ).
+
+last_newline(Text, Newline, Before) :-
+    string_length(Text, Length),
+    between(1, Length, Back),
+    Before is Length - Back,
+    sub_string(Text, Before, 1, _, Newline),
+    !.
+
+%   line_length(+In, +Newline, +Most, -Length) is semidet.
 %
-%   Block runs from byte Start to the end of the line that holds byte Last. Where the stream can
-%   seek, the end is found first: peeking copies a block in one go, and reading handles each byte.
+%   The line ends after Length =< Most bytes. Nothing is taken from In.
 
-read_block(plain, In, Newline, Start, Last, Block) =>
-    seek(In, 0, eof, Size),
-    Within is min(Last, Size - 1),
-    skip_past(In, Within, Newline),
-    byte_count(In, End),
-    Final is End - 1,
-    seek(In, Final, bof, _),
-    (   peek_string(In, 1, Newline)
-    ->  Length is Final - Start
-    ;   Length is End - Start
+line_length(In, Newline, Most, Length) :-
+    member(Window, [0x400, 0x20000, 0x400000, Most]),
+    Size is min(Window, Most) + 1,
+    peek_string(In, Size, Bytes),
+    (   sub_atom_icasechk(Bytes, Length, Newline)
+    ->  true
+    ;   string_length(Bytes, Length),
+        Length < Size
     ),
-    seek(In, Start, bof, _),
-    (   Length =:= 0
-    ->  Block = ""
-    ;   peek_string(In, Length, Block)
-    ),
-    seek(In, End, bof, _).
-read_block(gzip, In, Newline, Start, Last, Block) =>
-    Length is Last - Start,
-    read_string(In, Length, Head),
-    rest_of_line(In, Newline, Pieces),
-    atomics_to_string([Head|Pieces], Text),
-    without_last(Newline, Text, Block).
+    !.
 
-% read_string/5 also stops at a NUL.
-rest_of_line(In, Newline, [Piece|Pieces]) :-
-    read_string(In, Newline, "", End, Piece),
-    (   End == -1
-    ->  Pieces = []
-    ;   End == 0
-    ->  Pieces = ["\0\"|More],
-        rest_of_line(In, Newline, More)
-    ;   Pieces = [Newline]
-    ).
-
-without_last(Char, Text, Rest) :-
-    (   sub_string(Text, Length, 1, 0, Char)
-    ->  sub_string(Text, 0, Length, _, Rest)
-    ;   Rest = Text
-    ).
+% Peeking copies a block in one go, whereas reading handles each byte.
+take_block(plain, In, Length, Block), Length > 0 =>
+    peek_string(In, Length, Block),
+    byte_count(In, Start),
+    Next is Start + Length + 1,
+    seek(In, Next, bof, _).
+take_block(_, In, Length, Block) =>
+    read_string(In, Length, Block),
+    get_byte(In, _).
 
 %!  block_lines(+Block, +Place, -Lines:list(string)) is det.
 %
@@ -173,52 +178,52 @@ without_last(Char, Text, Rest) :-
 block_lines(Block, _, Lines), verbatim_lines(Block, Verbatim) =>
     Lines = Verbatim.
 block_lines(Block, Place, Lines), Place = place(file(_, _, Newline), _) =>
-    (   Newline == "\n",
-        free_of("", Block)
-    ->  split_string(Block, Newline, "\r", Raw)
-    ;   atomic_list_concat(Atoms, Newline, Block),
-        maplist(atom_string, Atoms, Raw)
-    ),
-    decode_lines(Raw, Place, 0, Lines).
+    (   decoded(Block, Text)
+    ->  text_lines(Text, Newline, Lines)
+    ;   atomic_list_concat(Raw, Newline, Block),
+        nth0(Index, Raw, Atom),
+        atom_string(Atom, Line),
+        \+ decoded(Line, _)
+    ->  malformed(Place, Index, not_utf8)
+    ).
 
 % One scan both splits and checks: only if every split was at a newline do the pieces join up again.
+% A long line could fall into too many pieces.
 verbatim_lines(Block, Lines) :-
+    block_bytes(Most),
+    string_length(Block, Length),
+    Length =< Most,
     special_bytes(Special),
     split_string(Block, Special, "", Lines),
     \+ \+ atomics_to_string(Lines, "\n", Block).
 
-decode_lines([], _, _, []).
-decode_lines([Raw|Raws], Place, Index, [Line|Lines]) :-
-    (   verbatim(Raw)
-    ->  Line = Raw
-    ;   decode(Raw, Line)
-    ->  true
-    ;   malformed(Place, Index, not_utf8)
-    ),
-    Next is Index + 1,
-    decode_lines(Raws, Place, Next, Lines).
+% split_string/4 splits and strips at NUL too.
+text_lines(Text, "\n", Lines),
+        \+ sub_atom_icasechk(Text, _, '\0\'),
+        split_string(Text, "\n", "\r", Split),
+        \+ ( member(Line, Split), sub_atom_icasechk(Line, _, '\r') ) =>
+    Lines = Split.
+text_lines(Text, Newline, Lines) =>
+    atomic_list_concat(Atoms, Newline, Text),
+    maplist(without_returns, Atoms, Lines).
 
-% string_bytes/3 lets any byte through, so only the way back shows that they were UTF-8.
-decode(Raw, Line) :-
-    string_codes(Raw, Bytes),
-    catch(string_bytes(Text, Bytes, utf8), error(representation_error(_), _), fail),
-    string_bytes(Text, Again, utf8),
-    Again == Bytes,
-    (   memberchk(0'\r, Bytes)
-    ->  atomic_list_concat(Pieces, '\r', Text),
-        atomics_to_string(Pieces, Line)
-    ;   Line = Text
-    ).
+without_returns(Atom, Line) :-
+    atomic_list_concat(Pieces, '\r', Atom),
+    atomics_to_string(Pieces, Line).
 
-% These bytes are their own text: ASCII without LF, CR or NUL.
-verbatim(Bytes) :-
-    special_bytes(Special),
-    free_of(Special, Bytes).
+% Decoding lets any byte through, so only the way back shows that they were UTF-8.
+decoded(Bytes, Text) :-
+    catch(recoded(Bytes, octet, utf8, Text), error(representation_error(_), _), fail),
+    \+ \+ recoded(Text, utf8, octet, Bytes).
 
-% split_string/4 splits and strips at NUL too, so this also fails if Bytes holds one.
-free_of(Chars, Bytes) :-
-    split_string(Bytes, Chars, "", [Whole]),
-    Whole = Bytes.
+recoded(Text, From, To, Recoded) :-
+    setup_call_cleanup(new_memory_file(Memory),
+                       (   open_memory_file(Memory, write, Out, [encoding(From)]),
+                           close(Out),
+                           insert_memory_file(Memory, 0, Text),
+                           memory_file_to_string(Memory, Recoded, To)
+                       ),
+                       free_memory_file(Memory)).
 
 term_expansion(special_bytes, special_bytes(Special)) :-
     findall(Code, between(0x80, 0xff, Code), High),
@@ -245,5 +250,7 @@ malformed(place(File, Byte), Index, Why) :-
 prolog:error_message(syntax_error(malformed(Why))) -->
     reason(Why).
 
+reason(too_long) -->
+    [ 'This line is longer than the limit of 64 MB.' ].
 reason(not_utf8) -->
     [ 'This line is not UTF-8 text. Save the file as UTF-8, or convert it with iconv.' ].
