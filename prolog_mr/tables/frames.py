@@ -159,11 +159,21 @@ def to_array(name: str, cells: list[Any]) -> Any:
         if datetime.datetime in kinds and len({c.tzinfo is None for c in cells if c}) > 1:
             raise pa.ArrowTypeError("it has times with a zone and without")
         try:
-            return pa.array(cells)
+            array = pa.array(cells)
         except OverflowError:
             return pa.array(cells, pa.decimal128(38, 0))
+        return array if kinds <= _SIMPLE else _with_nanoseconds(array, cells)
     except (pa.ArrowException, ValueError, TypeError) as error:
         raise Misuse(f"Column {name!r} has no one type that a table can hold: {error}") from None
+
+
+def _with_nanoseconds(array: Any, cells: list[Any]) -> Any:
+    """Unless it is told, Arrow cuts them off the times of pandas."""
+    if pa.types.is_timestamp(array.type) and any(getattr(c, "nanosecond", 0) for c in cells):
+        return pa.array(cells, pa.timestamp("ns", array.type.tz))
+    if pa.types.is_duration(array.type) and any(getattr(c, "nanoseconds", 0) for c in cells):
+        return pa.array(cells, pa.duration("ns"))
+    return array
 
 
 def _native(value: Any) -> Any:
@@ -190,7 +200,7 @@ def _time(term: Term) -> Any:
             return datetime.date(*term.args)
         case "date", (*clock, second, int(west), zone, _) if len(clock) == 5:
             known = datetime.UTC if west or zone != "-" else None
-            return datetime.datetime(*clock, tzinfo=known) + _span(second + west)  # type: ignore[misc]
+            return _span(second + west) + datetime.datetime(*clock, tzinfo=known)  # type: ignore[misc]
         case "time", (int(hour), int(minute), second):
             return (datetime.datetime(1, 1, 1, hour, minute) + _span(second)).time()
         case "seconds", (int() | float() | Fraction() as seconds,):
@@ -198,5 +208,8 @@ def _time(term: Term) -> Any:
     return term
 
 
-def _span(seconds: Any) -> datetime.timedelta:
+def _span(seconds: Any) -> Any:
+    """Exact nanoseconds have come from pandas, whose types alone can hold them."""
+    if type(seconds) is Fraction and (parts := seconds * 10**9).is_integer() and parts % 1000:
+        return import_module("pandas").Timedelta(int(parts))
     return datetime.timedelta(microseconds=round(seconds * 10**6))

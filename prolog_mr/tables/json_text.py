@@ -40,7 +40,7 @@ def line_values(path: str, start: int = 0, end: int | None = None) -> Iterator[l
             try:
                 values = list(map(_decode, filter(None, lines)))
                 if max(map(len, lines)) > 2 * _DEEPEST:
-                    list(map(_check_depth, values, filter(None, lines)))
+                    list(map(_check_depth, values, filter(None, lines), strict=True))
             except ValueError, RecursionError:
                 values = list(_patiently(path, position, lines))
             position += len(data)

@@ -45,8 +45,11 @@ _MARKS = r"\?|-+|\.|#DIV/0!|#VALUE!|#REF!|#NAME\?|#NUM!|#NULL!"
 _PATTERNS["marked"] = rf" *({_NUMBERS['float']}|{_MISSING}|{_MARKS})? *"
 _PATTERNS["wordless"] = rf" *({_MISSING}|{_MARKS}|nan|NaN|inf|Inf|Infinity)? *"
 _PATTERNS["ungrouped"] = "[^,\u00a0\u202f]*"
-_NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "ungrouped"})
-_IMPLIED = {"integer": {"big", "ungrouped"}, "float": {"marked", "ungrouped"}}
+_PATTERNS["powered"] = f" *({_NUMBERS['float']}|-?{_WHOLE}[eE]{_POWER}|{_MISSING})? *"
+_PATTERNS["unpointed"] = "[^.]*"
+_LACKS = {"ungrouped", "unpointed"}
+_NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "powered", *_LACKS})
+_IMPLIED = {"integer": {"big", *_LACKS}, "float": {"marked", "powered", "ungrouped"}}
 _COUNTS = _NUMERIC - {"wordless"}
 
 _TYPES = {
@@ -82,7 +85,7 @@ def narrowed(kinds: frozenset[str], cells: Any) -> frozenset[str]:
     for kind in _PATTERNS:
         if kind in kinds and kind not in kept and _all(cells, kind) and _exists(cells, kind):
             kept |= {kind, *_IMPLIED.get(kind, ())}
-    return frozenset() if kinds & kept == {"ungrouped"} else kinds & kept
+    return frozenset() if kinds & kept <= _LACKS else kinds & kept
 
 
 def _are_counts(cells: Any) -> bool:
@@ -99,7 +102,8 @@ def _exists(cells: Any, kind: str) -> bool:
     try:
         if kind in ("date", "timestamp", "instant"):
             converted(cells, kind)
-        return kind != "float" or not pc.any(matching(cells, r".*[eE]\+?3(09|[12][0-9]) *")).as_py()
+        too_large = r".*[eE]\+?3(09|[12][0-9]) *"
+        return kind not in ("float", "powered") or not pc.any(matching(cells, too_large)).as_py()
     except pa.ArrowInvalid:
         return False
 
@@ -129,6 +133,8 @@ def decide(kinds: Collection[str], options: Options, separator: str) -> str | tu
     if "float" in kinds:
         doubt = "comma" in kinds and separator == ";" and options.decimal is None
         return ("integer", marks) if doubt and options.source == "table" else "float"
+    if "powered" in kinds and "unpointed" not in kinds:  # R writes 1e3 among 999.5 and 1000.5.
+        return "float"
     if "marked" in kinds:
         return "float", "stands among numbers. If it means null, pass nulls([Text])"
     if options.decimal == "." and "grouped" in kinds:

@@ -89,3 +89,11 @@ def test_explain_shows_the_rows_after_each_step_and_the_join(right, join):
     assert f"left_join({join})" in str(explained)
     assert "2,000  flat_map" in str(explained)
     assert "<td>2,000</td>" in explained.html()
+
+
+def test_nanoseconds_come_back(tmp_path):
+    at = pa.array([1600000000123456789, None], pa.timestamp("ns", "UTC"))
+    given = pa.table({"at": at, "took": pa.array([1, 2000], pa.duration("ns"))})
+    [path] = dataset(given).save(tmp_path, format="parquet", columns=given.column_names)
+    assert pa.table(pl.read_parquet(path)).equals(given)
+    assert prolog_mr.apply("=", given, ["at"], ["at"]).equals(given)
