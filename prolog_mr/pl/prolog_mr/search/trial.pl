@@ -120,13 +120,17 @@ pace(Pace) :-
     ;   Pace = 1
     ).
 
-% Code that gained nothing gets that much longer in the caller next time.
+% Short code that gained nothing gets that much longer in the caller next time. Long code does not:
+% a trial that is dropped would cost it more than the workers do.
 remember(Key, Busy, Longest) :-
     retractall(patience(Key, _)),
     (   ( Busy < 0.003 ; Longest > 0.7 * Busy )
     ->  note(one_branch(Longest, Busy)),
-        Seconds is min(0.2, 0.001 + 2 * Busy),
-        assertz(patience(Key, Seconds))
+        (   Busy < 0.05
+        ->  Seconds is 0.001 + 3 * Busy,
+            assertz(patience(Key, Seconds))
+        ;   true
+        )
     ;   true
     ).
 
