@@ -54,6 +54,7 @@ class Confusion(NamedTuple):
 
     @classmethod
     def total(cls, parts: Iterable[Self]) -> Self:
+        """The sum of several matrices."""
         return cls(*map(sum, zip(*parts, strict=True)))
 
     @property
@@ -73,6 +74,7 @@ class Confusion(NamedTuple):
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.tp / max(1, 2 * self.tp + self.fp + self.fn)
 
 
@@ -102,6 +104,7 @@ class Theory:
 
     @property
     def clauses(self) -> list[str]:
+        """The rules as Prolog text, in order."""
         return [rule.clause for rule in self.rules]
 
     def __str__(self) -> str:
@@ -170,6 +173,7 @@ class CrossValidation:
 
     @property
     def accuracy(self) -> float:
+        """The accuracy on the held-out examples of all folds."""
         return self.test.accuracy
 
     def __repr__(self) -> str:
@@ -259,6 +263,7 @@ class Problem:
     def coverage(
         self, clauses: str | Iterable[str | Term], *, communicator: Communicator | None = None
     ) -> list[Cover]:
+        """How many positives and negatives each clause covers."""
         given = [clauses] if isinstance(clauses, str) else list(clauses)
         return _covers(_call("covers", self.handle, given, _options(communicator)))
 

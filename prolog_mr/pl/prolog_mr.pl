@@ -364,24 +364,81 @@ load_table(Name, Files) :-
 load_table(Name, Files, Options) :-
     table_facts(Name, table(Files, Options)).
 
-%!  pipeline(:Data, :Steps, -Items) is det.
+%!  pipeline(:Data, :Steps:list, -Result) is semidet.
+%!  pipeline(:Data, :Steps:list, -Result, +Options:list) is semidet.
 %
-%   This and the other pipeline predicates are those of pipeline/pipeline.pl,
-%   which is loaded on first use. See docs/pipelines.md.
+%   Result is the list of items after Steps, or what their ending gives. Mistakes in Steps are
+%   raised before any goal is called. docs/pipelines.md lists the steps and the options.
 
-pipeline(Data, Steps, Items) :- pipelines(pipeline(Data, Steps, Items)).
-pipeline(Data, Steps, Items, Options) :- pipelines(pipeline(Data, Steps, Items, Options)).
-pipeline_item(Data, Steps, Item) :- pipelines(pipeline_item(Data, Steps, Item)).
-pipeline_item(Data, Steps, Item, Options) :- pipelines(pipeline_item(Data, Steps, Item, Options)).
-pipeline_explain(Data, Steps) :- pipelines(pipeline_explain(Data, Steps)).
-pipeline_explain(Data, Steps, Options) :- pipelines(pipeline_explain(Data, Steps, Options)).
-pipeline_save(Name, Pipeline) :- pipelines(pipeline_save(Name, Pipeline)).
-pipeline_save(Name, Pipeline, Version) :- pipelines(pipeline_save(Name, Pipeline, Version)).
-pipeline_saved(Name, Version) :- pipelines(pipeline_saved(Name, Version)).
-pipeline_replay(Run, Verdict) :- pipelines(pipeline_replay(Run, Verdict)).
-pipeline_uncache :- pipelines(pipeline_uncache).
-item_types(Declaration) :- pipelines(item_types(Declaration)).
+pipeline(Data, Steps, Result) :-
+    pipeline(Data, Steps, Result, []).
 
+pipeline(Data, Steps, Result, Options) :-
+    pipelines(pipeline(Data, Steps, Result, Options)).
+
+%!  pipeline_item(:Data, :Steps:list, -Item) is nondet.
+%!  pipeline_item(:Data, :Steps:list, -Item, +Options:list) is nondet.
+%
+%   Item is each item after Steps in turn. They are computed as they are asked for.
+
+pipeline_item(Data, Steps, Item) :-
+    pipeline_item(Data, Steps, Item, []).
+
+pipeline_item(Data, Steps, Item, Options) :-
+    pipelines(pipeline_item(Data, Steps, Item, Options)).
+
+%!  pipeline_explain(:Data, :Steps:list) is det.
+%!  pipeline_explain(:Data, :Steps:list, +Options:list) is det.
+%
+%   Prints the plan before and after optimisation. With run(true) it also runs the pipeline, and
+%   shows the rows after each step. html(File) writes a page, and text(String) replaces printing.
+
+pipeline_explain(Data, Steps) :-
+    pipeline_explain(Data, Steps, []).
+
+pipeline_explain(Data, Steps, Options) :-
+    pipelines(pipeline_explain(Data, Steps, Options)).
+
+%!  pipeline_save(+Name:atom, :Pipeline) is det.
+%!  pipeline_save(+Name:atom, :Pipeline, -Version:positive_integer) is det.
+%!  pipeline_saved(?Name:atom, ?Version:positive_integer) is nondet.
+%
+%   Stores Pipeline with the code that it needs; and enumerates what is stored. A list of steps is
+%   later used as the step saved(Name), and pipeline(Data, Steps) as the Data saved(Name).
+
+pipeline_save(Name, Pipeline) :-
+    pipeline_save(Name, Pipeline, _).
+
+pipeline_save(Name, Pipeline, Version) :-
+    pipelines(pipeline_save(Name, Pipeline, Version)).
+
+pipeline_saved(Name, Version) :-
+    pipelines(pipeline_saved(Name, Version)).
+
+%!  pipeline_replay(+Run:positive_integer, -Verdict) is det.
+%
+%   Runs a recorded run again, with its recorded code. Verdict is replay(Result, Changes): whether
+%   the result `matches` or `differs`, and which inputs have changed.
+
+pipeline_replay(Run, Verdict) :-
+    pipelines(pipeline_replay(Run, Verdict)).
+
+%!  pipeline_uncache is det.
+%
+%   Frees the results that `cache` steps have kept.
+
+pipeline_uncache :-
+    pipelines(pipeline_uncache).
+
+%!  item_types(:Declaration) is det.
+%
+%   Declares the types that a goal takes and gives, so that a pipeline whose steps do not fit is
+%   refused before it runs. See docs/pipelines.md.
+
+item_types(Declaration) :-
+    pipelines(item_types(Declaration)).
+
+% The pipeline's predicates have the same names as these, so autoload/2 cannot import them.
 :- dynamic pipelines_loaded/0.
 
 pipelines(Goal) :-

@@ -66,8 +66,11 @@ script_module(Module) :-
 
 %!  aleph is det.
 %!  begin_bg is det.
+%!  end_bg is det.
 %!  begin_in_pos is det.
+%!  end_in_pos is det.
 %!  begin_in_neg is det.
+%!  end_in_neg is det.
 %
 %   The directives of the one-file form. aleph/0 forgets the last problem.
 
@@ -83,10 +86,20 @@ begin_in_neg :- begin_examples(neg).
 end_in_neg :- end_examples.
 
 %!  set(+Name, +Value) is det.
+%!  noset(+Name) is det.
 %!  setting(?Name, ?Value) is nondet.
+%!  aleph_set(+Name, +Value) is det.
+%!  aleph_setting(?Name, ?Value) is nondet.
+%!  mode(+Recall, +Template) is det.
 %!  modeh(+Recall, +Template) is det.
+%!  modeb(+Recall, +Template) is det.
+%!  determination(+Target, +Body) is det.
+%!  commutative(+Indicator) is det.
+%!  symmetric(+Indicator) is det.
+%!  lazy_evaluate(+Indicator) is det.
+%!  positive_only(+Indicator) is det.
 %
-%   These and the like are as in a problem's files. Values are judged when the
+%   These are as in a problem's files. Values are judged when the
 %   learner starts.
 
 set(Name, Value) :- in_problem(set(Name, Value)).
@@ -109,11 +122,15 @@ in_problem(Goal) :-
 
 %!  induce is det.
 %!  induce(-Clauses:list) is det.
+%!  induce_cover is det.
+%!  induce_cover(-Clauses:list) is det.
+%!  induce_max is det.
+%!  induce_max(-Clauses:list) is det.
 %
 %   Learn rules for the positives left, assert them, and show the theory. As in
 %   Aleph, Clauses has the newest first and includes the seeds that are ruled out,
 %   and the call succeeds even if Clauses does not unify. Ctrl-C keeps the rules
-%   so far. The same goes for induce_cover and induce_max.
+%   so far.
 
 induce :- induce(_).
 induce_cover :- induce_cover(_).
@@ -147,7 +164,9 @@ feature(Number, Clause) :-
 %!  reduce is det.
 %!  reduce(-Clause) is semidet.
 %!  addhyp is det.
+%!  covers is semidet.
 %!  covers(-Count) is semidet.
+%!  coversn is semidet.
 %!  coversn(-Count) is semidet.
 %
 %   Build the bottom clause of a positive example; find the best clause above it;

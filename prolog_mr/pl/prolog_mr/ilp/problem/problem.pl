@@ -50,6 +50,18 @@ where Type is `pos`, `neg`, `test_pos` or `test_neg`, and N counts from 1
 within each type. It inherits nothing from `user` or from another problem.
 */
 
+% The first clause has no PlDoc. With it, help/1 would read no further in a file that is re-exported.
+setting_pair(Setting, Name-Value) :-
+    must_be(compound, Setting),
+    (   ( Setting = (Name=Given) ; Setting = Name-Given ; Setting =.. [Name, Given] )
+    ->  (   file_setting(Name, _)
+        ->  working_directory(Here, Here),
+            example_files(Given, [Here], Value)
+        ;   Value = Given
+        )
+    ;   type_error(setting, Setting)
+    ).
+
 %!  load_problem(+Stem, -Problem) is det.
 %!  load_problem(+Stem, -Problem, +Settings:list) is det.
 %
@@ -85,17 +97,6 @@ load_problem(Spec, Problem, Settings) :-
             throw(Error)
           )),
     Problem = New.
-
-setting_pair(Setting, Name-Value) :-
-    must_be(compound, Setting),
-    (   ( Setting = (Name=Given) ; Setting = Name-Given ; Setting =.. [Name, Given] )
-    ->  (   file_setting(Name, _)
-        ->  working_directory(Here, Here),
-            example_files(Given, [Here], Value)
-        ;   Value = Given
-        )
-    ;   type_error(setting, Setting)
-    ).
 
 %!  text_setting(+Given:pair, -Setting) is det.
 %
