@@ -5,7 +5,7 @@ export PATH := $(abspath $(PREFIX))/bin:$(PATH)
 
 .PHONY: env demo test test-all lint bench clean
 
-env: $(PREFIX)/.installed
+env: $(PREFIX)/.compiled
 
 $(PREFIX)/.created: scripts/conda_prefix.py .python-version
 	test ! -e $@ || rm -rf $(PREFIX)
@@ -21,6 +21,10 @@ $(PREFIX)/.installed: $(PREFIX)/.created pyproject.toml
 	CC="$(CC)" CFLAGS=-std=gnu17 $(PREFIX)/bin/python -m pip install --quiet --no-cache-dir \
 	  --root-user-action=ignore --editable '.[dev]'
 	$(PREFIX)/bin/python -m compileall -q -j0 -x 'site-packages|/test/' prolog_mr $(PREFIX)/lib/python3.??
+	touch $@
+
+$(PREFIX)/.compiled: $(PREFIX)/.installed $(shell find prolog_mr -name '*.pl')
+	find prolog_mr -name '*.qlf' -delete
 	$(PREFIX)/bin/prolog-mr doctor --link --compile
 	touch $@
 
