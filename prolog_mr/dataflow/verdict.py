@@ -31,6 +31,7 @@ class Verdict(NamedTuple):
 
     @property
     def matches(self) -> bool:
+        """Whether the replay gave the recorded result."""
         return self.result == "matches"
 
     def __str__(self) -> str:

@@ -148,6 +148,9 @@ test(nothing_stays_on_the_workers, Left == []) :-
 
 :- begin_tests(pipeline_checks).
 
+test(a_chain_of_more_steps_than_a_predicate_has_arguments, Items == [1101, 1102]) :-
+    pipeline([1, 2], [iterate(1100, [map(succ)])], Items, [optimise([fuse]), history(false)]).
+
 refused([map(counted), map(sqare)], existence_error(procedure, _), [2]).
 refused([map(counted), filter(square)], existence_error(procedure, _), [2]).
 refused([map(counted), reduce(sum)], existence_error(procedure, _), [2]).

@@ -106,6 +106,9 @@ prolog:error_message(processes_lost(Cause)) -->
     [ 'The worker processes were lost for good: ~w'-[Cause] ].
 prolog:error_message(item_kills_process(Item, Cause)) -->
     [ 'Item ' ], term(Item), [ ' has ended three processes; the last time, ~w'-[Cause] ].
+prolog:error_message(cannot_start_workers(Count)) -->
+    [ 'The system has no room for ~D workers in one process'-[Count], nl,
+      'Ask for fewer, or raise its limit on memory or threads (ulimit -v, ulimit -u).' ].
 prolog:error_message(worker_ended(Name)) -->
     [ 'A goal ended its worker thread in communicator ~q'-[Name] ].
 prolog:error_message(checkpoint(Directory, Cause)) -->

@@ -12,7 +12,7 @@
 :- use_module(library(apply), [foldl/4, maplist/2]).
 :- use_module(library(error),
               [domain_error/2, existence_error/2, must_be/2, permission_error/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [clumped/2, member/2]).
 :- use_module(library(option), [option/3]).
 :- use_module('../team/placement', [auto_workers/3]).
 :- use_module(launcher, [launched/0]).
@@ -24,7 +24,7 @@
 :- autoload(setup_log, [forget_setup/2, log_setup/3]).
 :- use_module(ranks, [on_ranks/3]).
 :- autoload(recovery, [with_cluster/1]).
-:- use_module('../base/options', [check_options/2]).
+:- use_module('../base/options', [check_options/2, within_limit/2]).
 
 :- meta_predicate create(+, +, :).
 
@@ -81,8 +81,24 @@ join(Processes, Hosts) :-
     ;   Hosts == [],
         memberchk(Processes, [auto, 1])
     ->  true
-    ;   join_cluster(Processes, Hosts)
+    ;   most_on_a_host(Processes, Hosts, Most),
+        within_limit(processes, Most),
+        join_cluster(Processes, Hosts)
     ).
+
+% Processes go to the entries of Hosts in turn, and a host may have several.
+most_on_a_host(Processes, [], Most) =>
+    Most = Processes.
+most_on_a_host(Processes, Hosts, Most) =>
+    length(Hosts, Entries),
+    (   Processes == auto
+    ->  Count = Entries
+    ;   Count = Processes
+    ),
+    msort(Hosts, Sorted),
+    clumped(Sorted, Shares),
+    sort(2, @>=, Shares, [_-Share|_]),
+    Most is (Count * Share + Entries - 1) // Entries.
 
 ensure_interface :-
     (   interface(_)
@@ -156,6 +172,7 @@ must_be_team(Team) :-
     Team = Rank-Workers,
     must_be(nonneg, Rank),
     auto_or_positive(Workers),
+    forall(integer(Workers), within_limit(workers, Workers)),
     process_count(Count),
     (   Rank < Count
     ->  true
@@ -190,7 +207,9 @@ start_team(Name, Wishes, team(Me, Workers, Sockets)) :-
     ;   Workers = Wish
     ),
     delete_team(Name),
-    create_team(Name, Workers, Index-Ranks),
+    catch(create_team(Name, Workers, Index-Ranks),
+          error(resource_error(_), _),
+          throw(error(cannot_start_workers(Workers), _))),
     team_sockets(Name, Sockets).
 
 %!  delete(+Name:atom) is det.

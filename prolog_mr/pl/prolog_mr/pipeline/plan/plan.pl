@@ -9,8 +9,10 @@
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(option), [option/3]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../../base/digest', [term_digest/2]).
+:- use_module('../../base/options', [within_limit/2]).
 :- use_module('../../job/data', [range_count/4, whole_list/1]).
 :- use_module(graph, [op_goal/3, op_kind/2, python_node/2]).
 :- use_module(list_data, [list_source/3, sealed_list/1]).
@@ -179,8 +181,12 @@ step(scope(Module, Prefix, Options), Step, at(Id0, Number0)-Draft0, State) =>
     at_step(Path, Step, numbered_step(Step, scope(Module, Path, Options), Id0, Id, Draft0, Draft)),
     State = at(Id, Number)-Draft.
 
-numbered_step(iterate(Rounds, Steps), Scope, Id0, Id, Draft0, Draft) =>
+numbered_step(iterate(Rounds, Steps), scope(Module, Path, Options), Id0, Id, Draft0, Draft) =>
     must_be(nonneg, Rounds),
+    option(rounds(Outer), Options, 1),
+    All is Outer * Rounds,
+    within_limit(rounds, All),
+    Scope = scope(Module, Path, [rounds(All)|Options]),
     length(Times, Rounds),
     foldl(round(Scope, Steps), Times, Id0-Draft0, Id-Draft).
 numbered_step(Saved, scope(_, Path, _), Id0, Id, Draft0, Draft),

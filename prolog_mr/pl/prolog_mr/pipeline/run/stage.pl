@@ -41,10 +41,21 @@ it is reduced(Reduce), or combined(Goal), which is called on all the groups.
 task_batch(stage(python(Salt, Order), Ops, Sink), Batch, stage(position, [], Sink)) :-
     chain_batch(Salt, Order, Ops, Batch).
 
-task_step(stage(Order, Ops, Sink), Bindings, Item, S0, S, ( Unpack, Body )) :-
+task_step(stage(Order, Ops, Sink), Bindings, Item, S0, S, ( Unpack, Open, Body )) :-
     unpack(Order, Item, In, Tag, Unpack),
-    phrase(chain_goal(Ops, In, Out, Tag, Goal, Solutions), Bindings),
+    phrase(chain_goal(Ops, In, Out, Tag, Goal, Solutions), Constants),
+    few_bindings(Constants, Bindings, Open),
     sink_body(Sink, Solutions, Goal, Out, S0, S, Body).
+
+% Each binding is an argument of the loop, and a predicate can have only about a thousand.
+few_bindings(Constants, Bindings, Open), length(Constants, Count), Count > 100 =>
+    maplist(arg(1), Constants, Variables),
+    maplist(arg(2), Constants, Values),
+    Bindings = [All=Values],
+    Open = (All = Variables).
+few_bindings(Constants, Bindings, Open) =>
+    Bindings = Constants,
+    Open = true.
 
 unpack(position, Item, Item, 0, true).
 unpack(key, Item, Item, Tag, Item = Tag-_).
