@@ -4,7 +4,7 @@
 :- use_module(library(error), [must_be/2]).
 :- use_module('../job/job', [post/2]).
 :- use_module(keys, [portable_keys/2]).
-:- use_module(reducer, []).
+:- use_module(reducer, [shuffle_site/2]).
 :- use_module(runs, [entries_blocks/2]).
 :- use_module(settings,
               [ shuffle_crosses/1, shuffle_partitioner/2, shuffle_reducers/2,
@@ -60,7 +60,8 @@ send_batch(Shuffle, Nth, Batch) :-
     entries_blocks(Sorted, Blocks),
     Index is Nth - 1,
     shuffle_reducer_rank(Shuffle, Index, Rank),
-    post(Rank, prolog_mr_reducer:receive(Shuffle, Index, Blocks)).
+    shuffle_site(Shuffle, Site),
+    post(Rank, prolog_mr_reducer:receive(Site, Index, Blocks)).
 
 :- multifile prolog:error_message//1.
 

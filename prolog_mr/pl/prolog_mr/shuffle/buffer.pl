@@ -1,18 +1,18 @@
 :- module(prolog_mr_buffer,
           [ shuffle_buffer/3,           % +Shuffle, +Position, -Buffer
             shuffle_reached/2,          % +Buffer, +Position
-            shuffle_emit/2,             % +Buffer, +Pair
-            shuffle_emit/3,             % +Buffer, +Key, +Value
             emit_goal/5,                % +Shuffle, ?Buffer, ?Key, ?Value, -Goal
             shuffle_add/3,              % +Shuffle, +Position, +Pairs
             shuffle_flush/1,            % +Shuffle
             drop_buffers/1              % +Id
           ]).
-:- use_module(library(error), [must_be/2, type_error/2]).
+:- use_module(library(error), [type_error/2]).
+:- use_module('../base/swi', [term_cells/2]).
+:- use_module('../base/wire', [pack/2]).
 :- use_module('../team/worker', [current_job/1]).
 :- use_module(batch, [send_entries/2]).
-:- use_module(combiner, [combiner_mode/2, chain_payload/4]).
-:- use_module(gauge, [first_fuel/2, gauge_held/2, more_fuel/6]).
+:- use_module(combiner, [combiner_mode/2, page_payload/4]).
+:- use_module(pages, [new_page/5]).
 :- use_module(settings,
               [shuffle_id/2, shuffle_combiner/2, shuffle_capacity/2, shuffle_buffer_bytes/2]).
 
@@ -20,37 +20,47 @@
 
 /** <module> What a worker has emitted and not yet sent
 
-Every pair of a keyed job passes through shuffle_emit/3, so this is where its time goes. The buffers
-of all reducers share one hash table on the worker's own stack, which is quicker than a trie and
-much quicker than collecting and sorting. It is changed destructively, and so outlives backtracking
-into Map. A key is assigned to its reducer once per table, not once per pair.
+The buffers of all reducers share one hash table on the worker's own stack, which is quicker than a
+trie and much quicker than collecting and sorting. It is changed destructively, and so outlives
+backtracking into Map. All that is slow, such as choosing a reducer, sorting and sending, is done
+once for each key of a table, and not for each pair.
 
-    buffer(Mode, Table, Size, Position, Fuel, Newest, Gauge, Shuffle, Reached)
+| Field of a buffer | Value |
+|-------------------|-------|
+| `table`, `mask`   | a term whose slots are unbound or hold an entry, and its arity, 2^N - 1 |
+| `position`        | where in the input the pairs come from |
+| `reached`         | where the last slice ended |
+| `mode`            | as combiner_mode/2 has it |
+| `newest`, `keys`  | the last entry made, and how many there are |
+| `pairs`, `bytes`  | the room that is left. When either runs out, the table is sent |
 
-A slot of Table is unbound or `entry(Key, Sum, NextInSlot, Older)`, and Newest leads through Older
-to all entries. In mode `chain`, Sum is `value(Position, Value, Earlier)` or `[]`; in the others it
-is a number. Fuel counts down for each thing held: a value in a chain, or a key with a number. When
-it runs out, Gauge says whether there is room for more. Reached is where the last slice ended.
-
-A table holds at most Size things. It starts small, for the sake of small jobs, and grows up to the
-shuffle's threshold.
+| Field of an entry  | Value |
+|--------------------|-------|
+| `key`              | the key |
+| `number`           | its sum or count. In mode `pages`, the first free argument of its page |
+| `next`, `older`    | the next entry in the slot, and the one made before; or `[]` |
+| `page`, `position` | in mode `pages`, the newest page and the position of its last segment |
 */
 
 :- dynamic holder/2.                    % Id, Thread: has Job-Buffer in the global variable Id
 
-% term_hash/4 would save the division, but crashes on a string with a character above U+00FF.
-goal_expansion(key_slot(Key, Size, Slot),
-               (   term_hash(Key, Hash),
-                   (   nonvar(Hash)
-                   ->  Slot is Hash mod Size + 1
-                   ;   key_not_ground(Key)
-                   )
-               )).
+fields(buffer, [table, mask, position, reached, mode, newest, keys, pairs, bytes, shuffle]).
+fields(entry, [key, number, next, older, page, position]).
 
-%!  shuffle_buffer(+Shuffle, +Position, -Buffer) is det.
+field(Type:Name, Argument) :-
+    fields(Type, Names),
+    Record =.. [Type|Names],
+    once(arg(Argument, Record, Name)).
+
+goal_expansion(get(Field, Record, Value), arg(Argument, Record, Value)) :-
+    field(Field, Argument).
+goal_expansion(set(Field, Record, Value), nb_linkarg(Argument, Record, Value)) :-
+    field(Field, Argument).
+
+%!  shuffle_buffer(+Shuffle, +Position:integer, -Buffer) is det.
 %
 %   Buffer is this thread's, for pairs from the slice at Position, until the next call or
-%   shuffle_flush/1. Position is any ground term; integers are quickest.
+%   shuffle_flush/1.
 
 shuffle_buffer(Shuffle, Position, Buffer) :-
     shuffle_id(Shuffle, Id),
@@ -61,17 +71,15 @@ shuffle_buffer(Shuffle, Position, Buffer) :-
         combiner_mode(Combiner, Mode),
         thread_self(Me),
         assertz(holder(Id, Me)),
-        nb_setval(Id, Job-buffer(Mode, [], 0, 0, 0, [], [], Shuffle, _)),
+        nb_setval(Id, Job-buffer([], 0, 0, none, Mode, [], 0, 0, 0, Shuffle)),
         nb_getval(Id, _-Buffer),
-        table_size(Shuffle, 1024, Size),
-        start_table(Buffer, Size)
+        empty_buffer(Buffer, 255)
     ),
-    (   arg(9, Buffer, Reached),
-        Reached == Position
+    (   get(buffer:reached, Buffer, Position)
     ->  true
-    ;   nb_setarg(4, Buffer, Position)
+    ;   set(buffer:position, Buffer, Position)
     ),
-    nb_setarg(9, Buffer, _).
+    set(buffer:reached, Buffer, none).
 
 % A buffer that an earlier job left was interrupted, perhaps halfway through a change.
 this_job(Job) :-
@@ -80,32 +88,88 @@ this_job(Job) :-
     ;   Job = none
     ).
 
-%!  shuffle_reached(+Buffer, +Position) is det.
+%!  shuffle_reached(+Buffer, +Position:integer) is det.
 %
 %   The slice ended just before Position. If this thread's next slice starts there, the two count as
-%   one, which leaves reducers fewer pieces to put in order.
+%   one, which leaves reducers fewer segments to put in order.
 
 shuffle_reached(Buffer, Position) :-
-    nb_setarg(9, Buffer, Position).
+    set(buffer:reached, Buffer, Position).
 
-start_table(Buffer, Size) :-
-    empty_table(Buffer, Size),
-    first_fuel(Gauge, Fuel),
-    nb_setarg(5, Buffer, Fuel),
-    nb_setarg(7, Buffer, Gauge).
-
-empty_table(Buffer, Size) :-
-    functor(Table, table, Size),
-    nb_linkarg(2, Buffer, Table),
-    nb_setarg(3, Buffer, Size),
-    nb_setarg(6, Buffer, []).
-
-table_size(Shuffle, Wanted, Size) :-
-    shuffle_capacity(Shuffle, Capacity),
+empty_buffer(Buffer, Mask) :-
+    get(buffer:shuffle, Buffer, Shuffle),
+    shuffle_capacity(Shuffle, Pairs),
     shuffle_buffer_bytes(Shuffle, Bytes),
-    Size is min(Wanted, min(Capacity, Bytes // 96)).
+    set(buffer:pairs, Buffer, Pairs),
+    set(buffer:bytes, Buffer, Bytes),
+    set(buffer:newest, Buffer, []),
+    set(buffer:keys, Buffer, 0),
+    fill_table(Buffer, Mask).
 
-%!  shuffle_add(+Shuffle, +Position, +Pairs:list(pair)) is det.
+fill_table(Buffer, Mask) :-
+    functor(Table, table, Mask),
+    set(buffer:(table), Buffer, Table),
+    set(buffer:mask, Buffer, Mask),
+    get(buffer:newest, Buffer, Newest),
+    insert_entries(Newest, Table, Mask).
+
+% The oldest ends up first in its slot, where it is found quickest. Frequent keys come early.
+insert_entries([], _, _) =>
+    true.
+insert_entries(Entry, Table, Mask) =>
+    get(entry:key, Entry, Key),
+    term_hash(Key, Hash),
+    Slot is max(1, Hash /\ Mask),
+    arg(Slot, Table, First),
+    (   var(First)
+    ->  set(entry:next, Entry, [])
+    ;   set(entry:next, Entry, First)
+    ),
+    nb_linkarg(Slot, Table, Entry),
+    get(entry:older, Entry, Older),
+    insert_entries(Older, Table, Mask).
+
+                 /*******************************
+                 *           EMITTING           *
+                 *******************************/
+
+%!  emit_goal(+Shuffle, ?Buffer, ?Key, ?Value, -Goal) is det.
+%
+%   Goal, for compiling into a task's step, adds a copy of the pair for good. If that fills the
+%   buffer it is sent, which waits only if the reducers are too far behind. Goal handles the
+%   commonest pair without a call: an integer for a key that is first in its slot.
+%
+%   @error instantiation_error from Goal if Key is not ground.
+%   @throws prolog_mr(inexact(_)) from Goal if the combiner is exact only for integers, and Value is
+%   not one.
+
+emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
+    shuffle_combiner(Shuffle, Combiner),
+    combiner_mode(Combiner, Mode),
+    quick_add(Mode, Key, Value, Position, Entry, Add, Number),
+    Goal = (   term_hash(Key, Hash),
+               (   integer(Hash),
+                   Buffer = buffer(Table, Mask, Position, _, _, _, _, _, _, _),
+                   Slot is Hash /\ Mask,
+                   arg(Slot, Table, Entry),
+                   nonvar(Entry),
+                   Add
+               ->  New is Number,
+                   nb_linkarg(2, Entry, New)
+               ;   prolog_mr_buffer:emit(Buffer, Hash, Key, Value)
+               )
+           ).
+
+quick_add(count, Key, _, _, Entry, Entry = entry(Key, Count, _, _), Count + 1).
+quick_add(sum, Key, Value, _, Entry, ( integer(Value), Entry = entry(Key, Sum, _, _) ), Sum + Value).
+quick_add(pages, Key, Value, Position, Entry,
+          (   integer(Value),
+              Entry = entry(Key, Free, _, _, Page, Position),
+              nb_linkarg(Free, Page, Value)
+          ),
+          Free + 1).
+
+%!  shuffle_add(+Shuffle, +Position:integer, +Pairs:list(pair)) is det.
 
 shuffle_add(_, _, []) =>
     true.
@@ -114,122 +178,125 @@ shuffle_add(Shuffle, Position, Pairs) =>
     emit_pairs(Pairs, Buffer).
 
 emit_pairs([], _).
-emit_pairs([Pair|Pairs], Buffer) :-
-    shuffle_emit(Buffer, Pair),
+emit_pairs([Key-Value|Pairs], Buffer) :-
+    term_hash(Key, Hash),
+    emit(Buffer, Hash, Key, Value),
     emit_pairs(Pairs, Buffer).
 
-%!  shuffle_emit(+Buffer, +Pair) is det.
-%!  shuffle_emit(+Buffer, +Key, +Value) is det.
-%
-%   Add a copy of the pair, for good. If that fills the buffers they are sent, which waits only if
-%   the reducers are too far behind.
-%
-%   @error instantiation_error if Key is not ground.
-%   @throws prolog_mr(inexact(_)) if the combiner is exact only for integers and Value is not one.
-
-shuffle_emit(Buffer, Key-Value) =>
-    shuffle_emit(Buffer, Key, Value).
-shuffle_emit(_, Other) =>
-    must_be(pair, Other).
-
-shuffle_emit(Buffer, Key, Value) :-
-    Buffer = buffer(Mode, Table, Size, Position, Fuel, _, _, _, _),
-    key_slot(Key, Size, Slot),
-    arg(Slot, Table, First),
-    (   nonvar(First),
-        First = entry(Key, Old, _, _)
-    ->  Entry = First
-    ;   other_entry(First, Slot, Table, Key, Buffer, Entry),
-        arg(2, Entry, Old)
-    ),
-    (   Mode == sum,
-        integer(Value)
-    ->  New is Old + Value,
-        nb_linkarg(2, Entry, New)
-    ;   Mode == chain
-    ->  (   number(Value)
-        ->  nb_linkarg(2, Entry, value(Position, Value, Old))
-        ;   lasting(Value, Copy),
-            nb_linkarg(2, Entry, value(Position, Copy, Old))
-        ),
-        Left is Fuel - 1,
-        nb_linkarg(5, Buffer, Left)
-    ;   add_other(Mode, Value, Old, New, Buffer),
-        nb_linkarg(2, Entry, New)
-    ),
-    (   arg(5, Buffer, Now),
-        Now == 0
-    ->  refuel(Buffer, Key-Value)
-    ;   true
+emit(Buffer, Hash, Key, Value) :-
+    (   var(Hash)
+    ->  format(atom(Message), 'the key ~W is not ground', [Key, [quoted(true), max_depth(8)]]),
+        throw(error(instantiation_error, context(_, Message)))
+    ;   Buffer = buffer(Table, Mask, _, _, Mode, _, _, _, _, _),
+        Slot is max(1, Hash /\ Mask),
+        arg(Slot, Table, First),
+        (   var(First)
+        ->  add_key(Mode, Key, Value, Slot, Table, Buffer)
+        ;   emit_in_slot(First, Mode, Key, Value, Buffer)
+        )
     ).
 
-%!  emit_goal(+Shuffle, ?Buffer, ?Key, ?Value, -Goal) is det.
-%
-%   Goal is shuffle_emit/3, for compiling into a task's step. For sums and counts it handles the
-%   commonest pair, one whose key is first in its slot, without a call.
-
-emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
-    shuffle_combiner(Shuffle, Combiner),
-    combiner_mode(Combiner, Mode),
-    Emit = prolog_mr_buffer:shuffle_emit(Buffer, Key, Value),
-    (   increment(Mode, Value, Applies, Increment)
-    ->  Goal = (   atomic(Key),
-                   Applies,
-                   Buffer = buffer(_, Table, Size, _, _, _, _, _, _),
-                   term_hash(Key, Hash),
-                   Slot is Hash mod Size + 1,
-                   arg(Slot, Table, First),
-                   nonvar(First),
-                   First = entry(Key, Old, _, _)
-               ->  New is Old + Increment,
-                   nb_linkarg(2, First, New)
-               ;   Emit
-               )
-    ;   Goal = Emit
+emit_in_slot(Entry, Mode, Key, Value, Buffer) :-
+    get(entry:key, Entry, Other),
+    (   Other == Key
+    ->  add_value(Mode, Entry, Value, Buffer)
+    ;   get(entry:next, Entry, Next),
+        (   Next == []
+        ->  add_key(Mode, Key, Value, 3, Entry, Buffer)
+        ;   emit_in_slot(Next, Mode, Key, Value, Buffer)
+        )
     ).
 
-increment(sum, Value, integer(Value), Value).
-increment(count, _, true, 1).
+%   add_key(+Mode, +Key, +Value, +Argument, +Owner, +Buffer): the entry becomes Owner's Argument.
 
-key_not_ground(Key) :-
-    format(atom(Message), 'the key ~W is not ground', [Key, [quoted(true), max_depth(8)]]),
-    throw(error(instantiation_error, context(_, Message))).
-
-%   other_entry(+Candidate, +Argument, +Owner, +Key, +Buffer, -Entry)
-%
-%   Candidate is that Argument of Owner. Entry is Key's, there or further down, and new if need be.
-
-other_entry(Candidate, Argument, Owner, Key, Buffer, Entry) :-
-    (   var(Candidate)
-    ->  new_entry(Key, Buffer, Entry),
-        nb_linkarg(Argument, Owner, Entry)
-    ;   Candidate = entry(Key, _, _, _)
-    ->  Entry = Candidate
-    ;   arg(3, Candidate, Next),
-        other_entry(Next, 3, Candidate, Key, Buffer, Entry)
-    ).
-
-new_entry(Key, Buffer, Entry) :-
-    Buffer = buffer(Mode, _, _, _, Fuel, Newest, _, _, _),
+add_key(Mode, Key, Value, Argument, Owner, Buffer) :-
     (   ( atomic(Key) ; acyclic_term(Key) )
-    ->  lasting(Key, Copy)
+    ->  lasting(Key, Buffer, Copy)
     ;   type_error(acyclic_term, Key)
     ),
-    (   Mode == chain
-    ->  Empty = []
-    ;   Empty = 0,
-        Left is Fuel - 1,
-        nb_linkarg(5, Buffer, Left)
+    Buffer = buffer(_, Mask, Position, _, _, Older, Keys0, _, _, _),
+    (   Mode == pages
+    ->  lasting(Value, Buffer, First),
+        new_page([], Position, First, Page, _),
+        set(buffer:newest, Buffer, entry(Copy, 4, [], Older, Page, Position)),
+        Bytes = 120
+    ;   plus_value(Mode, 0, Value, Buffer, Number),
+        set(buffer:newest, Buffer, entry(Copy, Number, [], Older)),
+        Bytes = 72
     ),
-    link_newest(Buffer, entry(Copy, Empty, _, Newest), Entry).
+    get(buffer:newest, Buffer, Entry),
+    nb_linkarg(Argument, Owner, Entry),
+    Keys is Keys0 + 1,
+    set(buffer:keys, Buffer, Keys),
+    (   2 * Keys > Mask
+    ->  Larger is 4 * Mask + 3,
+        fill_table(Buffer, Larger)
+    ;   true
+    ),
+    use_room(Buffer, 1, Bytes).
 
-%   lasting(+Term, -Copy)
+add_value(Mode, Entry, Value, Buffer) :-
+    (   Mode \== pages
+    ->  get(entry:number, Entry, Old),
+        plus_value(Mode, Old, Value, Buffer, New),
+        set(entry:number, Entry, New)
+    ;   integer(Value)
+    ->  add_to_page(Entry, Value, Buffer)
+    ;   lasting(Value, Buffer, Copy),
+        add_to_page(Entry, Copy, Buffer),
+        get(buffer:bytes, Buffer, Left),
+        (   Left > 0
+        ->  true
+        ;   send_and_go_on(Buffer)
+        )
+    ).
+
+plus_value(count, Old, _, _, New) :-
+    New is Old + 1.
+plus_value(sum, Old, Value, Buffer, New) :-
+    (   (   integer(Value)
+        ;   get(buffer:shuffle, Buffer, Shuffle),
+            shuffle_combiner(Shuffle, sum(any))
+        )
+    ->  New is Old + Value
+    ;   throw(prolog_mr(inexact(sum_list)))
+    ).
+
+% nb_linkarg/3 fails beyond the end of the page.
+add_to_page(Entry, Value, Buffer) :-
+    Entry = entry(_, Free, _, _, Page, Last),
+    get(buffer:position, Buffer, Position),
+    (   nonvar(Value),
+        (   Position == Last
+        ->  nb_linkarg(Free, Page, Value),
+            Next is Free + 1
+        ;   Cell is Free + 2,
+            nb_linkarg(Cell, Page, Value),
+            Header is Free + 1,
+            nb_linkarg(Header, Page, Position),
+            set(entry:position, Entry, Position),
+            Next is Free + 3
+        )
+    ->  set(entry:number, Entry, Next)
+    ;   new_page(Page, Position, Value, New, Size),
+        set(entry:page, Entry, New),
+        set(entry:number, Entry, 4),
+        set(entry:position, Entry, Position),
+        (   integer(Value)              % These are not measured singly, and may be big.
+        ->  term_cells(Value, Each)
+        ;   Each = 0
+        ),
+        Bytes is 8 * (3 + Size * (1 + Each)),
+        use_room(Buffer, Size, Bytes)
+    ).
+
+%   lasting(+Term, +Buffer, -Copy)
 %
 %   Copy may be linked into the table. An atom collection that is under way does not look at the new
 %   top of this stack, and backtracking may wipe Term before it gets there. It would then free the
-%   atoms of Copy, unless they pass through something that tells it: these two do.
+%   atoms of Copy, unless they pass through something that tells it: nb_linkval/2 and findall/3 do.
 
-lasting(Term, Copy) :-
+lasting(Term, Buffer, Copy) :-
     (   atomic(Term)
     ->  (   atom(Term)
         ->  nb_linkval(prolog_mr_atom, Term)
@@ -237,61 +304,52 @@ lasting(Term, Copy) :-
         ),
         Copy = Term
     ;   findall(Term, true, [Copy])
-    ).
-
-% As an argument the entry is built from values, not from bindings that backtracking would undo.
-link_newest(Buffer, Entry, Entry) :-
-    nb_linkarg(6, Buffer, Entry).
-
-add_other(count, _, Old, New, _) :-
-    New is Old + 1.
-add_other(sum, Value, Old, New, Buffer) :-
-    arg(8, Buffer, Shuffle),
-    (   shuffle_combiner(Shuffle, sum(any))
-    ->  New is Old + Value
-    ;   throw(prolog_mr(inexact(sum_list)))
-    ).
-
-%   refuel(+Buffer, +Pair)
-%
-%   Go on after the fuel ran out at Pair: with a larger table, with the same, or by sending it.
-
-refuel(Buffer, Pair) :-
-    Buffer = buffer(Mode, _, Size0, _, _, Newest, Gauge0, Shuffle, _),
-    (   gauge_held(Gauge0, Size0)
-    ->  table_size(Shuffle, 16 * Size0, Size)
-    ;   Size = Size0
     ),
-    shuffle_buffer_bytes(Shuffle, Bytes),
-    (   more_fuel(Gauge0, Newest, Pair, Size-Bytes, Gauge, Fuel)
-    ->  (   Size > Size0
-        ->  empty_table(Buffer, Size),
-            insert_again(Newest, Buffer)
-        ;   true
-        ),
-        nb_setarg(5, Buffer, Fuel),
-        nb_setarg(7, Buffer, Gauge)
-    ;   start_table(Buffer, Size0),
-        send(Newest, Mode, Shuffle),
-        collect_garbage(Size0)
+    term_cells(Copy, Cells),
+    get(buffer:bytes, Buffer, Before),
+    Size is 8 * Cells + 8,
+    After is Before - Size,
+    (   After >> 12 =:= Before >> 12
+    ->  set(buffer:bytes, Buffer, After)
+    ;   packed_size(Copy, Packed),
+        Left is After - max(4096, Size) * max(0, Packed - Size) // Size,
+        set(buffer:bytes, Buffer, Left)
+    ).
+
+% The text of atoms is not on the stack. It is estimated from one term in every 4 kB.
+% A term that cannot travel is no error yet: a combiner may reduce it to one that can.
+packed_size(Term, Size) :-
+    catch(pack(Term, Bytes), error(cannot_travel(_), _), Bytes = ""),
+    pack([], Wrapping),
+    string_length(Bytes, Gross),
+    string_length(Wrapping, Tare),
+    Size is Gross - Tare.
+
+                 /*******************************
+                 *            SENDING           *
+                 *******************************/
+
+use_room(Buffer, Pairs, Bytes) :-
+    Buffer = buffer(_, _, _, _, _, _, _, Pairs0, Bytes0, _),
+    PairsLeft is Pairs0 - Pairs,
+    BytesLeft is Bytes0 - Bytes,
+    (   PairsLeft > 0,
+        BytesLeft > 0
+    ->  set(buffer:pairs, Buffer, PairsLeft),
+        set(buffer:bytes, Buffer, BytesLeft)
+    ;   send_and_go_on(Buffer)
     ).
 
 % After a send next to nothing is live, so a collection is cheap, and keeps the stack small.
-collect_garbage(Size) :-
-    (   Size > 10 000
+send_and_go_on(Buffer) :-
+    Buffer = buffer(_, Mask, _, _, _, _, _, _, Left, Shuffle),
+    send(Buffer),
+    empty_buffer(Buffer, Mask),
+    shuffle_buffer_bytes(Shuffle, Bytes),
+    (   Bytes - Left > 1 << 20
     ->  garbage_collect
     ;   true
     ).
-
-% Oldest first: frequent keys tend to come early, and the first in a slot is the quickest to find.
-insert_again([], _).
-insert_again(entry(Key, Sum, _, Older), Buffer) :-
-    insert_again(Older, Buffer),
-    Buffer = buffer(_, Table, Size, _, _, _, _, _, _),
-    key_slot(Key, Size, Slot),
-    arg(Slot, Table, First),
-    other_entry(First, Slot, Table, Key, Buffer, Entry),
-    nb_linkarg(2, Entry, Sum).
 
 %!  shuffle_flush(+Shuffle) is det.
 %
@@ -300,30 +358,25 @@ insert_again(entry(Key, Sum, _, Older), Buffer) :-
 shuffle_flush(Shuffle) :-
     shuffle_id(Shuffle, Id),
     this_job(Job),
-    (   nb_current(Id, Job-buffer(Mode, _, _, _, _, Newest, _, _, _))
+    (   nb_current(Id, Job-Buffer)
     ->  drop_buffer(Id),
-        send(Newest, Mode, Shuffle)
+        send(Buffer)
     ;   true
     ).
 
-send(Newest, Mode, Shuffle) :-
-    \+ \+ (   (   Mode == chain
-              ->  shuffle_combiner(Shuffle, Combiner),
-                  flag(prolog_mr_batch, Batch, Batch + 1),
-                  chain_entries(Newest, Combiner, Batch, Entries)
-              ;   number_entries(Newest, Entries)
-              ),
-              send_entries(Shuffle, Entries)
-          ).
+send(Buffer) :-
+    get(buffer:newest, Buffer, Newest),
+    get(buffer:shuffle, Buffer, Shuffle),
+    shuffle_combiner(Shuffle, Combiner),
+    flag(prolog_mr_batch, Batch, Batch + 1),
+    \+ \+ ( entry_pairs(Newest, Combiner, Batch, Pairs), send_entries(Shuffle, Pairs) ).
 
-number_entries([], []).
-number_entries(entry(Key, Number, _, Older), [Key-Number|Entries]) :-
-    number_entries(Older, Entries).
-
-chain_entries([], _, _, []).
-chain_entries(entry(Key, Chain, _, Older), Combiner, Batch, [Key-Payload|Entries]) :-
-    chain_payload(Combiner, Batch, Chain, Payload),
-    chain_entries(Older, Combiner, Batch, Entries).
+entry_pairs([], _, _, []).
+entry_pairs(entry(Key, Number, _, Older), Combiner, Batch, [Key-Number|Pairs]) :-
+    entry_pairs(Older, Combiner, Batch, Pairs).
+entry_pairs(entry(Key, _, _, Older, Page, _), Combiner, Batch, [Key-Payload|Pairs]) :-
+    page_payload(Combiner, Batch, Page, Payload),
+    entry_pairs(Older, Combiner, Batch, Pairs).
 
 %!  drop_buffers(+Id) is det.
 %

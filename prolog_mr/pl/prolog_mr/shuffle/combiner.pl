@@ -2,13 +2,14 @@
           [ with_combiner/5,            % :Reduce, +Options, -Combiner, -Finish, :Goal
             reduce_combiner/4,          % :Reduce, +Options, -Combiner, -Finish
             combiner_mode/2,            % +Combiner, -Mode
-            chain_payload/4,            % +Combiner, +Batch, +Chain, -Payload
+            page_payload/4,             % +Combiner, +Batch, +Page, -Payload
             merge_groups/3,             % +Groups, +Combiner, -Entries
             finish_groups/3             % +Combiner, +Groups, -Finished
           ]).
-:- use_module(library(lists), [append/2, append/3, sum_list/2]).
+:- use_module(library(lists), [append/2, sum_list/2]).
 :- use_module('../job/job', [isolated/3]).
 :- use_module('../job/reducers', [reduce/3, reducer_kind/3]).
+:- use_module(pages, [ordered_values/2, page_values/2]).
 
 :- meta_predicate
     with_combiner(2, +, -, -, 0),
@@ -20,16 +21,12 @@
 
 | Combiner          | A worker holds | An entry's payload                          |
 |-------------------|----------------|---------------------------------------------|
-| `none`            | a chain        | a list of segments                          |
-| `partial(Reduce)` | a chain        | Reduce's result                             |
-| `exact(Reduce)`   | a chain        | Reduce's result, if all values are integers |
+| `none`            | pages          | a list of `Batch-Page`                      |
+| `partial(Reduce)` | pages          | Reduce's result                             |
+| `exact(Reduce)`   | pages          | Reduce's result, if all values are integers |
 | `sum(any)`        | a number       | the sum                                     |
 | `sum(exact)`      | a number       | the sum, if all values are integers         |
 | `count`           | a number       | the number of values                        |
-
-A _chain_ is `value(Position, Value, Earlier)` or `[]`, newest first. A _segment_ is
-`[Position, Batch|Values]`; lists are what serialises quickest. The values of one position come from
-one worker, whose Batch numbers rise, so sorting segments restores input order.
 */
 
 %!  with_combiner(:Reduce, +Options, -Combiner, -Finish, :Goal) is semidet.
@@ -70,37 +67,24 @@ kind_combiner(partial, Reduce, _, Combiner), reducer_kind(Reduce, [], exact(sum)
     Combiner = sum(any).
 kind_combiner(partial, _, Isolated, Combiner) => Combiner = partial(Isolated).
 
-%!  combiner_mode(+Combiner, -Mode:oneof([chain,sum,count])) is det.
+%!  combiner_mode(+Combiner, -Mode:oneof([pages,sum,count])) is det.
 
 combiner_mode(sum(_), Mode) => Mode = sum.
 combiner_mode(count, Mode) => Mode = count.
-combiner_mode(_, Mode) => Mode = chain.
+combiner_mode(_, Mode) => Mode = pages.
 
-%!  chain_payload(+Combiner, +Batch:integer, +Chain, -Payload) is det.
+%!  page_payload(+Combiner, +Batch:integer, +Page, -Payload) is det.
 
-chain_payload(none, Batch, value(Position, Value, Earlier), Segments) :-
-    chain_segments(Earlier, Position, Batch, [Value], Segments).
-chain_payload(partial(Reduce), _, Chain, Payload) :-
-    chain_values(Chain, [], Values),
+page_payload(none, Batch, Page, [Batch-Page]).
+page_payload(partial(Reduce), _, Page, Payload) :-
+    page_values(Page, Values),
     reduce(Reduce, Values, Payload).
-chain_payload(exact(Reduce), _, Chain, Payload) :-
-    chain_values(Chain, [], Values),
+page_payload(exact(Reduce), _, Page, Payload) :-
+    page_values(Page, Values),
     (   all_integers(Values)
     ->  reduce(Reduce, Values, Payload)
     ;   throw(prolog_mr(inexact(Reduce)))
     ).
-
-chain_segments([], Position, Batch, Values, [[Position, Batch|Values]]).
-chain_segments(value(Position0, Value, Earlier), Position, Batch, Values, Segments) :-
-    (   Position0 == Position
-    ->  chain_segments(Earlier, Position, Batch, [Value|Values], Segments)
-    ;   Segments = [[Position, Batch|Values]|More],
-        chain_segments(Earlier, Position0, Batch, [Value], More)
-    ).
-
-chain_values([], Values, Values).
-chain_values(value(_, Value, Earlier), Later, Values) :-
-    chain_values(Earlier, [Value|Later], Values).
 
 all_integers([]).
 all_integers([Value|Values]) :-
@@ -136,15 +120,6 @@ finish_groups(_, Groups, Finished) =>
 
 ordered_groups([], []).
 ordered_groups([Key-Payloads|Groups], [Key-Values|Finished]) :-
-    (   Payloads = [[[_, _|Only]]]
-    ->  Values = Only
-    ;   append(Payloads, Segments),
-        msort(Segments, [First|Others]),
-        segments_values(Others, First, Values)
-    ),
+    append(Payloads, Pages),
+    ordered_values(Pages, Values),
     ordered_groups(Groups, Finished).
-
-segments_values([], [_, _|Values], Values).
-segments_values([Next|Segments], [_, _|Own], Values) :-
-    append(Own, Later, Values),
-    segments_values(Segments, Next, Later).

@@ -1,8 +1,9 @@
 :- module(prolog_mr_reducer,
           [ open_reducers/1,            % +Shuffle
             close_reducers/1,           % +Shuffle
-            receive/3,                  % +Shuffle, +Index, +Run
-            reducer_groups/3            % +Shuffle, +Index, -Groups
+            shuffle_site/2,             % +Shuffle, -Site
+            receive/3,                  % +Site, +Index, +Run
+            reducer_groups/3            % +Site, +Index, -Groups
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(debug), [debug/3]).
@@ -28,6 +29,19 @@ of runs, and one that is slow delays the thread that delivers to it, and through
     live/1,                             % Id
     run/4.                              % Id, Index, Level, Run
 
+%!  shuffle_site(+Shuffle, -Site) is det.
+%
+%   Site is the little that a reducer needs of Shuffle. It goes with every batch and every part.
+
+shuffle_site(Shuffle, site(Id, Combiner, FanIn, Keys)) :-
+    shuffle_id(Shuffle, Id),
+    shuffle_combiner(Shuffle, Combiner),
+    fan_in(Shuffle, FanIn),
+    (   shuffle_crosses(Shuffle)
+    ->  Keys = portable
+    ;   Keys = original
+    ).
+
 % A combiner shrinks what it merges, so merging early pays. Without one, a merge only saves the
 % memory that the last merge needs for each run.
 fan_in(Shuffle, Runs), shuffle_combiner(Shuffle, none) =>
@@ -50,32 +64,30 @@ close_reducers(Shuffle) :-
     with_mutex(prolog_mr_reducer, ( retractall(live(Id)), retractall(run(Id, _, _, _)) )),
     store_close(Id).
 
-%!  receive(+Shuffle, +Index:nonneg, +Run:list(pair)) is det.
+%!  receive(+Site, +Index:nonneg, +Run:list(pair)) is det.
 %
 %   Add a batch to reducer Index. One that a cancelled job sent may find the shuffle closed.
 
-receive(Shuffle, Index, Blocks) :-
-    shuffle_id(Shuffle, Id),
+receive(Site, Index, Blocks) :-
+    Site = site(Id, _, _, _),
     (   live(Id)
     ->  maplist(store_block(Id), Blocks, Run),
-        add_run(Shuffle, Index, 0, Run)
+        add_run(Site, Index, 0, Run)
     ;   true
     ).
 
 store_block(Id, Key-Bytes, Key-Ref) :-
     store_put(Id, Bytes, Ref).
 
-add_run(Shuffle, Index, Level, Run) :-
-    shuffle_id(Shuffle, Id),
-    shuffle_combiner(Shuffle, Combiner),
-    fan_in(Shuffle, Full),
+add_run(Site, Index, Level, Run) :-
+    Site = site(Id, Combiner, Full, _),
     with_mutex(prolog_mr_reducer, add_or_claim(Id, Index, Level, Run, Full, Claimed)),
     (   Claimed == []
     ->  true
     ;   debug(prolog_mr(shuffle), 'Reducer ~d merges level ~d', [Index, Level]),
         findall(Stored, merged_block(Id, Combiner, Claimed, Stored), Merged),
         Above is Level + 1,
-        add_run(Shuffle, Index, Above, Merged)
+        add_run(Site, Index, Above, Merged)
     ).
 
 add_or_claim(Id, Index, Level, Run, Full, Claimed) :-
@@ -99,20 +111,18 @@ take_block(Id, Ref, Bytes) :-
     store_get(Id, Ref, Bytes),
     store_drop(Id, Ref).
 
-%!  reducer_groups(+Shuffle, +Index:nonneg, -Groups:list(pair)) is nondet.
+%!  reducer_groups(+Site, +Index:nonneg, -Groups:list(pair)) is nondet.
 %
 %   Groups are successive lists of reducer Index's `Key-Values`, in order of key.
 
-reducer_groups(Shuffle, Index, Groups) :-
-    shuffle_id(Shuffle, Id),
-    shuffle_combiner(Shuffle, Combiner),
+reducer_groups(site(Id, Combiner, _, Keys), Index, Groups) :-
     (   live(Id)
     ->  findall(Run, run(Id, Index, _, Run), Runs)
     ;   throw(error(existence_error(shuffle, Id), _))
     ),
     merged_groups(Runs, store_get(Id), Merged),
     finish_groups(Combiner, Merged, Finished),
-    (   shuffle_crosses(Shuffle)
+    (   Keys == portable
     ->  original_keys(Finished, Groups)
     ;   Groups = Finished
     ).

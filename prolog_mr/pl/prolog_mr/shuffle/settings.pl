@@ -33,12 +33,17 @@ new_shuffle(Teams, Options,
     findall(Rank, member(Rank-_, Teams), Hosts),
     reducer_ranks(Options, Teams, Ranks),
     compound_name_arguments(Reducers, ranks, Ranks),
-    option(threshold(Threshold), Options, 100_000),
+    default_threshold(Hosts, Default),
+    option(threshold(Threshold), Options, Default),
     must_be(positive_integer, Threshold),
     length(Ranks, Count),
     Capacity is Threshold * Count,
     sort(2, @>=, Teams, [_-Workers|_]),
     memory_shares(Options, Workers, Buffer, Store).
+
+% Sending early overlaps the network with the map. Within one process it only repeats the keys.
+default_threshold([_], Threshold) => Threshold is 1 << 32.
+default_threshold(_, Threshold) => Threshold = 250_000.
 
 % The core leaves global variables with this prefix alone, and a buffer is kept in one named Id.
 new_id(Id) :-
@@ -82,7 +87,7 @@ memory_shares(Options, Workers, Buffer, Store) :-
     option(memory_limit(Given), Options, Default),
     size_bytes(Given, Limit),
     current_prolog_flag(stack_limit, Stack),
-    Buffer is min(Stack // 16, max(2 << 20, Limit // (8 * Workers))),
+    Buffer is min(Stack // 16, max(2 << 20, Limit // (6 * Workers))) /\ \ 4095,
     Store is Limit // 2.
 
 size_bytes(Size, Bytes), ( atom(Size) ; string(Size) ) =>

@@ -5,13 +5,11 @@
             shuffle_parts/2             % +Shuffle, -Parts
           ]).
 :- reexport(buffer,
-            [ shuffle_buffer/3, shuffle_reached/2, shuffle_emit/2, shuffle_emit/3, emit_goal/5,
-              shuffle_add/3, shuffle_flush/1
-            ]).
+            [shuffle_buffer/3, shuffle_reached/2, emit_goal/5, shuffle_add/3, shuffle_flush/1]).
 :- reexport(settings, [shuffle_reducers/2]).
 :- use_module('../job/job', [comm_teams/2, on_ranks/3]).
 :- use_module(buffer, [drop_buffers/1]).
-:- use_module(reducer, [open_reducers/1, close_reducers/1]).
+:- use_module(reducer, [open_reducers/1, close_reducers/1, shuffle_site/2]).
 :- use_module(settings, [new_shuffle/3, shuffle_id/2, shuffle_hosts/2, shuffle_reducer_rank/3]).
 
 :- meta_predicate with_shuffle(+, +, -, 0).
@@ -21,7 +19,7 @@
 Within with_communicator/3:
 
   1. with_shuffle/4 sets up the reducers.
-  2. Any number of jobs, run with `posts(true)`, emit pairs with shuffle_emit/3 or shuffle_add/3 and
+  2. Any number of jobs, run with `posts(true)`, emit pairs with emit_goal/5 or shuffle_add/3 and
      call shuffle_flush/1 from task_flush/1. Full buffers leave while the mappers go on, and the
      reducers merge them as they arrive.
   3. shuffle_parts/2 is the data for later jobs: the groups, where they are.
@@ -83,6 +81,7 @@ close_here(Shuffle, true) :-
 %   order of key. Values are in order of position or, with a combiner, partial results in any order.
 
 shuffle_parts(Shuffle, Parts) :-
-    findall(part(rank(Rank), prolog_mr_reducer:reducer_groups(Shuffle, Index)),
+    shuffle_site(Shuffle, Site),
+    findall(part(rank(Rank), prolog_mr_reducer:reducer_groups(Site, Index)),
             shuffle_reducer_rank(Shuffle, Index, Rank),
             Parts).
