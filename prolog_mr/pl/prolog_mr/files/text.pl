@@ -178,8 +178,8 @@ take_block(_, In, Length, Block) =>
 block_lines(Block, _, Lines), verbatim_lines(Block, Verbatim) =>
     Lines = Verbatim.
 block_lines(Block, Place, Lines), Place = place(file(_, _, Newline), _) =>
-    (   decoded(Block, Text)
-    ->  text_lines(Text, Newline, Lines)
+    (   findall(Own, ( decoded(Block, Text), text_lines(Block, Text, Newline, Own) ), [Decoded])
+    ->  Lines = Decoded                 % A keyed job would keep Text until the next collection.
     ;   atomic_list_concat(Raw, Newline, Block),
         nth0(Index, Raw, Atom),
         atom_string(Atom, Line),
@@ -188,22 +188,30 @@ block_lines(Block, Place, Lines), Place = place(file(_, _, Newline), _) =>
     ).
 
 % One scan both splits and checks: only if every split was at a newline do the pieces join up again.
-% A long line could fall into too many pieces.
+% A long line, or text that is not Latin, would fall into too many pieces.
 verbatim_lines(Block, Lines) :-
     block_bytes(Most),
     string_length(Block, Length),
     Length =< Most,
-    special_bytes(Special),
-    split_string(Block, Special, "", Lines),
-    \+ \+ atomics_to_string(Lines, "\n", Block).
+    Probed is min(Length, 512),
+    sub_string(Block, 0, Probed, _, Start),
+    ascii_lines(Start, _),
+    ascii_lines(Block, Lines).
 
-% split_string/4 splits and strips at NUL too.
-text_lines(Text, "\n", Lines),
-        \+ sub_atom_icasechk(Text, _, '\0\'),
-        split_string(Text, "\n", "\r", Split),
-        \+ ( member(Line, Split), sub_atom_icasechk(Line, _, '\r') ) =>
-    Lines = Split.
-text_lines(Text, Newline, Lines) =>
+ascii_lines(Bytes, Lines) :-
+    special_bytes(Special),
+    split_string(Bytes, Special, "", Lines),
+    \+ \+ atomics_to_string(Lines, "\n", Bytes).
+
+% split_string/4 splits and strips at NUL too. Searching Block is far quicker than searching Text.
+text_lines(Block, Text, "\n", Lines), split_string(Block, "\r", "", [Whole]), Whole == Block =>
+    split_string(Text, "\n", "", Lines).
+text_lines(Block, Text, "\n", Lines),
+        \+ sub_atom_icasechk(Block, _, '\0\'),
+        split_string(Block, "\n", "\r", Raw),
+        \+ ( member(Line, Raw), sub_atom_icasechk(Line, _, '\r') ) =>
+    split_string(Text, "\n", "\r", Lines).
+text_lines(_, Text, Newline, Lines) =>
     atomic_list_concat(Atoms, Newline, Text),
     maplist(without_returns, Atoms, Lines).
 
