@@ -142,3 +142,19 @@ def test_features_leave_the_dependent_argument_free(swipl, tmp_path):
         main :- with_output_to(string(_), ( read_all(t), set(dependent, 2), induce_features )),
             feature(1, Feature), numbervars(Feature), print(Feature)."""
     assert swipl(program) == "t(A,B):-r(A)"
+
+
+def test_a_problem_may_set_its_own_random_seed(noisy_chess, tmp_path):
+    (tmp_path / "seeded.b").write_text(f":- set_random(seed(2)).\n:- ['{noisy_chess}.b'].\n")
+    files = {"train_pos": f"{noisy_chess}.f", "train_neg": f"{noisy_chess}.n"}
+    settings = {"samplesize": 1, "nodes": 30}
+    seeded = learn(tmp_path / "seeded", 2, settings | files).clauses
+    assert seeded == learn(noisy_chess, 2, settings | {"seed": 2}).clauses
+    assert seeded != learn(noisy_chess, 2, settings).clauses
+
+
+def test_a_variable_counts_as_true(family, capfd):
+    plain, explored = (learn(family(), settings={"explore": on}) for on in (False, True))
+    capitalised = learn(family(":- set(explore, False)."))
+    assert plain.clauses_built != capitalised.clauses_built == explored.clauses_built
+    assert "value of explore is a variable" in capfd.readouterr().err

@@ -5,7 +5,7 @@
           ]).
 :- use_module('../problem/problem', [problem_declaration/2, problem_module/2]).
 :- autoload(library(apply), [convlist/3, foldl/6, include/3, maplist/3]).
-:- autoload(library(occurs), [sub_term/2]).
+:- use_module(library(occurs), [sub_term/2]).
 
 /** <module> The hypothesis language of a problem
 

@@ -315,6 +315,9 @@ warn_of_doubts(Problem) :-
 doubt(Module, unknown_setting(Name)) :-
     given_setting(Module, Name, _),
     \+ known_setting(Name).
+doubt(Module, variable_setting(Name)) :-
+    given_setting(Module, Name, Value),
+    var(Value).
 doubt(Module, no_positives) :-
     \+ Module:'$example_of'(pos, _).
 doubt(Module, no_head_mode(Name/Arity)) :-
@@ -450,6 +453,9 @@ prolog:message(ilp_problem(no_test_file(Name))) -->
     [ 'The test file ~w does not exist, so its examples are not scored'-[Name] ].
 prolog:message(ilp_problem(unknown_setting(Name))) -->
     [ 'Aleph has no setting called ~q, so it has no effect'-[Name] ].
+prolog:message(ilp_problem(variable_setting(Name))) -->
+    [ 'The value of ~q is a variable, which counts as true. Write true or false in lower case'-
+      [Name] ].
 prolog:message(ilp_problem(no_positives)) -->
     [ 'The problem has no positive examples' ].
 prolog:message(ilp_problem(no_head_mode(Indicator))) -->

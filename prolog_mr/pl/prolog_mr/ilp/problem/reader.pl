@@ -260,6 +260,9 @@ directive(aleph, source(load(Module, _), _, _, _), state(Section, Conditions, Go
     retractall(Module:'$setting'(_, _)),        % Aleph starts afresh each time.
     retractall(Module:'$declaration'(_)),
     State = state(Section, Conditions, Goals, []).
+directive(set_random(seed(Seed)), Source, State0, State), integer(Seed) =>
+    run_here(( set_random(seed(Seed)), aleph_set(seed, Seed) ), Source),
+    State = State0.
 directive(encoding(Encoding), source(_, Stream, _, _), State0, State) =>
     set_stream(Stream, encoding(Encoding)),
     State = State0.

@@ -160,7 +160,10 @@ typed(one_of(Values), Value, Value) :-
     atom(Value),
     memberchk(Value, Values).
 typed(boolean, Given, Value) :-
-    typed(one_of([false, true]), Given, Value).
+    (   var(Given)                      % Aleph takes `True`, and `False` too, for true.
+    ->  Value = true
+    ;   typed(one_of([false, true]), Given, Value)
+    ).
 typed(integer, Given, Value) :-
     typed(number, Given, Value),
     integer(Value).
