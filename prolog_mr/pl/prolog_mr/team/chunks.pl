@@ -6,7 +6,6 @@
             chunk_pieces/4,             % +Chunk, +Count, +Grain, -Pieces
             chunks_within/3,            % +Chunks, +Ranges, -Selected
             deal/4,                     % +Chunks, +Teams, +Grain, -Shares
-            may_run_on/2,               % +Chunk, +Rank
             pack_chunk/2,               % +Chunk, -Packed
             unpack_chunk/2,             % +Packed, -Chunk
             slice_items/3,              % +Chunk, +Stop, -Items
@@ -53,11 +52,6 @@ chunks_width(Chunks, Width) :-
 
 add_width(chunk(From, To, _, _), Width0, Width) :-
     Width is Width0 + To - From.
-
-%!  may_run_on(+Chunk, +Rank:nonneg) is semidet.
-
-may_run_on(chunk(_, _, Where, _), Rank) :-
-    allows(Where, Rank).
 
 allows(any, _).
 allows(away, Rank) :- Rank > 0.
