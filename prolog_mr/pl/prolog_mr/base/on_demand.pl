@@ -30,7 +30,11 @@ load_own_module(Module) :-
     (   module_property(Module, file(File))
     ->  use_module(File, [])
     ;   library_directory(Directory),
-        source_below(Directory, File),
+        findall(Source, source_below(Directory, Source), Sources),
+        (   member(File, Sources),
+            named_after(Module, File)
+        ;   member(File, Sources)
+        ),
         declares(File, Module)
     ->  file_name_extension(Base, _, File),
         use_module(Base, [])
@@ -46,6 +50,11 @@ source_below(Directory, File) :-
     ;   exists_directory(Path),
         source_below(Path, File)
     ).
+
+named_after(Module, File) :-
+    file_base_name(File, Name),
+    file_name_extension(Base, _, Name),
+    sub_atom(Module, _, _, _, Base).
 
 declares(File, Module) :-
     setup_call_cleanup(open(File, read, In),

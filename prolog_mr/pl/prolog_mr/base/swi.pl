@@ -93,6 +93,19 @@ system:goal_expansion(Removal, (   current_transaction(_)
 
 :- endif.
 
+% The autoloader names a file with its extension, and so would compile it beside its `.qlf` file.
+:- multifile user:prolog_load_file/2.
+:- dynamic user:prolog_load_file/2.
+
+user:prolog_load_file(Module:File, Options) :-
+    sub_atom(Module, 0, _, _, prolog_mr),
+    atom(File),
+    atom_concat(Base, '.pl', File),
+    file_name_extension(Base, qlf, Compiled),
+    exists_file(Compiled),
+    in_autoloader,
+    load_files(Module:Base, Options).
+
 %!  predicate_attribute(+Head, +Attribute:atom, ?Value) is semidet.
 %!  set_predicate_attribute(+Head, +Attribute:atom, +Value) is det.
 %!  module_predicate(+Head) is nondet.
