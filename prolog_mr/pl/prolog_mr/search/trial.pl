@@ -60,10 +60,7 @@ decide(Goal, Options, InPlace, Split) :-
     (   obstacle(Goal, Reach, Obstacle)
     ->  in_place(Obstacle, InPlace)
     ;   term_hash(Reach, Key),
-        (   patience(Key, Seconds)
-        ->  true
-        ;   Seconds = 0.001
-        ),
+        trial_seconds(Key, Seconds),
         quickly(Seconds, InPlace, InTime),
         (   InTime == true
         ->  note(quick)
@@ -73,16 +70,25 @@ decide(Goal, Options, InPlace, Split) :-
         )
     ).
 
+% The first split in a process also has to load code and to start the workers.
+trial_seconds(Key, Seconds) :-
+    (   patience(Key, Known)
+    ->  Seconds = Known
+    ;   current_module(prolog_mr_branch)
+    ->  Seconds = 0.001
+    ;   Seconds = 0.02
+    ).
+
 %!  quickly(+Seconds:number, :Goal, -InTime:boolean) is semidet.
 %
 %   Runs the pure Goal once, unless it takes over Seconds. Fails if Goal does, in time.
 
 quickly(Seconds, Goal, InTime) :-
     pace(Pace),
-    Limit is Seconds * Pace,
-    (   Limit < 0.0001                  % less than the clock can tell
+    (   Pace < 0.1
     ->  Outcome = overran
-    ;   watching(Limit, Watch, interruptible(Watch, Goal, Outcome))
+    ;   Limit is Seconds * Pace,
+        watching(Limit, Watch, interruptible(Watch, Goal, Outcome))
     ),
     (   Outcome == overran
     ->  InTime = false
@@ -90,6 +96,7 @@ quickly(Seconds, Goal, InTime) :-
     ).
 
 spread(Goal, Key, Options, InPlace, Split) :-
+    get_time(Start),
     new_search(Goal, Options, Template),
     Search = Template.put(turn, Comm),
     Turn = with_communicator([communicator(Search.communicator)], Comm, call(Split, Search)),
@@ -99,7 +106,9 @@ spread(Goal, Key, Options, InPlace, Split) :-
     ),
     (   nonvar(Why)
     ->  in_place(Why, InPlace)
-    ;   remember(Key, Search.busy, Search.longest),
+    ;   get_time(End),
+        Elapsed is End - Start,
+        remember(Key, Elapsed, Search.busy, Search.longest),
         Succeeded == true
     ).
 
@@ -120,19 +129,23 @@ pace(Pace) :-
     ;   Pace = 1
     ).
 
-% Short code that gained nothing gets that much longer in the caller next time. Long code does not:
-% a trial that is dropped would cost it more than the workers do.
-remember(Key, Busy, Longest) :-
-    retractall(patience(Key, _)),
+% Splitting a short search may cost more than it gains. So next time the caller tries for as long
+% as the workers took, and goes on doing so if it wins. For a long search, a trial that is dropped
+% would cost more than the workers do.
+remember(Key, Elapsed, Busy, Longest) :-
     (   ( Busy < 0.003 ; Longest > 0.7 * Busy )
     ->  note(one_branch(Longest, Busy)),
         (   Busy < 0.05
-        ->  Seconds is 0.001 + 3 * Busy,
-            assertz(patience(Key, Seconds))
-        ;   true
+        ->  Seconds is 0.001 + 3 * Busy
+        ;   Seconds = 0.001
         )
-    ;   true
-    ).
+    ;   Elapsed < 0.1,
+        \+ patience(Key, _)
+    ->  Seconds is max(0.001, Elapsed)
+    ;   Seconds = 0.001
+    ),
+    retractall(patience(Key, _)),
+    assertz(patience(Key, Seconds)).
 
 %!  obstacle(:Goal, -Obstacle) is semidet.
 %
