@@ -16,9 +16,10 @@ $(PREFIX)/.created: scripts/conda_prefix.py .python-version
 	touch $@
 
 # janus-swi keeps the path of the libswipl it was compiled against, so a cached wheel is wrong.
+# CFLAGS replaces all of Python's own flags, so it must ask for optimisation too.
 # The bytecode that comes with conda's Python is out of date once it is installed.
 $(PREFIX)/.installed: $(PREFIX)/.created pyproject.toml
-	CC="$(CC)" CFLAGS=-std=gnu17 $(PREFIX)/bin/python -m pip install --quiet --no-cache-dir \
+	CC="$(CC)" CFLAGS="-O2 -std=gnu17" $(PREFIX)/bin/python -m pip install --quiet --no-cache-dir \
 	  --root-user-action=ignore --editable '.[dev]'
 	$(PREFIX)/bin/python -m compileall -q -j0 -x 'site-packages|/test/' prolog_mr $(PREFIX)/lib/python3.??
 	touch $@

@@ -25,6 +25,11 @@ feature(sort, _) :- pipeline(csv(orders), [sort_by(amount), save(sorted)], _).
 feature(join, _) :-
     pipeline(csv(orders), [map(by_order), join(pipeline(csv(orders), [map(by_order)])), count], _).
 feature(stream, _) :- forall(pipeline_item(csv(orders), [map(amount)], _), true).
+feature(table, _) :- map_reduce(amount, sum_list, table('orders.parquet'), _).
+feature(load_table, _) :- load_table(order, 'orders.parquet').
+feature(save_table, _) :- pipeline(table('orders.parquet'), [save(copy, [format(csv)])], _).
+feature(findall, Size) :- map_reduce_findall(X-Y, ( between(1, Size, X), square(X, Y) ), _).
+feature(once, Size) :- map_reduce_once(( between(1, inf, X), square(X, Y), Y > 100 * Size**2 )).
 feature(coverage, _) :-
     load_problem(chess, Problem),
     read_file_to_terms(clauses, Clauses, []),

@@ -14,6 +14,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from aleph_demo import chess
 from benchmarks.harness import Finished, Row, duration, run_command
 
@@ -26,7 +29,7 @@ import prolog_mr as mr
 from prolog_mr import ilp
 size = int(sys.argv[1])
 mr.send_script(mr.Term("consult", [{str(PROGRAM)!r}]))
-orders = mr.csv("orders")
+orders, parquet = mr.csv("orders"), mr.table("orders.parquet")
 """
 
 # The name of a feature in growth.pl, the same in Python, and the same as a command.
@@ -52,6 +55,23 @@ FEATURES: list[tuple[str, str | None, str, str | None]] = [
     ("Sort and save", "sort", "mr.dataset(orders).sort_by('amount').save('sorted')", "replay"),
     ("Join", "join", "pairs = mr.dataset(orders).map('by_order'); pairs.join(pairs).count()", None),
     ("Stream", "stream", "sum(mr.dataset(orders).map('amount'))", None),
+    ("Sum of Parquet", "table", "mr.map_reduce('amount', 'sum_list', parquet)", None),
+    ("`load_table`", "load_table", "mr.load_table('order', 'orders.parquet')", None),
+    ("Parquet saved as CSV", "save_table", "mr.dataset(parquet).save('copy', format='csv')", None),
+    (
+        "`apply` to a frame",
+        None,
+        "import pyarrow.parquet as pq; "
+        "mr.apply('square', pq.read_table('orders.parquet'), inputs=['amount'], outputs=['y'])",
+        None,
+    ),
+    ("All solutions", "findall", "mr.findall('between(1, N, X), square(X, Y)', N=size)", None),
+    (
+        "The first solution",
+        "once",
+        "mr.once('between(1, inf, X), square(X, Y), Y > 100 * N**2', N=size)",
+        None,
+    ),
     (
         "Coverage",
         "coverage",
@@ -85,6 +105,7 @@ def write_inputs(folder: Path, size: int) -> None:
     for name, content in contents.items():
         (folder / name).write_text(content)
     (folder / "text.gz").write_bytes(gzip.compress(text.encode(), 1))
+    pq.write_table(pa.table([*zip(*orders, strict=True)], names), folder / "orders.parquet")
     chess.write_problem(folder / "chess", int(size * EXAMPLES_PER_ITEM), mislabelled=0.03)
 
 

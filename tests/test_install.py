@@ -29,7 +29,7 @@ def test_install(tmp_path, source):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    environment = {**os.environ, "CC": "cc", "CFLAGS": "-std=gnu17", "PYTHONPATH": ""}
+    environment = {**os.environ, "CC": "cc", "CFLAGS": "-O2 -std=gnu17", "PYTHONPATH": ""}
     environment["XDG_DATA_HOME"] = str(tmp_path / "data")
     prefix = tmp_path / "new one"
     python = prefix / "bin" / "python"

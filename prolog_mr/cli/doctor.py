@@ -247,7 +247,7 @@ def _check_janus() -> Finding:
     subject = "Prolog from Python"
     remedy = (
         "Janus is compiled against one SWI-Prolog. With swipl 9.2 or later on PATH, run\n"
-        f"CFLAGS=-std=gnu17 {PIP} --force-reinstall --no-cache-dir janus-swi"
+        f"CFLAGS='-O2 -std=gnu17' {PIP} --force-reinstall --no-cache-dir janus-swi"
     )
     try:
         version = int(_python(JANUS_CODE)[-1])
