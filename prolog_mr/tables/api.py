@@ -8,7 +8,7 @@ from prolog_mr import bridge, sources, values
 from prolog_mr.term import Term
 
 from .options import Options
-lazy from . import frames
+lazy from . import frames, repeats
 
 _MODULE = "prolog_mr_table_entry"
 
@@ -56,8 +56,11 @@ def apply(
         raise TypeError(f"unknown option {min(unknown)!r}")
     chosen = None if inputs is None else tuple(map(str, inputs))
     table = frames.to_table(frame, Options("table", header=True, columns=chosen))
-    rows = min(8192, table.num_rows // 256 + 1)  # Other ranks take whole blocks.
     bridge.load("entry/tables")
+    pure = bridge.call(_MODULE, "is_pure", bridge.goal(goal), table.num_columns + len(outputs))
+    if distinct := pure and repeats.distinct(table):
+        table = distinct.rows
+    rows = min(8192, table.num_rows // 256 + 1)  # Other ranks take whole blocks.
     answers = bridge.job(
         _MODULE,
         "apply",
@@ -72,5 +75,7 @@ def apply(
     cells = [answers]
     if len(names) > 1:
         cells = [list(map(operator.itemgetter(n), answers)) for n in range(len(names))]
-    added = dict(zip(names, map(frames.to_array, names, cells, strict=True), strict=True))
-    return frames.with_columns(frame, added)
+    arrays = list(map(frames.to_array, names, cells, strict=True))
+    if distinct:
+        arrays = [array.take(distinct.places) for array in arrays]
+    return frames.with_columns(frame, dict(zip(names, arrays, strict=True)))

@@ -11,6 +11,7 @@ from prolog_mr import values
 type Coded = tuple[Any, ...]
 
 _PLAIN = {int, float, str}
+_FIRST_SURROGATE = 0xD800
 _CONSTANTS = {bool, type(None)}
 
 
@@ -32,14 +33,17 @@ def python_values(array: Any) -> list[Any]:
     return [n if n is None else int(n) for n in found] if _is_whole(array.type) else found
 
 
-def from_arrow(array: Any, form: values.Form) -> Coded:
+def from_arrow(array: Any, form: values.Form, *, compact: bool = False) -> Coded:
+    """A `compact` column may be one long atom. In a stream of columns, those would pile up."""
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
-        return from_arrow(array.dictionary_decode(), form)
+        return from_arrow(array.dictionary_decode(), form, compact=compact)
     if types.is_integer(kind) or types.is_floating(kind):
-        return "plain", array.to_pylist() if array.null_count else array.to_numpy().tolist()
+        if array.null_count:
+            return "plain", array.to_pylist()
+        return _numbers(array.to_numpy(), compact)
     if types.is_boolean(kind) or types.is_null(kind) or _is_whole(kind):
         return "plain", python_values(array)
     if types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
@@ -47,7 +51,16 @@ def from_arrow(array: Any, form: values.Form) -> Coded:
     coded = array.dictionary_encode(null_encoding="encode")
     if 2 * len(coded.dictionary) > len(array):
         return _wrapped(array, form)
-    return "coded", _wrapped(coded.dictionary, form), (coded.indices.to_numpy() + 1).tolist()
+    places = _numbers(coded.indices.to_numpy() + 1, compact)
+    return "coded", _wrapped(coded.dictionary, form), places
+
+
+def _numbers(numbers: Any, compact: bool) -> Coded:
+    """Small counts go as the characters of one text, which is converted and copied at once."""
+    whole = compact and numbers.dtype.kind != "f" and len(numbers)
+    if whole and numbers.min() >= 0 and numbers.max() < _FIRST_SURROGATE:
+        return "codes", numbers.astype("<u2").tobytes().decode("utf-16-le")
+    return "plain", numbers.tolist()
 
 
 def _wrapped(array: Any, form: values.Form) -> Coded:

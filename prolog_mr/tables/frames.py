@@ -55,7 +55,10 @@ def _from_pandas(series: Any) -> Any:
 def blocks(table: Any, rows: int = BATCH_ROWS) -> list[list[columns.Coded]]:
     """The table as Prolog goals see it."""
     return [
-        [columns.from_arrow(array, "viewed") for array in table.slice(start, rows).columns]
+        [
+            columns.from_arrow(array, "viewed", compact=True)
+            for array in table.slice(start, rows).columns
+        ]
         for start in range(0, table.num_rows, rows)
     ]
 

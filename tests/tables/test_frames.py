@@ -1,3 +1,4 @@
+import random
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -92,3 +93,23 @@ def test_loading_replaces_the_facts_unless_it_fails(put):
         prolog_mr.load_table("flight", put("b.csv", "n\n3\nx\n"), types={"n": int})
     assert prolog_mr.map("arg(1)", prolog_mr.facts("flight", 1)) == [1, 2]
     assert prolog_mr.map("=", prolog_mr.facts("flight", 2)) == []
+
+
+def test_a_pure_rule_gives_repeated_rows_their_own_answers():
+    draw = random.Random(1)
+    pools = [0, 1, 55295], [0.0, -0.0, None], ["", "東", None], [None], [True, None], [7, 2**62]
+    rows = [[draw.choice(pool) for pool in pools] for _ in range(3000)]
+    frame = pa.table(list(map(list, zip(*rows, strict=True))), names=list("abcdef"))
+    shown = "[A, B, C, D, E, F, T]>>term_to_atom([A, B, C, D, E, F], T)"
+    expected = prolog_mr.map("[Row, T]>>term_to_atom(Row, T)", rows)
+    assert prolog_mr.apply(shown, frame, outputs=["t"])["t"].to_pylist() == expected
+    nested = pa.table({"a": [[1], [1], [2, 3]]})
+    assert prolog_mr.apply("length", nested, outputs=["n"])["n"].to_pylist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "goal", ["[_, X]>>(X is random_float)", "[_, X]>>(atom_concat(ran, dom, G), call(G, X))"]
+)
+def test_an_impure_rule_is_called_on_every_row(goal):
+    drawn = prolog_mr.apply(goal, pa.table({"a": [1] * 50}), outputs=["x"])
+    assert len(set(drawn["x"].to_pylist())) == 50

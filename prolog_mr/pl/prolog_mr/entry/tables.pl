@@ -5,6 +5,7 @@
 :- use_module('../files/table_facts', [table_facts/2]).
 :- use_module('../job/map', [map/5]).
 :- use_module('../job/reducers', [closure_indicator/3]).
+:- use_module('../program/reach', [reach_has/2, reachable/2]).
 :- use_module('../python/columns', []).
 
 /** <module> What prolog_mr.tables.api calls
@@ -12,13 +13,20 @@
 A frame arrives as blocks, each a list of the columns of python/columns.pl.
 */
 
-:- public load_files/4, load_frame/4, apply/7.
+:- public load_files/4, load_frame/4, is_pure/3, apply/7.
 
 load_files(Name, Files, Options, true) :-
     table_facts(user:Name, table(Files, Options)).
 
 load_frame(Name, Width, Blocks, true) :-
     table_facts(user:Name, frame(Width, Blocks)).
+
+is_pure(Goal, Extra, @(Pure)) :-
+    reachable([closure(Goal, Extra)], Reach),
+    (   reach_has(Reach, impure)
+    ->  Pure = false
+    ;   Pure = true
+    ).
 
 %   apply(+Goal, +Blocks, +Inputs, +Outputs, +OnFailure, +Options, -Answers)
 %

@@ -15,9 +15,10 @@ The other half is prolog_mr.tables.columns. A _column_ is one of these tuples, w
 member may be an atom or a string:
 
   - plain-Values
+  - codes-Text: the values are the codes of its characters
   - constants-Values: some are `@(none)`, `@(true)` or `@(false)`
   - wrapped-Wrapped: for from_python/2
-  - -(coded, Column, Indices): the values of Column at those indices, from 1
+  - -(coded, Column, Indices): the values of Column at the indices, from 1, in the column Indices
   - -(lists, Lengths, Column): Column has the elements of them all
   - -(dicts, Count, Keys, Columns)
   - -(mixed, Places, Columns): the values of Columns, in turn, belong at Places
@@ -86,6 +87,8 @@ column(Form, Tuple, Values) :-
     values(Kind, Parts, Form, Values).
 
 values(plain, [Values], _, Values).
+values(codes, [Text], _, Values) :-
+    string_codes(Text, Values).
 values(constants, [Given], Form, Values) :-
     (   Form == prolog
     ->  maplist(json_constant, Given, Values)
@@ -93,7 +96,8 @@ values(constants, [Given], Form, Values) :-
     ).
 values(wrapped, [Wrapped], _, Values) :-
     from_python(Wrapped, Values).
-values(coded, [Column, Indices], Form, Values) :-
+values(coded, [Column, Places], Form, Values) :-
+    column(Form, Places, Indices),
     column(Form, Column, Distinct),
     compound_name_arguments(Table, values, Distinct),
     looked_up(Indices, Table, Values).

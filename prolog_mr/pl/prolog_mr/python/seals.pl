@@ -50,9 +50,20 @@ opened(Goal, Item) :-
     viewed(Item, View),
     call(Goal, View).
 
+opened(Goal, Item, Value), Item = '$python'(keys(_), Dict), flat(Dict) =>
+    call(Goal, Dict, Result),
+    (   compound(Result)
+    ->  resealed(Result, Dict, Item, [Dict-Item], Value)
+    ;   Value = Result
+    ).
 opened(Goal, Item, Value), has_seal(Item) =>
     open_term(all, Item, View, Seals, []),
     call(Goal, View, Result),
+    resealed(Result, View, Item, Seals, Value).
+opened(Goal, Item, Value) =>
+    call(Goal, Item, Value).
+
+resealed(Result, View, Item, Seals, Value) :-
     (   Result == View,
         memberchk(_-Sealed, Seals),
         same_term(Sealed, Item)
@@ -65,8 +76,6 @@ opened(Goal, Item, Value), has_seal(Item) =>
         sealed_again(Table, Result, Value)
     ;   Value = Result
     ).
-opened(Goal, Item, Value) =>
-    call(Goal, Item, Value).
 
 % For a library reducer, which cannot be wrapped without losing what is known of it.
 viewing(Goal, Item, View) :-
@@ -104,8 +113,19 @@ has_seal(Term) :-
     acyclic_term(Term),
     holds_seal(Term).
 
+% Its arguments are the tag, and then each value and its key.
 flat(Dict) :-
-    \+ ( get_dict(_, Dict, Value), compound(Value) ).
+    compound_name_arguments(Dict, _, [_|Entries]),
+    flat_entries(Entries).
+
+flat_entries([]).
+flat_entries([Value, _|Entries]) :-
+    (   compound(Value)
+    ->  Value = @(Constant),
+        atom(Constant)
+    ;   true
+    ),
+    flat_entries(Entries).
 
 holds_seal('$python'(_, _)) =>
     true.

@@ -64,7 +64,7 @@ unmark(Variables, Marked, Term) =>
 
 to_python(Term, Convertible) :-
     deepest(Levels),
-    (   ( number(Term) ; string(Term) )
+    (   ( number(Term) ; string(Term) ; is_list(Term), numbers(Term) )
     ->  Convertible = Term
     ;   ground(Term),
         acyclic_term(Term)
@@ -77,6 +77,11 @@ to_python(Term, Convertible) :-
     ).
 
 deepest(1000).
+
+numbers([]).
+numbers([Term|Terms]) :-
+    number(Term),
+    numbers(Terms).
 
 convertible(Term, _, Value), atomic(Term) =>
     (   blob(Term, Type),
