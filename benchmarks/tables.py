@@ -1,7 +1,7 @@
 """Tables: a query against PySpark SQL, rules on a frame, JSON lines, and loading facts.
 
 DuckDB's own time stands beside each row that it can do, as the limit. Times count only if the
-contenders agree. `python -m benchmarks.tables [query] [apply] [jsonl] [load]` runs some rows.
+contenders agree. `python -m benchmarks.tables NAME...` runs some of the rows in ROW_MAKERS.
 """
 
 import functools
@@ -147,9 +147,13 @@ def decide_all(rows: list[tuple[Any, ...]]) -> list[int]:
     return [call("user", "decide", *row) for row in rows]
 
 
-def apply(team: Any, folder: Path, duck: Any) -> Row:
+def apply(team: Any, folder: Path, duck: Any, *, repeats: bool = True) -> Row:
+    """A pure rule runs once for each distinct row, so a frame without repeats is timed too."""
     frame = pd.read_csv(folder / "orders.csv")
+    if not repeats:
+        frame["amount"] += frame["id"] / ROWS
     inputs = ["city", "carrier", "amount"]
+    different = len(frame.drop_duplicates(inputs))
     duck.register("frame", frame)
     context = multiprocessing.get_context("spawn")
     with context.Pool(2, consult, [str(folder / "rules.pl")]) as pool:
@@ -165,7 +169,7 @@ def apply(team: Any, folder: Path, duck: Any) -> Row:
             return int(paid["pay"].sum())
 
         return compared(
-            "apply of a rule base to a frame",
+            f"apply of a rule base to a frame of {different:,} distinct rows",
             3,
             "Pool with Janus",
             ours=ours,
@@ -207,7 +211,13 @@ def load(_team: Any, folder: Path, duck: Any) -> Row:
     )
 
 
-ROW_MAKERS = {"query": query, "apply": apply, "jsonl": jsonl, "load": load}
+ROW_MAKERS: dict[str, Callable[..., Row]] = {
+    "query": query,
+    "apply": apply,
+    "distinct": functools.partial(apply, repeats=False),
+    "jsonl": jsonl,
+    "load": load,
+}
 
 if __name__ == "__main__":
     for found in run(sys.argv[1:]):

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from prolog_mr.errors import InstallationError, PrologError
 from prolog_mr.installation import LIBRARY, OLDEST_PROLOG
-lazy from prolog_mr import callables, calls, sources, values
+lazy from prolog_mr import callables, calls, loans, sources, values
 lazy from prolog_mr.tables import frames
 lazy from prolog_mr.term import Source, Term
 
@@ -195,13 +195,13 @@ def data(value: Any, encoder: values.Encoder | None = None, *, for_python: bool 
 
 
 @contextmanager
-def blocks(value: Any) -> Iterator[Any]:
+def blocks(value: Any, loan: loans.Loan | None) -> Iterator[Any]:
     """As `data`, for a map in Python. Prolog never opens the items."""
     if isinstance(value, Term) or (isinstance(value, range) and value[sys.maxsize :]):
         yield data(value)
         return
     items = value if isinstance(value, range) else _sequence(value)
-    handed[key := next(_keys)] = values.blocks(items)
+    handed[key := next(_keys)] = values.blocks(items, loan)
     try:
         yield values.Wrapped("blocks", (len(items), key))
     finally:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 lazy import ctypes
 lazy import traceback
 
-from prolog_mr import calls, context, values
+from prolog_mr import calls, context, loans, values
 from prolog_mr.pickling import packages, reading, writing
 from prolog_mr.term import Term
 lazy from prolog_mr import views
@@ -186,7 +186,8 @@ def run(worker: int, uses: list[str], items: Any, places: Any, form: str) -> tup
     except BaseException as error:
         done, failure = len(results), _raised(error)
     try:
-        encoded = _encoded(job, results, form)
+        loan = form == "block" and type(items) is dict and loans.behind(items["block"])
+        encoded = [name] if loan and (name := loan.name(results)) else _encoded(job, results, form)
     except BaseException as error:
         done, failure = _first_unfit(job, results, form), _raised(error)
         encoded = _encoded(job, results[:done], form)

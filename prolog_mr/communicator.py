@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Any, Self
 lazy from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from prolog_mr import bridge, calls, values
+from prolog_mr import bridge, calls, loans, values
 from prolog_mr.bridge import Goal
 from prolog_mr.errors import PrologError
 from prolog_mr.values import Term, as_dict
@@ -94,7 +94,7 @@ class Jobs:
         try:
             if bridge.call(_API, "in_job") or calls.works_for_a_call():
                 return _settled(Future(), self.map_reduce(map, reduce, data, **options))
-            with self._job(map, reduce, data, options) as (arguments, finish):
+            with self._job(map, reduce, data, options, later=True) as (arguments, finish):
                 job = bridge.call(_API, "prepare", *arguments, kind="job")
         except PrologError as error:
             failed: Future[Any] = Future()
@@ -159,7 +159,12 @@ class Jobs:
 
     @contextmanager
     def _job(
-        self, map: Goal, reduce: Goal | None, data: Any, options: dict[str, Any]
+        self,
+        map: Goal,
+        reduce: Goal | None,
+        data: Any,
+        options: dict[str, Any],
+        later: bool = False,
     ) -> Iterator[tuple[tuple[Any, ...], Callable[[Any], Any]]]:
         """The arguments of job/6, and what makes the result from its answer."""
         given = bridge.options(communicator=self.name, **options)
@@ -168,7 +173,8 @@ class Jobs:
             goals = bridge.goal(map), "none" if reduce is None else bridge.goal(reduce)
             yield (*goals, bridge.data(data, encoder), encoder.has_sealed, given), _same
             return
-        with bridge.blocks(data) as items:
+        outlives_call = later or options.get("checkpoint") is not None
+        with loans.opened() as loan, bridge.blocks(data, None if outlives_call else loan) as items:
             if reduce is not None and not callable(reduce):
                 yield (bridge.goal(map), bridge.goal(reduce), items, True, given), _same
                 return

@@ -13,6 +13,7 @@ from functools import reduce
 from typing import Any, Literal, NamedTuple
 lazy import reprlib
 
+from prolog_mr import loans
 from prolog_mr.term import Source, hashable
 from prolog_mr.term import Term as Term
 from prolog_mr.term import Variable as Variable
@@ -66,8 +67,10 @@ class Encoder:
         """Named tuples of one class, or dicts with the same keys, can share a seal."""
         if type(value) is not list or len(kinds := set(map(type, value))) != 1:
             return None
-        if is_named_tuple(kind := kinds.pop()) and is_plain(rows := list(map(tuple, value))):
-            return Wrapped("rows", ("class", self._class(kind), rows))
+        if is_named_tuple(kind := kinds.pop()) and is_plain(
+            [*itertools.chain.from_iterable(value)]
+        ):
+            return Wrapped("rows", ("class", self._class(kind), value))
         if kind is not dict or len(orders := set(map(tuple, value))) != 1:
             return None
         keys, cells = list(orders.pop()), itertools.chain.from_iterable(map(dict.values, value))
@@ -207,10 +210,17 @@ def block(items: Any, written: dict[Any, str], *, in_job: bool = False) -> str:
 
 
 def block_items(text: str) -> Any:
+    if loan := loans.behind(text):
+        return loan.blocks[text]
     data = binascii.a2b_base64(text).decode("latin-1")
     end = 12 + int(data[:12])
     content = reading.value(data[12:end], data[end:])
     return _named(content[0], zip(*content[1:], strict=True)) if type(content) is tuple else content
+
+
+def pickled(text: str) -> str:
+    """A block that another process can open, for a name in a loan."""
+    return block(block_items(text), {})
 
 
 def joined(blocks: list[str]) -> list[Any]:
@@ -224,16 +234,19 @@ def _named(kind: Any, rows: Iterable[Any]) -> list[Any]:
     return list(map(tuple.__new__, itertools.repeat(kind), rows))
 
 
-def blocks(items: Any) -> list[tuple[int, str]]:
+def blocks(items: Any, loan: loans.Loan | None) -> list[tuple[int, str]]:
     """A sequence in blocks, with their lengths. Each is quick to open, however big the items."""
     found: list[tuple[int, str]] = []
     written: dict[Any, str] = {}
     start, size = 0, 1
     while start < len(items):
         part = items[start : start + (len(items) if type(items) is range else size)]
-        found.append((len(part), block(part, written)))
+        name = loan and loan.name(part)
+        measured = part[::64] if name else part
+        text = block(measured, written)
+        found.append((len(part), name or text))
         start += len(part)
-        size = max(1, min(16 * size, _LONGEST_SLICE, size * _BLOCK_BYTES // len(found[-1][1])))
+        size = max(1, min(16 * size, _LONGEST_SLICE, len(measured) * _BLOCK_BYTES // len(text)))
     return found
 
 
@@ -274,8 +287,8 @@ def dictionaries(keys: list[str], columns: list[list[Any]]) -> list[dict[str, An
     return list(map(dict, map(zip, itertools.repeat(keys), zip(*columns, strict=True))))
 
 
-def named_rows(definitions: str, rows: list[Any]) -> list[Any]:
-    return _named(reading.defined(definitions)[0], rows)
+def named_rows(definitions: str, columns: list[list[Any]]) -> list[Any]:
+    return _named(reading.defined(definitions)[0], zip(*columns, strict=True))
 
 
 def named_row(definitions: str, row: Any) -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import prolog_mr
-from prolog_mr import Communicator
+from prolog_mr import Communicator, loans
 
 MODULE = """
 import enum, functools, threading
@@ -324,3 +324,11 @@ def test_a_checkpoint_knows_the_same_function_in_another_process(script, tmp_pat
     (tmp_path / "calls").write_text("")
     assert script(RESUMED.format(factor=1)) == "780 True\n"
     assert len((tmp_path / "calls").read_text()) < 40
+
+
+def test_items_that_could_change_are_copied_even_in_the_callers_process():
+    items = [*range(40_000), [], *map(str, range(40_000))]
+    found = prolog_mr.map(lambda item: item.append(1) if item == [] else item, items)
+    assert found == [*range(40_000), None, *map(str, range(40_000))]
+    assert items[40_000] == []
+    assert not loans._loans

@@ -11,7 +11,7 @@
 :- use_module(library(apply), [exclude/3, foldl/5, maplist/2, maplist/3]).
 :- use_module(library(assoc), [get_assoc/3, list_to_assoc/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../team/chunks', [chunk_range/2, chunks_width/2, pack_chunk/2]).
+:- use_module('../team/chunks', [chunk_range/2, chunks_width/2, pack_chunk/2, pack_own_chunk/2]).
 :- use_module('../program/environment', [install_environment/1]).
 :- use_module('../base/origin', [throw_from/2]).
 :- use_module('../base/process').
@@ -157,11 +157,14 @@ rank_parcel(Shares, Rank-Size, [Rank, Width, Bytes], Workers0, Workers) :-
     ->  true
     ;   Chunks = []
     ),
-    parcel(Chunks, Width, Bytes).
+    (   Rank =:= 0
+    ->  parcel(pack_own_chunk, Chunks, Width, Bytes)
+    ;   parcel(pack_chunk, Chunks, Width, Bytes)
+    ).
 
-parcel(Chunks, Width, Bytes) :-
+parcel(Pack, Chunks, Width, Bytes) :-
     chunks_width(Chunks, Width),
-    maplist(pack_chunk, Chunks, Packed),
+    maplist(Pack, Chunks, Packed),
     pack(Packed, Bytes).
 
 % A job that has finished has been ended by the controller, and has no inbox.
@@ -297,7 +300,7 @@ take_parcel(Job, Thief, Parcel) :-
     take_half(Job, Thief, Chunks),
     (   Chunks == []
     ->  Parcel = @(none)
-    ;   catch(parcel(Chunks, Width, Bytes), error(cannot_travel(_), _), fail)
+    ;   catch(parcel(pack_chunk, Chunks, Width, Bytes), error(cannot_travel(_), _), fail)
     ->  maplist(chunk_range, Chunks, Ranges),
         pack(stolen(Thief, Ranges), Note),
         Parcel = [Width, Bytes, Note]

@@ -1,6 +1,7 @@
 :- module(prolog_mr_seals,
           [ opened_closure/2,           % +Closure, -Opened
             as_pair/3,                  % +Term, -Key, -Value
+            unsealed_rows/3,            % +Sealed, ?Seal, -Rows
             viewed/2,                   % +Term, -View
             simplified/2                % +Term, -Simplified
           ]).
@@ -89,6 +90,14 @@ viewing(Goal, Item, View) :-
 as_pair(Key0-Value0, Key, Value) => Key-Value = Key0-Value0.
 as_pair('$python'(class(_), Tuple), Key, Value) => Tuple = Key-Value.
 as_pair(_, _, _) => fail.
+
+%!  unsealed_rows(+Sealed:list, ?Seal, -Rows:list) is semidet.
+%
+%   All of Sealed have the one Seal, around Rows.
+
+unsealed_rows([], _, []).
+unsealed_rows(['$python'(Seal, Row)|Sealed], Seal, [Row|Rows]) :-
+    unsealed_rows(Sealed, Seal, Rows).
 
 %!  viewed(+Term, -View) is det.
 %!  simplified(+Term, -Simplified) is det.

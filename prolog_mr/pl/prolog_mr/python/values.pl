@@ -4,6 +4,7 @@
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module('../base/python', [python_call/2, python_call/3]).
+:- autoload(seals, [unsealed_rows/3]).
 :- autoload(columns, [columns_rows/3]).
 :- autoload(library(pairs), [pairs_keys/2]).
 :- autoload(library(prolog_code), [comma_list/2]).
@@ -29,13 +30,15 @@ from_python(marked-Marked, Term) :-
     unmark(_Variables, Marked, Term).
 from_python(rows-(-(Kind, Argument, Rows)), Sealed) :-
     Seal =.. [Kind, Argument],
-    maplist(sealed_row(Seal), Rows, Sealed).
+    sealed_rows(Rows, Seal, Sealed).
 from_python(columns-Columns, Rows) :-
     columns_rows(Columns, row, Rows).
 from_python(blocks-(Count-Key), '$blocks'(Count, Blocks)) :-   % As atoms they would pile up.
     python_call('prolog_mr.bridge':handed:pop(Key), Blocks, [py_string_as(string)]).
 
-sealed_row(Seal, Row, '$python'(Seal, Row)).
+sealed_rows([], _, []).
+sealed_rows([Row|Rows], Seal, ['$python'(Seal, Row)|Sealed]) :-
+    sealed_rows(Rows, Seal, Sealed).
 
 unmark(_, Marked, Term), atomic(Marked) =>
     Term = Marked.
@@ -113,11 +116,14 @@ convertible(Term, Room0, Value) =>
 % Rows go as columns, which costs one call into Python and not one for each.
 list_convertible(List, Room, Value), List = [First, _|_], row_shape(First, Shape) =>
     (   Shape = named(Class),
-        maplist(sealed_row(class(Class)), Rows, List)
-    ->  list_convertible(Rows, Room, Tuples),
-        Value = eval('prolog_mr.values':named_rows(Class, Tuples))
+        unsealed_rows(List, class(Class), Rows),
+        Rows = [Tuple|_],
+        row_shape(Tuple, _/Arity)
+    ->  Inside is Room - 1,
+        columns(Arity, Rows, Inside, [], Columns),
+        Value = eval('prolog_mr.values':named_rows(Class, Columns))
     ;   Shape = keys(Keys),
-        maplist(sealed_row(Shape), Dicts, List),
+        unsealed_rows(List, Shape, Dicts),
         Room > 0
     ->  Inside is Room - 1,
         maplist(dict_column(Dicts, Inside), Keys, Columns),

@@ -7,6 +7,7 @@
             chunks_within/3,            % +Chunks, +Ranges, -Selected
             deal/4,                     % +Chunks, +Teams, +Grain, -Shares
             pack_chunk/2,               % +Chunk, -Packed
+            pack_own_chunk/2,           % +Chunk, -Packed
             unpack_chunk/2,             % +Packed, -Chunk
             slice_items/3,              % +Chunk, +Stop, -Items
             chunk_after/4               % +Chunk, +Position, +RestItems, -Rest
@@ -15,6 +16,7 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- autoload(library(pairs), [group_pairs_by_key/2]).
 :- autoload(facts, [facts_at/3]).
+:- autoload('../base/python', [python_call/3]).
 :- autoload('../base/wire', [pack/2, unpack/2]).
 :- autoload(batches, [block_items/2, split_blocks/4]).
 :- set_prolog_flag(optimise, true).
@@ -179,16 +181,34 @@ in_turn([Piece|Pieces], [Rank|Ranks], Seats) -->
     in_turn(Pieces, Ranks, Seats).
 
 %!  pack_chunk(+Chunk, -Packed) is det.
+%!  pack_own_chunk(+Chunk, -Packed) is det.
 %!  unpack_chunk(+Packed, -Chunk) is det.
 %
-%   Either leaves alone a chunk that already has the wanted form. No two
-%   items of an unpacked chunk share a variable.
+%   Each leaves alone a chunk that already has the wanted form. An own chunk
+%   stays in this process. No two items of an unpacked chunk share a variable.
 
 pack_chunk(Chunk, Packed), Chunk = chunk(_, _, _, packed(_)) =>
     Packed = Chunk.
 pack_chunk(chunk(From, To, Where, Payload), Packed) =>
     Packed = chunk(From, To, Where, packed(Bytes)),
-    pack(Payload, Bytes).
+    (   Payload = blocks(Skip, Blocks)
+    ->  maplist(pickled_block, Blocks, Pickled),
+        pack(blocks(Skip, Pickled), Bytes)
+    ;   pack(Payload, Bytes)
+    ).
+
+% In the caller's process, a block may be a mere name: see prolog_mr.loans.
+pickled_block(Size-Name, Pickled), string_code(1, Name, 0'@) =>
+    python_call('prolog_mr.values':pickled(Name), Block, [py_string_as(string)]),
+    Pickled = Size-Block.
+pickled_block(Block, Pickled) =>
+    Pickled = Block.
+
+pack_own_chunk(Chunk, Packed) :-
+    (   Chunk = chunk(_, _, _, blocks(_, _))
+    ->  Packed = Chunk
+    ;   pack_chunk(Chunk, Packed)
+    ).
 
 unpack_chunk(chunk(From, To, Where, packed(Bytes)), Chunk) =>
     unpack(Bytes, Payload),

@@ -7,6 +7,7 @@
             forget_last_list/0
           ]).
 :- use_module('../../base/digest', [term_digest/2]).
+:- autoload('../../python/seals', [unsealed_rows/3]).
 
 /** <module> Lists as the data of a pipeline
 
@@ -69,7 +70,12 @@ held_items(kept(Key), Items) :-
 %   Sealed says that Items hold the seals of python/seals.pl.
 
 keep_list(Items, Sealed, Key) :-
-    term_digest(Items, Hash),
+    (   Sealed == true,
+        ground(Items),
+        unsealed_rows(Items, class(Class), Rows)
+    ->  term_digest('$named_rows'(Class, Rows), Hash)     % Their class is hashed only once.
+    ;   term_digest(Items, Hash)
+    ),
     length(Items, Length),
     flag(prolog_mr_lists, Key, Key + 1),
     recordz(prolog_mr_lists, Items, Record),
