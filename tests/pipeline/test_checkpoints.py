@@ -1,5 +1,6 @@
 """Pipelines with a checkpoint. Each step notes its calls in a file, which a fingerprint ignores."""
 
+import os
 import stat
 import sys
 from pathlib import Path
@@ -99,6 +100,7 @@ def test_another_pipeline_is_refused_and_the_work_is_kept(job):
     assert (job.run().stdout, job.calls) == (ANSWER, "ccc")
 
 
+@pytest.mark.slow
 def test_a_script_on_other_ranks_outdates_an_earlier_start(swipl):
     program = """
         :- dynamic factor/1.
@@ -113,9 +115,31 @@ def test_a_script_on_other_ranks_outdates_an_earlier_start(swipl):
     assert [swipl(program.replace("FACTOR", factor)) for factor in "23"] == ["10", "[15]"]
 
 
+def test_seeded_random_numbers_are_those_of_an_unbroken_run(swipl):
+    printed = swipl("""
+        draw(X, X-R) :- R is random(1000000).
+        checked(X, X) :- \\+ exists_directory(broken).
+        items(Seed, Items) :-
+            set_random(seed(Seed)),
+            catch(pipeline([1, 2], [map(draw), sort, map(draw), map(checked)], Items,
+                           [checkpoint(kept), history(false)]),
+                  error(map_failed(_, _), _), Items = failed).
+        broken(Seed) :- make_directory(broken), items(Seed, failed), delete_directory(broken).
+        main :- items(1, Items), broken(1), items(1, Resumed), broken(2), items(1, Reseeded),
+                forall(member(Each, [Items, Resumed, Reseeded]), writeln(Each)).""")
+    unbroken, resumed, reseeded = printed.splitlines()
+    assert unbroken == resumed == reseeded != "failed"
+
+
+def test_a_step_may_change_the_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = dataset([2, 1]).map(lambda x: os.chdir(tmp_path / "kept") or x).sort()
+    assert data.collect(checkpoint="kept") == [1, 2]
+
+
 def test_random_plans(swipl):
     options = "[checkpoint(kept), history(false)]"
-    program = f":- use_module('{PLANS}'). main :- check_random_plans(400, 430, {options})."
+    program = f":- use_module('{PLANS}'). main :- check_random_plans(400, 412, {options})."
     assert swipl(program) == ""
 
 

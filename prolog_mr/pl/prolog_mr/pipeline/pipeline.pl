@@ -19,7 +19,7 @@
 :- use_module(library(option), [option/2, option/3, select_option/4]).
 :- use_module('run/cache', [empty_caches/0]).
 :- use_module('plan/check', [check_graph/1]).
-:- use_module('plan/describe', [describe_plan/3]).
+:- use_module('plan/describe', [describe_plan/3, description_text/2]).
 :- use_module('history/history', [run_report/4, store_call/3]).
 :- use_module('plan/lazy_data', [needed_data/4]).
 :- use_module('plan/list_data', [forget_last_list/0]).
@@ -120,7 +120,7 @@ pipeline_explain(Data, Steps, Options) :-
     ;   true
     ),
     (   Report == @(none)
-    ->  arg(3, Plan, Text)
+    ->  description_text(Plan, Text)
     ;   store_call(run_text, [Plan, Report], Text)
     ),
     (   option(text(Wanted), Options)

@@ -55,7 +55,8 @@ read_canonical(Text, Term) :-
 %   Text is the code of graph_program/3, and Predicates pairs the name of each
 %   predicate in it with its hash.
 
-program_text(program(_, Parts, _), Predicates, Text) :-
+program_text(Program, Predicates, Text) :-
+    get_dict(parts, Program, Parts),
     findall(Name-Hash,
             ( member(predicate(Predicate), Parts),
               predicate_name(Predicate, Name),

@@ -119,8 +119,9 @@ write_run(Prepared, Outcome, Stages) :-
 run_report(Prepared, Outcome, Stages, Report) :-
     get_time(Ended),
     _{ written: Written, plan: Runnable, inputs: InputsById,
-       program: program(Code, _, _), started: Started, teams: Teams
+       program: Program, started: Started, teams: Teams
      } :< Prepared,
+    get_dict(hash, Program, Code),
     plan_nodes(Runnable, Optimised),
     describe_plan(Written, Optimised, Plan),
     pairs_values(InputsById, InputLists),

@@ -33,7 +33,7 @@ save_graph(Name, Nodes, Version) :-
     describe_plan(Nodes, Nodes, Plan),
     graph_text(Nodes, Graph),
     graph_program(Nodes, save, Program),
-    Program = program(Code, _, _),
+    get_dict(hash, Program, Code),
     program_text(Program, Predicates, Text),
     store_call(save, [Name, Plan, Graph, Code, Predicates-Text], Version).
 

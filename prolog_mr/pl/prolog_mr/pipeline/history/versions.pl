@@ -20,13 +20,13 @@ has_property(Module:Name/Arity, Property) :-
 
 %!  graph_program(+Nodes, +Purpose, -Program) is det.
 %
-%   Program is program(Hash, Parts, Tables). Parts name the code that the graph
-%   can reach, as in use_parts/2, and Hash is the same in any process
-%   for the same code. Purpose is `save`, or `record` to have Tables list the
+%   Program is a dict. Its `parts` name the code that the graph
+%   can reach, as in use_parts/2, and its `hash` is the same in any process
+%   for the same code. Purpose is `save`, or `record` to have its `tables` list the
 %   predicates that are data and not code: those that the graph reads as a
 %   source, and tables of more than 10,000 facts.
 
-graph_program(Nodes, Purpose, program(Hash, Parts, Tables)) :-
+graph_program(Nodes, Purpose, program{hash: Hash, parts: Parts, tables: Tables}) :-
     findall(closure(Goal, Extra),
             ( member(node(_, Op, _, _), Nodes), op_goal(Op, Goal, Extra) ),
             Needs),

@@ -1,5 +1,6 @@
 :- module(prolog_mr_describe,
-          [ describe_plan/3             % +Before, +After, -Description
+          [ describe_plan/3,            % +Before, +After, -Description
+            description_text/2          % +Description, -Text
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
@@ -26,6 +27,10 @@ describe_plan(Before, After, -(Hash, Summary, Text, Written, Optimised)) :-
                      format('~n~n'),
                      write_boxes('Optimised:', Optimised)
                    )).
+
+%!  description_text(+Description, -Text:string) is det.
+
+description_text(-(_, _, Text, _, _), Text).
 
 %   The ending's line of descent, without the other inputs of joins and unions.
 summary(Nodes, Summary) :-

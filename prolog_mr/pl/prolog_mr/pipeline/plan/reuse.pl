@@ -53,10 +53,12 @@ add_key(Inputs, node(Id, Op, InputIds, _), KeyOf0, KeyOf) =>
     maplist(assoc_value(KeyOf0), InputIds, InputKeys),
     maplist(arg(1), InputKeys, Hashes),
     (   op_goal(Op, Goal, Extra)
-    ->  closure_state(Goal, Extra, Own)
-    ;   memberchk(Id-Own, Inputs)
-    ->  true
-    ;   Own = none
+    ->  closure_state(Goal, Extra, Code)
+    ;   Code = none
+    ),
+    (   memberchk(Id-Input, Inputs)
+    ->  Own = Code-Input
+    ;   Own = Code
     ),
     (   Id = before(_, _)               % A moved filter.
     ->  term_digest(key(Op, Own, Hashes), Hash)
@@ -150,13 +152,21 @@ costs_something(_) =>
 %!  place_checkpoints(+Inputs, +Nodes0, -Nodes) is det.
 %
 %   Nodes has a checkpoint(Key) wherever a stage ends: before each wide operation and each cache
-%   step, unless that reads a source or a cache step.
+%   step, unless that reads a source or a cache step. Unlike a cache's key, this one covers the
+%   caller's random generator, wherever a goal draws from it.
 
 place_checkpoints(Inputs, Nodes0, Nodes) :-
     empty_assoc(Empty),
-    foldl(add_key(Inputs), Nodes0, Empty, KeyOf),
+    findall(state(State), random_property(state(State)), Generator),
+    findall(Id-Generator, ( member(node(Id, Op, _, _), Nodes0), draws(Op) ), All, Inputs),
+    foldl(add_key(All), Nodes0, Empty, KeyOf),
     node_index(Nodes0, Index),
     foldl(with_checkpoints(Index, KeyOf), Nodes0, Empty-Nodes, _-[]).
+
+draws(Op) :-
+    op_goal(Op, Goal, Extra),
+    reachable([closure(Goal, Extra)], Reach),
+    once(reach_has(Reach, random)).
 
 with_checkpoints(Index, KeyOf, node(Id, Op, Inputs0, Step), State0, Placed-Tail) :-
     (   ( op_kind(Op, wide) ; Op = cache(_, asked) )

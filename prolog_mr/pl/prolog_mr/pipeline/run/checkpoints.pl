@@ -1,11 +1,11 @@
 :- module(prolog_mr_checkpoints,
           [ with_stage_files/3,         % +Directory, +Nodes, :Goal
-            store_stage/5,              % +Run, +Key, +JobsBefore, +Branches0, -Branches
+            progress/2,                 % +Run, -Progress
+            store_stage/5,              % +Run, +Key, +Before, +Branches0, -Branches
             restored_stage/3,           % +Run, +Key, -Branches
             drop_earlier_stages/2       % +Run, +Plan
           ]).
-:- use_module(library(apply), [maplist/3, maplist/4]).
-:- use_module(library(error), [must_be/2]).
+:- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
 :- use_module(library(filesex), [directory_file_path/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2]).
@@ -27,7 +27,8 @@ files: it copies blocks from the workers and back, and the hosts need share no d
 A file has records as in job/checkpoint.pl, and gets its name once they are all written:
 
   - branch(Order), and then blocks(Packed) for each part, for each branch
-  - end(Jobs), with the number of jobs that the result took, earlier stages included
+  - end(Jobs, Generator): how many jobs the result took, earlier stages included, and the caller's
+    random generator after them, or [] if they did not draw from it
 */
 
 %!  with_stage_files(+Directory, +Nodes, :Goal) is semidet.
@@ -36,7 +37,6 @@ A file has records as in job/checkpoint.pl, and gets its name once they are all 
 %   of a pipeline with other steps are refused, but what a step calls or reads may have changed.
 
 with_stage_files(Directory, Nodes, Goal) :-
-    must_be(text, Directory),
     findall(Label, ( member(node(_, Op, _, _), Nodes), Op \= source(_), op_label(Op, Label) ),
             Labels),
     with_checkpoint(Directory, [goals-Labels], _, _, ( Goal, remove_all_but([], Directory) )).
@@ -61,26 +61,42 @@ remove_all_but(Kept, Directory) :-
            ),
            delete_file(File)).
 
-%!  store_stage(+Run, +Key, +JobsBefore:nonneg, +Branches0, -Branches) is det.
+%!  progress(+Run, -Progress) is det.
+%
+%   Progress is what jobs leave behind in the caller, and later ones depend on.
+
+progress(Run, Jobs-Generator) :-
+    job_count(Run, Jobs),
+    findall(state(State), random_property(state(State)), Generator).
+
+end_record(Jobs0-Generator0, Jobs1-Generator1, end(Jobs, Generator)) :-
+    Jobs is Jobs1 - Jobs0,
+    (   Generator0 == Generator1
+    ->  Generator = []
+    ;   Generator = Generator1
+    ).
+
+%!  store_stage(+Run, +Key, +Before, +Branches0, -Branches) is det.
 %
 %   Compute Branches0, and write their items under Key. Branches read them from the workers.
+%   Before is the progress/2 from before the first job behind Branches0.
 
-store_stage(Run, Key, JobsBefore, Branches0, Branches) :-
+store_stage(Run, Key, Before, Branches0, Branches) :-
     new_store(Run, spill, Store),
     maplist(held_branch(Run, Store, checkpoint), Branches0, Held, _),
-    job_count(Run, JobsAfter),
-    Jobs is JobsAfter - JobsBefore,
+    progress(Run, After),
+    end_record(Before, After, End),
     stage_file(Run, Key, File),
     atom_concat(File, '.new', New),
     setup_call_cleanup(open_private(New, Out),
-                       ( set_end_of_stream(Out), write_branches(Out, Held, Jobs) ),
+                       ( set_end_of_stream(Out), write_branches(Out, Held, End) ),
                        close(Out, [force(true)])),
     rename_file(New, File),
     maplist(closed_by(prolog_mr_run:close_store(Store)), Held, Branches).
 
-write_branches(Out, Branches, Jobs) :-
+write_branches(Out, Branches, End) :-
     forall(member(Branch, Branches), write_branch(Out, Branch)),
-    checkpoint_append(Out, end(Jobs)).
+    checkpoint_append(Out, End).
 
 write_branch(Out, Branch) :-
     branch_order(Branch, Order),
@@ -100,24 +116,26 @@ restored_stage(Run, Key, Branches) :-
     new_store(Run, spill, Store),
     Close = prolog_mr_run:close_store(Store),
     (   setup_call_cleanup(open(File, read, In, [type(binary)]),
-                           ( checkpoint_record(In, First), branches(First, In, Store, Held, Jobs) ),
+                           ( checkpoint_record(In, First), branches(First, In, Store, Held, End) ),
                            close(In))
-    ->  skip_jobs(Run, Jobs),
+    ->  End = end(Jobs, Generator),
+        skip_jobs(Run, Jobs),
+        maplist(set_random, Generator),
         maplist(closed_by(Close), Held, Branches)
     ;   release(Run, [Close]),
         delete_file(File),
         fail
     ).
 
-branches(end(Count), _, _, Branches, Jobs) =>
+branches(end(Jobs, Generator), _, _, Branches, End) =>
     Branches = [],
-    Jobs = Count.
-branches(branch(Order), In, Store, Branches, Jobs) =>
+    End = end(Jobs, Generator).
+branches(branch(Order), In, Store, Branches, End) =>
     Store = store(_, Ranks, _),
     blocks(In, Store, Ranks, Blocks, Next),
     blocks_parts(Store, Blocks, plain, Parts),
     Branches = [branch(checkpoint, parts(Parts), Order, [], [])|Later],
-    branches(Next, In, Store, Later, Jobs).
+    branches(Next, In, Store, Later, End).
 branches(_, _, _, _, _) =>
     fail.
 

@@ -14,7 +14,7 @@
 :- use_module(run).
 :- use_module(ending, [ending/6]).
 :- autoload('../../files/parts', [file_parts/3]).
-:- autoload(checkpoints, [drop_earlier_stages/2, restored_stage/3, store_stage/5]).
+:- autoload(checkpoints, [drop_earlier_stages/2, progress/2, restored_stage/3, store_stage/5]).
 :- autoload(exchange, [in_order/3]).
 :- autoload(python_wide, [python_wide/5]).
 :- autoload(wide, [wide/5]).
@@ -103,7 +103,7 @@ node_value(_, node(_, checkpoint(Key), [Input], _), Context, Branches) =>
     _{run: Run, plan: Plan} :< Context,
     (   restored_stage(Run, Key, Restored)
     ->  Branches = Restored
-    ;   job_count(Run, Before),
+    ;   progress(Run, Before),
         value(Context, Input, Branches0),
         consume(Run, Branches0, store_stage(Run, Key, Before, Branches0, Branches), []),
         drop_earlier_stages(Run, Plan)

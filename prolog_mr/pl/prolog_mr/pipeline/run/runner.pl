@@ -42,9 +42,10 @@ prepare(Unchecked, Given, Prepared) :-
     get_time(Started),
     plan_nodes(Unchecked, Written),
     forall(option(cache_limit(Bytes), Given), must_be(nonneg, Bytes)),
+    maplist(located, Given, Located),
     (   seals_values(Written)
-    ->  Options = [sealed(true)|Given]
-    ;   Options = Given
+    ->  Options = [sealed(true)|Located]
+    ;   Options = Located
     ),
     check_graph(Written),
     option_teams(Options, Teams),
@@ -54,9 +55,9 @@ prepare(Unchecked, Given, Prepared) :-
     ),
     (   recording(Options)
     ->  graph_program(Written, record, Program),
-        arg(3, Program, Tables),
+        get_dict(tables, Program, Tables),
         maplist(table_input, Tables, TableInputs)
-    ;   Program = program('', [], []),
+    ;   Program = program{hash: '', parts: [], tables: []},
         TableInputs = []
     ),
     optimise(Written, Inputs, Options, Optimised, Keys),
@@ -65,6 +66,14 @@ prepare(Unchecked, Given, Prepared) :-
                          inputs: [tables-TableInputs|Inputs], program: Program,
                          options: Options, teams: Teams, started: Started
                        }.
+
+% A step may change the working directory.
+located(Given, Option), ( Given = checkpoint(Directory) ; Given = (checkpoint = Directory) ) =>
+    must_be(text, Directory),
+    absolute_file_name(Directory, Absolute),
+    Option = checkpoint(Absolute).
+located(Given, Option) =>
+    Option = Given.
 
 %!  run_prepared(+Prepared, -Result, -Outcome, -Stages) is det.
 %

@@ -182,8 +182,8 @@ greatest_of(By, N, Where, Run, Op, Input, Greatest) :-
 held_in_order(Run, Store, Op, Branch0, Blocks) :-
     in_order(Run, Branch0, Branch),
     hold(Run, Store, Branch, Op, none, Blocks),
-    arg(5, Branch0, Borrowed),
-    arg(5, Branch, All),
+    branch_closes(Branch0, Borrowed),
+    branch_closes(Branch, All),
     subtract(All, Borrowed, Own),
     release(Run, Own).
 
