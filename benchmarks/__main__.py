@@ -14,6 +14,7 @@ NAMES = [
     "aleph",
     "learn",
     "long_runs",
+    "rules",
     "strategies",
     "keyed",
     "pipeline",

@@ -10,7 +10,8 @@ from importlib import import_module
 from prolog_mr.errors import InstallationError, PrologError
 
 COMMANDS = {
-    "learn": "learn Aleph's theory for a problem, without Aleph",
+    "learn": "learn rules from tables, or Aleph's theory for a problem without Aleph",
+    "predict": "classify the rows of a table by rules that were learned from tables",
     "coverage": "count the examples that each clause covers",
     "aleph": "run your own Aleph, accelerated",
     "history": "list recorded pipeline runs, or compare two",

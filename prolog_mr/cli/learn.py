@@ -1,4 +1,4 @@
-"""Learn the theory that Aleph's `induce` would, without Aleph."""
+"""Learn the theory that Aleph's `induce` would, without Aleph, or rules from tables."""
 
 import re
 import sys
@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
-from prolog_mr.cli import reports
+from prolog_mr.cli import learn_tables, reports
 from prolog_mr.cli.common import add_compute_options, start, write_output
 from prolog_mr.cli.problem_options import (
     INTERRUPTED,
@@ -67,11 +67,14 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME=V1,V2",
         help="try each of these values; several grids give every combination",
     )
+    learn_tables.configure(parser)
     add_compute_options(parser)
 
 
 def run(args: Namespace) -> int:
     check_folder(args.output)
+    if learn_tables.is_meant(args):
+        return learn_tables.run(args)
     check_folder(args.features)
     if len(dict(args.grid)) < len(args.grid):
         raise ValueError("--grid names a setting twice")

@@ -1,0 +1,6 @@
+"""Rules from linked tables, as docs/rules.md describes them.
+
+`covering` builds a list of rules. For each it has `screening` choose conditions on a sample of the
+rows, `problem` put those to the learner of prolog_mr.ilp, and `tuning` judge the learner's clauses
+on all rows. Only `estimators` needs scikit-learn.
+"""

@@ -1,0 +1,78 @@
+"""The conditions that a search may use: those that say most about a class on their own."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from prolog_mr.rules import data
+from prolog_mr.rules.conditions import Condition
+from prolog_mr.rules.rows import Mask, Rows
+from prolog_mr.rules.schema import Schema
+from prolog_mr.rules.splits import Cuts, gain, mask_gain
+
+_MOST_CONDITIONS = 120
+_MOST_VALUES = 30
+_MOST_NEGATIONS = 3
+_SECOND_CHOICE = 0.5  # Discounts a column's further conditions, to leave room for other columns.
+_PER_STEP = 0.8  # Of two paths that say the same, the shorter reads better.
+
+type Scored = tuple[float, Condition]
+
+
+def screen(rows: Rows, wanted: Mask, schema: Schema) -> list[Condition]:
+    """The best conditions for the class that `wanted` marks, best first."""
+    scores: dict[Condition, float] = {}
+    for path in schema.paths:
+        for column, role in schema.columns(path).items():
+            test = Condition(path, column, "is missing")
+            found = [*(_thresholds if role == "ordered" else _values)(test, rows, wanted)]
+            if 0 < rows.at(path).array(column).null_count < len(rows.at(path)):
+                found += _scored([test, replace(test, operator="is not missing")], rows, wanted)
+            for score, condition in found:
+                scores.setdefault(condition, score * _PER_STEP ** len(path))
+    return sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_CONDITIONS]
+
+
+def _scored(conditions: list[Condition], rows: Rows, wanted: Mask) -> list[Scored]:
+    scored = [(mask_gain(rows.holds((condition,)), wanted), condition) for condition in conditions]
+    return sorted(scored, key=lambda pair: -pair[0])
+
+
+def _values(test: Condition, rows: Rows, wanted: Mask) -> list[Scored]:
+    """A value that stands in a single row of X would memorise that row."""
+    counted = pc.value_counts(rows.at(test.path).array(test.column).drop_null())
+    counts = np.asarray(counted.field("counts"))
+    common = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
+    common = common if test.path else common[counts[common] > 1]
+    values = counted.field("values").take(common).to_pylist()
+    if len(counts) < 2:
+        return []
+    equal = _scored([replace(test, operator="=", value=value) for value in values], rows, wanted)
+    negated = [replace(condition, operator="!=") for _, condition in equal[:_MOST_NEGATIONS]]
+    unequal = _scored(negated, rows, wanted) if len(counts) > 2 else []
+    return [*equal, *((score * _SECOND_CHOICE, condition) for score, condition in unequal)]
+
+
+def _thresholds(test: Condition, rows: Rows, wanted: Mask) -> Iterator[Scored]:
+    """The best cut, the best on each side of it, and the median, which may matter in company."""
+    for open_test in replace(test, operator=">"), replace(test, operator="<="):
+        cuts = Cuts.of(rows.margins((open_test,)), wanted)
+        all_hits, total = int(np.count_nonzero(wanted)), len(wanted)
+        if len(gains := gain(cuts.hits, cuts.sizes, all_hits, total)):
+            best = int(gains.argmax())
+            hits, size = cuts.hits[best], cuts.sizes[best]
+            favours = 1 if hits * total > all_hits * size else _SECOND_CHOICE
+            yield gains[best] * favours, cuts.placed(best, open_test, rows)
+            inner = gain(cuts.hits[:best], cuts.sizes[:best], hits, size)
+            later = cuts.hits[best + 1 :] - hits, cuts.sizes[best + 1 :] - size
+            outer = gain(*later, all_hits - hits, total - size)
+            for start, side in (0, inner), (best + 1, outer):
+                if len(side):
+                    yield side.max(), cuts.placed(start + side.argmax(), open_test, rows)
+        numbers = data.numbers(rows.at(test.path).array(test.column))
+        own = Cuts.of(numbers if open_test.operator == ">" else -numbers, np.isnan(numbers))
+        if len(own.sizes):
+            median = own.placed(np.abs(own.sizes - len(numbers) / 2).argmin(), open_test, rows)
+            yield mask_gain(rows.holds((median,)), wanted) * _SECOND_CHOICE**3, median

@@ -1,0 +1,86 @@
+"""A clause from a sample, judged and adjusted on all the rows that are left."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from prolog_mr.rules.conditions import Body
+from prolog_mr.rules.rows import Mask, Rows
+from prolog_mr.rules.settings import Settings
+from prolog_mr.rules.splits import Cuts, mask_gain
+
+_PRUNING = 0.6  # The share of its price that a condition must earn by itself.
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Of rules for the class that `wanted` marks."""
+
+    rows: Rows
+    wanted: Mask
+    settings: Settings
+    price: float
+    """The gain that one condition could show by chance, as the best of all that were tried."""
+    least: float
+    """A rule with less gain is clutter, however sure."""
+
+    def merit(self, body: Body) -> float:
+        """A rule's gain beyond its price, for each error, since no later rule can mend those.
+
+        It is positive only for a rule that is worth having.
+        """
+        covered = self.rows.holds(body)
+        gain = mask_gain(covered, self.wanted)
+        if gain < self.least or self._worth_of(covered) <= self.wanted.mean():
+            return 0
+        errors = np.count_nonzero(covered & ~self.wanted) + self.settings.m(len(covered)) / 10 + 1
+        return float((gain - self.price * len(body)) / errors)
+
+    def worth(self, body: Body) -> float:
+        """The m-estimate of a rule's precision."""
+        return self._worth_of(self.rows.holds(body))
+
+    def tuned(self, body: Body) -> Body:
+        """With the best thresholds, and without the conditions that may be there by chance."""
+        while True:
+            for n in range(len(body)):
+                body = self._moved(body, n)
+            if len(body) < 2 or (shorter := self._pruned(body)) is None:
+                return body
+            body = shorter
+
+    def _moved(self, body: Body, n: int) -> Body:
+        if not body[n].has_threshold:
+            return body
+        before, after = body[:n], body[n + 1 :]
+        margins = self.rows.margins((*before, replace(body[n], value=None), *after))
+        cuts = Cuts.of(margins, self.wanted)
+        worths = self._worth(cuts.hits, cuts.sizes)
+        if not len(worths) or worths.max() < self.worth(body):
+            return body
+        return (*before, cuts.placed(worths.argmax(), body[n], self.rows), *after)
+
+    def _pruned(self, body: Body) -> Body | None:
+        covered = self.rows.holds(body)
+        worth = self._worth_of(covered)
+        options = []
+        for n in range(len(body)):
+            wider = self.rows.holds(shorter := body[:n] + body[n + 1 :])
+            if (shorter_worth := self._worth_of(wider)) >= worth:
+                options.append((-shorter_worth, n, shorter))
+            elif shorter_worth >= 0:
+                options.append((mask_gain(covered[wider], self.wanted[wider]), n, shorter))
+        earned, _, weakest = min(options, default=(math.inf, 0, body))
+        return weakest if earned < self.price * _PRUNING else None
+
+    def _worth_of(self, covered: Mask) -> float:
+        return float(self._worth(*map(np.count_nonzero, (covered & self.wanted, covered))))
+
+    def _worth(self, hits: Any, sizes: Any) -> Any:
+        """It is negative for a rule that the settings refuse."""
+        given, m = self.settings, self.settings.m(len(self.wanted))
+        allowed = (hits >= max(1, given.minpos)) & (hits >= given.minacc * sizes)
+        estimate = (hits + m * self.wanted.mean()) / np.maximum(sizes + m, 1)
+        return np.where(allowed & (sizes - hits <= given.noise), estimate, estimate - 2)
