@@ -86,9 +86,8 @@ def call(module: str, name: str, *inputs: Any, kind: str = "call") -> Any:
         signal.getsignal(signal.SIGINT)
     )
     caller = _directory(), interruptible, kind
-    outcome, value = janus.apply_once(
-        "prolog_mr_serving", "serve", module, name, list(map(values.wrap, inputs)), caller
-    )
+    wrapped = [each[:] if type(each) is values.Wrapped else values.wrap(each) for each in inputs]
+    outcome, value = janus.apply_once("prolog_mr_serving", "serve", module, name, wrapped, caller)
     if outcome == "value":
         return value
     if outcome == "interrupted":

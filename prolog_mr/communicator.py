@@ -3,9 +3,9 @@
 import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from types import TracebackType
 from typing import Any, Self
 lazy from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -18,6 +18,9 @@ lazy from prolog_mr import callables
 lazy from prolog_mr.dataflow import Dataset
 
 Path = str | os.PathLike[str]
+
+# The arguments of job/6, and what makes the result from its answer.
+type _Job = tuple[tuple[Any, ...], Callable[[Any], Any]]
 
 _API = "prolog_mr_python_api"
 _numbers = itertools.count(1)
@@ -157,7 +160,6 @@ class Jobs:
             for rank, workers in found["teams",]
         }
 
-    @contextmanager
     def _job(
         self,
         map: Goal,
@@ -165,14 +167,24 @@ class Jobs:
         data: Any,
         options: dict[str, Any],
         later: bool = False,
-    ) -> Iterator[tuple[tuple[Any, ...], Callable[[Any], Any]]]:
-        """The arguments of job/6, and what makes the result from its answer."""
+    ) -> AbstractContextManager[_Job]:
+        if callable(map):
+            return self._python_job(map, reduce, data, options, later)
+        given = bridge.options(communicator=self.name, **options) if options else _on(self.name)
+        encoder = values.Encoder("sealed")
+        goals = _goal(map), "none" if reduce is None else _goal(reduce)
+        return nullcontext(((*goals, bridge.data(data, encoder), encoder.has_sealed, given), _same))
+
+    @contextmanager
+    def _python_job(
+        self,
+        map: Callable[..., Any],
+        reduce: Goal | None,
+        data: Any,
+        options: dict[str, Any],
+        later: bool,
+    ) -> Iterator[_Job]:
         given = bridge.options(communicator=self.name, **options)
-        if not callable(map):
-            encoder = values.Encoder("sealed")
-            goals = bridge.goal(map), "none" if reduce is None else bridge.goal(reduce)
-            yield (*goals, bridge.data(data, encoder), encoder.has_sealed, given), _same
-            return
         outlives_call = later or options.get("checkpoint") is not None
         with loans.opened() as loan, bridge.blocks(data, None if outlives_call else loan) as items:
             if reduce is not None and not callable(reduce):
@@ -188,6 +200,23 @@ class Jobs:
                     form = Term("combined", [callables.closure(text)])
             goal = callables.closure(callables.text(map), form=form)
             yield (goal, "none", items, False, given), lambda blocks: last(values.joined(blocks))
+
+
+# Wrapping the same few arguments anew would take a fifth of a tiny job's time.
+
+
+def _goal(goal: Goal) -> Any:
+    return _text_goal(goal) if type(goal) is str else bridge.goal(goal)
+
+
+@lru_cache
+def _text_goal(text: str) -> values.Wrapped:
+    return values.Wrapped(*values.wrap(bridge.goal(text)))
+
+
+@lru_cache
+def _on(communicator: str) -> values.Wrapped:
+    return values.Wrapped(*values.wrap(bridge.options(communicator=communicator)))
 
 
 def _same(result: Any) -> Any:

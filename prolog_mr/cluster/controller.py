@@ -2,10 +2,12 @@
 
 It has one thread, which waits for other ranks. What happens in this process, such as a worker's
 report, is handled at once in the thread where it happens, under the controller's lock: waking
-another thread would cost more than the handling.
+another thread would cost more than the handling. For the same reason a thread that has sent an
+errand receives the answer itself.
 """
 
 import heapq
+import itertools
 import os
 import threading
 import time
@@ -37,6 +39,8 @@ from prolog_mr.protocol.routes import branches
 
 _RATE = max(1.0, float(os.environ.get("PROLOG_MR_RESULT_RATE", RATE)))
 _FAN_OUT = max(1, int(os.environ.get("PROLOG_MR_FAN_OUT", 16)))
+_WAKEFUL = 0.0005  # Seconds, as is the next.
+_ERRAND_PATIENCE = 0.1
 
 
 class Call(NamedTuple):
@@ -53,9 +57,10 @@ class Reply(NamedTuple):
     payload: str
 
 
-# An errand (pl/prolog_mr/cluster/errands.pl) or its answer: its number, its payload, and whether it
-# is the answer. Pickling the name of a class would add a tenth to the round trip.
-type Errand = tuple[int, str, bool]
+# An errand (pl/prolog_mr/cluster/errands.pl) or its answer: its number, its payload, and for how
+# long the receiver is to stay awake, or None in an answer. Pickling the name of a class would add a
+# tenth to the round trip.
+type Errand = tuple[int, str, float | None]
 
 
 class Stop(NamedTuple):
@@ -74,7 +79,13 @@ class Controller:
         self._check = check
         self.stopped = False
         self._lock = threading.Lock()
-        self._room = threading.Condition(self._lock)
+        self._changed = threading.Condition(self._lock)
+        self._reading = threading.Lock()  # Held from receiving frames until they are handled.
+        self._broken: BrokenLinkError | None = None
+        self._errands = itertools.count()
+        self._answers: dict[int, str | None] = {}
+        self._awake_until = 0.0
+        self._misses = 0
         self._jobs: dict[int, JobState] = {}
         self._newest = 0
         self._early: defaultdict[int, list[tuple[int, JobMessage]]] = defaultdict(list)
@@ -113,7 +124,7 @@ class Controller:
         """Waits while `rank` lags behind, which holds the posting worker back."""
         with self._lock:
             while (state := self._jobs.get(job)) and not state.may_post(rank):
-                self._room.wait()
+                self._changed.wait()
             if state:
                 self._perform(job, state.on_worker_post(rank, payload))
                 self._flush()
@@ -144,10 +155,33 @@ class Controller:
                 self._send(caller, Reply(call, payload))
                 self._flush()
 
-    def errand(self, errand: int, rank: int, payload: str) -> None:
+    def errand(self, rank: int, payload: str) -> str | None:
+        """The answer of `rank`, if it comes soon.
+
+        Waking a thread takes longer than an errand, so both ends poll for a moment. Where cores
+        are short that only does harm, so it is tried half as often after each time that it fails.
+        """
+        errand, answers = next(self._errands), self._answers
+        wakeful = 0 if errand % (1 << self._misses) else _WAKEFUL
         with self._lock:
-            self._send(rank, (errand, payload, False))
+            answers[errand] = None
+            self._send(rank, (errand, payload, wakeful))
             self._flush()
+        until = time.monotonic() + wakeful
+        while answers[errand] is None and (ready := self.transport.glance(rank, until)):
+            try:
+                self._receive(ready)
+            except BaseException as error:  # Even after a signal handler's, frames may be lost.
+                self._broken = BrokenLinkError(str(error))
+                self.transport.wake()
+                if isinstance(error, BrokenLinkError):
+                    break
+                raise
+        with self._lock:
+            self._changed.wait_for(lambda: answers[errand] or self.loss, _ERRAND_PATIENCE)
+            if wakeful:
+                self._misses = 0 if time.monotonic() < until else min(self._misses + 1, 7)
+            return answers.pop(errand)
 
     def stop(self, ranks: Iterable[int]) -> None:
         """Ends the loop here, and on `ranks`."""
@@ -174,23 +208,32 @@ class Controller:
             self._abandon(cause)
 
     def _loop(self) -> None:
-        next_tick = time.monotonic() + TICK
+        now = time.monotonic()
+        next_tick = now + TICK
         while not self.stopped:
             wake_at = min(next_tick, self._timers[0][0]) if self._timers else next_tick
             busy = bool(self._jobs or self._calls)
-            frames = self.transport.receive(max(0, wake_at - time.monotonic()), busy=busy)
-            now = time.monotonic()
-            if frames or now >= wake_at:
+            self._receive(self.transport.wait(max(0, wake_at - now), busy, self._awake_until))
+            if self._broken is not None:
+                raise self._broken
+            if (now := time.monotonic()) >= wake_at:
                 with self._lock:
-                    self._step(frames, now, tick=now >= next_tick)
+                    self._on_time(now, tick=now >= next_tick)
             if now >= next_tick:
                 self._check()
                 next_tick = now + (TICK if self._jobs else 2 * TICK)
 
-    def _step(self, frames: list[Frame], now: float, *, tick: bool) -> None:
-        for frame in frames:
-            for message in frame.messages():
-                self._dispatch(frame.sender, message)
+    def _receive(self, descriptors: list[int]) -> None:
+        with self._reading:
+            if frames := self.transport.receive(descriptors):
+                with self._lock:
+                    for frame in frames:
+                        for message in frame.messages():
+                            self._dispatch(frame.sender, message)
+                    self._flush()
+                    self._changed.notify_all()
+
+    def _on_time(self, now: float, *, tick: bool) -> None:
         while self._timers and self._timers[0][0] <= now:
             job = heapq.heappop(self._timers)[1]
             if state := self._jobs.get(job):
@@ -200,7 +243,6 @@ class Controller:
                 prolog.keep_spare(job)
                 self._perform(job, state.on_tick())
         self._flush()
-        self._room.notify_all()
 
     def _abandon(self, cause: str) -> None:
         with self._lock:
@@ -210,6 +252,7 @@ class Controller:
             for job in list(self._jobs):
                 self._close(job, cancelled=True)
             self._serving.clear()
+            self._changed.notify_all()
 
     # Under the lock.
 
@@ -241,11 +284,13 @@ class Controller:
                 self._send(rank, message._replace(targets=targets))
 
     def _on_errand(self, sender: int, message: Errand) -> None:
-        errand, payload, is_answer = message
-        if is_answer:
-            prolog.deliver(errand, sender, [payload])
+        errand, payload, wakeful = message
+        if wakeful is None:
+            if errand in self._answers:
+                self._answers[errand] = payload
         else:
-            self._send(sender, (errand, prolog.run_errand(payload), True))
+            self._send(sender, (errand, prolog.run_errand(payload), None))
+            self._awake_until = time.monotonic() + wakeful
 
     def _start(self, start: Start) -> None:
         self._newest = job = start.job
@@ -284,7 +329,7 @@ class Controller:
     def _close(self, job: int, *, cancelled: bool) -> None:
         if self._jobs.pop(job, None):
             prolog.finish_job(job, cancelled)
-            self._room.notify_all()
+            self._changed.notify_all()
 
     def _send(self, rank: int, message: Any) -> None:
         (self._own if rank == self.rank else self._outbox[rank]).append(message)

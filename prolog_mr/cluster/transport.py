@@ -18,6 +18,14 @@ lazy from prolog_mr.cluster.mpi import World
 
 _SHORTEST_NAP = 0.00002
 _LONGEST_NAP = {True: 0.002, False: 0.02}  # By whether a job or a call is under way.
+_SELECT_LIMIT = 1024  # `select` takes no descriptor from here on.
+
+
+def _spin(poll: select.poll, until: float) -> list[int]:
+    while time.monotonic() < until:
+        if ready := poll.poll(0):
+            return [descriptor for descriptor, _ in ready]
+    return []
 
 
 class Line:
@@ -26,6 +34,7 @@ class Line:
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(False)
         self.socket = connection
+        self.descriptor = connection.fileno()
         self.backlog: deque[memoryview] = deque()
         self._lock = threading.Lock()
         self._stream = Reassembly()
@@ -79,7 +88,9 @@ class Transport:
         self._wakeup, self._waker = os.pipe()
         os.set_blocking(self._waker, False)
         self._last_traffic = time.monotonic()
-        self._readers = {line.socket.fileno(): line for line in lines.values()}
+        self._stirred = False  # MPI has been given something to send since the last exchange.
+        self._readers = {line.descriptor: line for line in lines.values()}
+        self._selectable = max([self._wakeup, *self._readers]) < _SELECT_LIMIT
         self._poll = select.poll()
         self._poll.register(self._wakeup, select.POLLIN)
 
@@ -92,6 +103,7 @@ class Transport:
         else:
             assert self._world is not None
             self._world.send(max(0, frame.receiver - self._first), frame)
+            self._stirred = True
         self.wake()
 
     def wake(self) -> None:
@@ -99,14 +111,41 @@ class Transport:
             with contextlib.suppress(BlockingIOError):  # It has been woken enough.
                 os.write(self._waker, b".")
 
-    def receive(self, timeout: float, *, busy: bool) -> list[Frame]:
-        """The frames for this rank that arrive within `timeout`; it may return none sooner."""
+    def wait(self, timeout: float, busy: bool, awake_until: float = 0) -> list[int]:
+        """The descriptors to `receive` from. It does not sleep before the time `awake_until`."""
+        for descriptor, line in self._readers.items():
+            self._poll.register(descriptor, select.POLLIN | (select.POLLOUT if line.backlog else 0))
         if self._world is None:
-            frames = self._read(self._sleep(timeout))
-        elif frames := self._world.exchange():
-            frames += self._read(self._nap(0, busy))
-        else:
-            frames = self._read(self._nap(timeout, busy)) + self._world.exchange()
+            if ready := _spin(self._poll, awake_until):
+                return ready
+        elif self._stirred or (now := time.monotonic()) < awake_until:
+            timeout = 0
+        else:  # A blocking MPI receive would spin. So look, and sleep longer the quieter it is.
+            longest = 0.0002 if self._world.transferring else _LONGEST_NAP[busy]
+            timeout = min(timeout, longest, max(_SHORTEST_NAP, (now - self._last_traffic) / 8))
+            if self._selectable:  # `poll` would round the nap up to whole milliseconds.
+                writing = [number for number, line in self._readers.items() if line.backlog]
+                found = select.select([self._wakeup, *self._readers], writing, [], timeout)
+                return found[0] + found[1]
+        return [descriptor for descriptor, _ in self._poll.poll(timeout * 1000)]
+
+    def glance(self, rank: int, until: float) -> list[int]:
+        """As `wait`, from any thread and without sleeping, for the line to `rank`.
+
+        With MPI it gives nothing, since only one thread may receive.
+        """
+        if self._world is not None or (line := self._lines.get(rank, self._default)) is None:
+            return []
+        poll = select.poll()
+        poll.register(line.descriptor, select.POLLIN)
+        return _spin(poll, until)
+
+    def receive(self, descriptors: list[int]) -> list[Frame]:
+        """The frames for this rank that have arrived. Others are passed on."""
+        frames = self._read(descriptors)
+        if self._world is not None:
+            self._stirred = False
+            frames += self._world.exchange()
         own = []
         for frame in frames:
             self._last_traffic = time.monotonic()
@@ -127,18 +166,6 @@ class Transport:
                 os.read(self._wakeup, 1 << 16)
                 self._last_traffic = time.monotonic()
         return frames
-
-    def _sleep(self, timeout: float) -> list[int]:
-        for descriptor, line in self._readers.items():
-            self._poll.register(descriptor, select.POLLIN | (select.POLLOUT if line.backlog else 0))
-        return [descriptor for descriptor, _ in self._poll.poll(timeout * 1000)]
-
-    def _nap(self, timeout: float, busy: bool) -> list[int]:
-        """A blocking MPI receive would spin. So look, and sleep longer the quieter it has been."""
-        assert self._world is not None
-        quiet = time.monotonic() - self._last_traffic
-        longest = 0.0002 if self._world.transferring else _LONGEST_NAP[busy]
-        return self._sleep(min(timeout, longest, max(_SHORTEST_NAP, quiet / 8)))
 
     def close(self) -> None:
         for line in self._lines.values():

@@ -77,7 +77,7 @@ def _relay(transport: Transport, others: list[int]) -> None:
     last_pulse = 0.0
     with contextlib.suppress(BrokenLinkError):
         while True:
-            transport.receive(0.5, busy=False)
+            transport.receive(transport.wait(0.5, busy=False))
             if time.monotonic() - last_pulse > 2:
                 last_pulse = time.monotonic()
                 for other in others:

@@ -55,6 +55,7 @@ class JobState:
         self.ranks = start.ring
         self.origin = start.ring[0]
         self.has_team = not (start.idle_origin and rank == self.origin)
+        self.may_steal = self.has_team and len(start.ring) - start.idle_origin > 1
         self.take_half = take_half
         self.held = start.share.width
         self.unreceipted: dict[int, int] = {}
@@ -72,14 +73,14 @@ class JobState:
         self.verdict = Verdict(self.snapshot, len(start.ring)) if rank == self.origin else None
 
     def on_start(self) -> list[Action]:
-        idle = self.has_team and not self.held
+        idle = self.may_steal and not self.held
         return self._advance(self.stealing.on_idle_worker() if idle else [])
 
     def on_worker_report(self, payload: str, credit: int) -> list[Action]:
         """Credit comes back when a worker has run out of chunks."""
         actions = self.results.add(payload)
-        if credit:
-            self.held -= credit
+        self.held -= credit
+        if credit and self.may_steal:
             actions += self.stealing.on_idle_worker()
         return self._advance(actions)
 

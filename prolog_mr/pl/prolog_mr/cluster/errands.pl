@@ -2,7 +2,7 @@
           [ errand/3                    % +Rank, :Goal, -Answer
           ]).
 :- use_module('../base/wire', [pack/2, unpack/2]).
-:- use_module(link, [controller/1, with_inbox/3]).
+:- use_module(link, [node/2]).
 
 :- meta_predicate errand(+, 1, -).
 
@@ -15,16 +15,16 @@ variables of its own.
 
 %!  errand(+Rank:nonneg, :Goal, -Answer) is semidet.
 %
-%   Runs call(Goal, Answer) once on another Rank. Fails if that fails or
-%   raises an error, or if no answer comes soon. Goal holds up the controller,
-%   so it must be over soon, and wait for nothing.
+%   Runs call(Goal, Answer) once on another Rank. Fails if Goal cannot travel,
+%   fails or raises an error, or if no answer comes soon. Goal holds up the
+%   controller, so it must be over soon, and wait for nothing.
 
 errand(Rank, Goal, Answer) :-
-    pack(Goal, Request),
-    with_inbox(Id, Inbox,
-               (   controller(errand(Id, Rank, Request)),
-                   thread_get_message(Inbox, from(_, Reply), [timeout(0.1)])
-               )),
+    catch(pack(Goal, Request), error(cannot_travel(_), _), fail),
+    catch(sig_atomic(node(controller:errand(Rank, Request), Reply)),
+          error(python_unavailable(_), _),
+          fail),
+    string(Reply),
     unpack(Reply, answer(Answer)).
 
 :- public run_errand/2.

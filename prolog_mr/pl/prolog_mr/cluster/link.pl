@@ -4,8 +4,6 @@
             post_to_other/2,            % +Rank, :Goal
             begin_job/6,                % +Team, +Teams, +Order, +Shares, +Inbox, -Job
             end_job/1,                  % +Job
-            with_inbox/3,               % -Id, -Inbox, :Goal
-            controller/1,               % +Call
             node/2                      % +Call, -Result
           ]).
 :- use_module(library(apply), [exclude/3, foldl/5, maplist/2, maplist/3]).
@@ -52,7 +50,7 @@ node(restart(), Result) =>
 node(Call, Result) =>
     python_call('prolog_mr.cluster.node':Call, Result, [py_string_as(string)]).
 
-%!  controller(+Call) is det.
+%   controller(+Call) is det.
 %
 %   Calls a method of the controller without waiting for it. It may call back
 %   into this thread, and a signal must not strike there.
@@ -109,7 +107,7 @@ on_ranks_while(Others, Goal, Meanwhile, Answers) :-
     list_to_assoc(Replies, ByRank),
     maplist(answer(ByRank), Others, Answers).
 
-%!  with_inbox(-Id:positive_integer, -Inbox, :Goal) is semidet.
+%   with_inbox(-Id, -Inbox, :Goal) is semidet.
 %
 %   While Goal runs once, what comes back for Id arrives in the queue Inbox.
 

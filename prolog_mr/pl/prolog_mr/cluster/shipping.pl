@@ -306,7 +306,9 @@ mark(Target, Predicate, State) :-
 may_have_drifted(Ranks) :-
     forall(( member(Rank, Ranks), \+ suspect(Rank) ), assertz(suspect(Rank))).
 
-find_drift(Targets) :-
+find_drift(_), \+ suspect(_) =>
+    true.
+find_drift(Targets) =>
     include(suspect, Targets, Ranks),
     on_ranks(Ranks, changed_here, Answers),
     maplist(note_drift, Ranks, Answers).

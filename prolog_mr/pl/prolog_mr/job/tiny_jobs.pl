@@ -5,6 +5,7 @@
 :- use_module('../cluster/communicator', [communicator/3, tally/4]).
 :- use_module('../program/reach', [reach_current/1, reach_has/2, reachable/2]).
 :- autoload(library(lists), [numlist/3]).
+:- use_module('../base/process', [next_id/1]).
 :- use_module('../base/swi', [proper_length/2]).
 :- use_module('../cluster/recovery', [epoch/1]).
 :- use_module('../program/environment', [capture_environment/2, install_environment/1]).
@@ -23,7 +24,8 @@ try is dropped, and the job takes the usual way.
 
 :- dynamic
     quick/5,                            % Name, Arity, Module, Reach, MostItems
-    pure_here/4.                        % Name, Arity, Module, Reach
+    pure_here/4,                        % Name, Arity, Module, Reach
+    sent/3.                             % Rank, Number, Environment
 
 %!  quick_values(+Map, +Data, +Options:list, -Values:list) is semidet.
 
@@ -42,32 +44,48 @@ quick_values(Map, Data, Options, Values) :-
     few_items(Source, Most, Count, Items),
     ground(Map-Items),
     reach_current(Reach),
-    catch(values_on(Rank, Reach, Map, Items, Microseconds-Values), error(_, _), fail),
+    values_on(Rank, Reach, Map, Items, Microseconds-Values),
     !,
     tally(Communicator, Rank, items, Count),
     tally(Communicator, Rank, busy, Microseconds).
 
 % A process that is being replaced may not have the program yet.
 values_on(0, _, Map, Items, Answer) =>
-    timed_values(Map, Items, Answer).
+    catch(timed_values(Map, Items, Answer), error(_, _), fail).
 values_on(Rank, Reach, Map, Items, Answer) =>
     suits_errand(Reach),
     capture_environment(Reach, Environment),
     epoch(Epoch),
-    catch(ship(Reach, [Rank], job, []), prolog_mr(lost(_)), fail),
-    errand(Rank, errand_values(Environment, Map, Items), Answer),
-    epoch(Epoch).
+    catch(catch(ship(Reach, [Rank], job, []), prolog_mr(lost(_)), fail), error(_, _), fail),
+    setting(Rank, Environment, Setting),
+    (   errand(Rank, errand_values(Setting, Map, Items), Answer)
+    ->  epoch(Epoch)
+    ;   retractall(sent(Rank, _, _)),
+        fail
+    ).
+
+% The environment is most of a small message, so one that has been sent goes by its number.
+setting(Rank, Environment, Setting) :-
+    (   sent(Rank, Number, Sent),
+        Sent == Environment
+    ->  Setting = same(Number)
+    ;   next_id(Number),
+        retractall(sent(Rank, _, _)),
+        assertz(sent(Rank, Number, Environment)),
+        Setting = new(Number, Environment)
+    ).
+
+take_setting(same(Number)) :-
+    nb_current(prolog_mr_setting, Number).
+take_setting(new(Number, Environment)) :-
+    nb_delete(prolog_mr_setting),
+    install_environment(Environment),
+    nb_setval(prolog_mr_setting, Number).
 
 % Nothing can interrupt an errand, hence the limit.
-errand_values(Environment, Map, Items, Answer) :-
+errand_values(Setting, Map, Items, Answer) :-
     is_pure_here(Map),
-    (   nb_current(prolog_mr_installed, Installed),
-        Installed == Environment
-    ->  true
-    ;   nb_delete(prolog_mr_installed),
-        install_environment(Environment),
-        nb_setval(prolog_mr_installed, Environment)
-    ),
+    take_setting(Setting),
     call_with_inference_limit(timed_values(Map, Items, Answer), 100_000, _),
     nonvar(Answer).
 
