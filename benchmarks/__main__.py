@@ -20,6 +20,7 @@ NAMES = [
     "pipeline",
     "tables",
     "cluster",
+    "scale",
     "growth",
 ]
 VERDICTS = {True: "met", False: "**missed**", None: ""}

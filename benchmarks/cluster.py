@@ -1,4 +1,4 @@
-"""Recovery, a soak, and the protocol at a scale that only the simulator reaches."""
+"""Recovery, and a soak."""
 
 import statistics
 import time
@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import psutil
 
 import prolog_mr
-from benchmarks.harness import REPEATS, Row, duration, timed
-from prolog_mr.protocol.simulator import Scenario, simulate
+from benchmarks.harness import REPEATS, Row, duration
 
 NAP = "[X, X]>>sleep(0.01)"
 
@@ -63,46 +62,7 @@ def soak() -> Row:
     )
 
 
-def message_costs() -> tuple[float, float]:
-    """The latency of a message, and the CPU time of a whole small job for each message in it."""
-    with prolog_mr.init(3, workers=1), prolog_mr.Communicator(resources={2: 1}) as far:
-        far.map("succ", [1])
-        waits = []
-        for _ in range(100):
-            time.sleep(0.02)  # Long enough for MPI's polling to slow down, as in a long job.
-            waits.append(timed(lambda: far.map("succ", [1]))())
-        start = time.process_time()
-        for _ in range(2000):
-            far.map("succ", [1])
-        spent = (time.process_time() - start) / 2000
-    return statistics.median(waits) / 2, spent / 6
-
-
-def simulated() -> Iterator[Row]:
-    latency, handling = message_costs()
-    detail = f"latency from {duration(latency)}, {duration(handling)} to handle a message"
-    for ranks in (2, 4, 16, 64, 256, 1024):
-        scenario = Scenario(
-            ranks,
-            items=6000 * ranks,
-            cost=lambda _: 0.01,
-            slice_items=5,
-            latency=latency,
-            handling=handling,
-            speed_spread=0.1,
-        )
-        outcome = simulate(scenario)
-        yield Row(
-            f"Simulated: {ranks} ranks, a minute of 10 ms items each, efficiency",
-            f"{outcome.efficiency:.1%}",
-            "90%" if ranks == 256 else "",
-            outcome.efficiency >= 0.9 if ranks == 256 else None,
-            f"{outcome.messages:,} messages, {outcome.steals:,} steals; {detail}",
-        )
-
-
 def run() -> Iterator[Row]:
     yield recovery(2)
     yield recovery(4)
     yield soak()
-    yield from simulated()

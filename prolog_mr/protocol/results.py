@@ -7,7 +7,7 @@ its results, and sends them together at a later tick or with its part of the sna
 from prolog_mr.protocol.messages import Action, Nudge, Result, Send
 
 TICK = 0.1  # Seconds.
-RATE = 4000  # Messages a second.
+RATE = 1000  # Messages a second.
 
 
 class Results:
