@@ -65,6 +65,7 @@ def _joined(around: context.Context, pickled: str, pickler: context.FunctionPick
 
 
 def copy(text: str, *, elsewhere: bool = False) -> Copy:
+    """A new copy of the function of that `text`. `elsewhere` is outside the caller's process."""
     if not text.startswith(_FORMAT):
         path, pickled = reading.load(text)
         around = context.Context(path, None, None, "")
@@ -81,6 +82,7 @@ def copy(text: str, *, elsewhere: bool = False) -> Copy:
 
 
 def called(made: Copy, argument: Any) -> Any:
+    """What the copy gives for `argument`, in its context."""
     with made.context.applied():
         return made.function(argument)
 
@@ -307,4 +309,5 @@ def hold_thread_state() -> None:
 
 
 def release_thread_state() -> None:
+    """Undo `hold_thread_state`."""
     ctypes.pythonapi.PyGILState_Release(_GIL_WAS_HELD)

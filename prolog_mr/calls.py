@@ -38,6 +38,7 @@ class Call:
                 stream.flush()
 
     def ends_soon(self) -> bool:
+        """Wait a moment for the call to end, and say whether it did."""
         if ended := self.running.acquire(timeout=_PATIENCE_SECONDS):
             self.running.release()
         return ended
@@ -78,6 +79,7 @@ class _Relay:
 
 
 def relay_output() -> None:
+    """From now on, what calls print in this process goes with their results."""
     if not isinstance(sys.stdout, _Relay):
         sys.stdout = _Relay(sys.stdout)
 
@@ -88,6 +90,7 @@ def write_output(text: str) -> None:
 
 
 def in_call() -> bool:
+    """Whether this thread is inside a user's function."""
     return any(each.thread == threading.get_ident() for each in list(_calls))
 
 

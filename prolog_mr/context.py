@@ -31,6 +31,7 @@ class Context(NamedTuple):
     surroundings: str
 
     def enter_process(self, *, elsewhere: bool) -> None:
+        """Take on the caller's import path and, in another process, its environment."""
         sys.path.extend([entry for entry in self.search_path if entry not in sys.path])
         if elsewhere:
             own = [entry for entry in self.search_path if not packages.is_installed(entry)]
@@ -39,6 +40,7 @@ class Context(NamedTuple):
             time.tzset()
 
     def applied(self) -> AbstractContextManager[None]:
+        """While this is entered, the thread has the caller's decimal and NumPy settings."""
         return self._settings() if self.decimal or self.numpy_errors else nullcontext()
 
     @contextmanager
@@ -100,9 +102,11 @@ class FunctionPickler(SteadyPickler):
         self._seeds: list[tuple[Any, int]] = []
 
     def text(self, value: Any) -> str:
+        """The pickle of `(value, seeds)`."""
         return super().text((value, self._seeds))
 
     def reducer_override(self, value: Any) -> Any:
+        """Pickle's hook, which notes each random generator."""
         if isinstance(value, random.SystemRandom):
             return type(value), ()
         numpy = sys.modules.get("numpy.random")

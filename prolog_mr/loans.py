@@ -34,6 +34,7 @@ class Loan:
 
 @contextmanager
 def opened() -> Iterator[Loan]:
+    """A loan whose names hold until this is left."""
     loan = Loan()
     _loans[loan.key] = loan
     try:

@@ -49,6 +49,7 @@ class Encoder:
         self.has_sealed = False
 
     def wrap(self, value: Any) -> Wrapped:
+        """`value` in the cheapest form that holds it."""
         if type(value) is Wrapped:
             return value
         if is_plain(value):
@@ -58,6 +59,7 @@ class Encoder:
         return Wrapped("marked", self.marked(value))
 
     def marked(self, value: Any) -> Any:
+        """`value` in the form `marked`, which holds any."""
         try:
             return self._marked(value, 0)
         except RecursionError:
@@ -144,6 +146,7 @@ def wrap(value: Any) -> tuple[str, Any]:
 
 
 def too_deep() -> ValueError:
+    """The error for a value past the limit on nesting."""
     return ValueError(f"a value is nested more than {DEEPEST} levels deep, or contains itself")
 
 
@@ -210,6 +213,7 @@ def block(items: Any, written: dict[Any, str], *, in_job: bool = False) -> str:
 
 
 def block_items(text: str) -> Any:
+    """The items of a block, or of a name in a loan."""
     if loan := loans.behind(text):
         return loan.blocks[text]
     data = binascii.a2b_base64(text).decode("latin-1")
@@ -224,6 +228,7 @@ def pickled(text: str) -> str:
 
 
 def joined(blocks: list[str]) -> list[Any]:
+    """The items of all the blocks, in order."""
     found: list[Any] = []
     for text in blocks:
         found += block_items(text)
@@ -271,45 +276,61 @@ def as_dict(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 def as_set(members: Iterable[Any]) -> set[Hashable]:
+    """The set for `py_set(Members)`."""
     return set(map(hashable, members))
 
 
 def dictionary(keys: list[str | int], values: list[Any]) -> dict[str | int, Any]:
+    """The dict for a Prolog dict."""
     return dict(zip(keys, values, strict=True))
 
 
 def rows(name: str, columns: list[list[Any]]) -> list[Any]:
+    """Tuples or terms of that name, from their columns."""
     tuples = zip(*columns, strict=True)
     return list(tuples if name == "-" else map(Term, itertools.repeat(name), tuples))
 
 
 def dictionaries(keys: list[str], columns: list[list[Any]]) -> list[dict[str, Any]]:
+    """Dicts with the same keys, from their columns."""
     return list(map(dict, map(zip, itertools.repeat(keys), zip(*columns, strict=True))))
 
 
 def named_rows(definitions: str, columns: list[list[Any]]) -> list[Any]:
+    """Named tuples of one class, from their columns."""
     return _named(reading.defined(definitions)[0], zip(*columns, strict=True))
 
 
 def named_row(definitions: str, row: Any) -> Any:
+    """One named tuple."""
     return tuple.__new__(reading.defined(definitions)[0], row)
 
 
 def element(text: str, index: int) -> Any:
+    """One item of a block."""
     return block_items(text)[index]
 
 
 def unsealed(definitions: str, text: str) -> Any:
+    """The value in a seal."""
     return reading.value(definitions, text)
 
 
+def all_unsealed(texts: list[str]) -> list[Any]:
+    """The values in seals that name none of the user's classes."""
+    return [reading.value("", text) for text in texts]
+
+
 def unpickle(text: str) -> Any:
+    """The value in a seal of the first release."""
     return reading.load(text)
 
 
 def look_alike(values: list[Any]) -> bool:
+    """Whether all the values have one `repr`."""
     return len(set(map(repr, values))) == 1
 
 
 def shown(value: Any) -> str:
+    """A short `repr` for a message."""
     return ascii(text)[1:-1] if not _is_text(text := reprlib.repr(value)) else text

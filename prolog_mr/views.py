@@ -39,6 +39,7 @@ def seal(value: Any) -> tuple[str, Any] | None:
 
 
 def view(value: Any) -> Any:
+    """What a Prolog goal sees for `value`, or NONE if it has no view."""
     if (simple := _simple_view(value)) is not NONE or not _is_collection(value):
         return simple
     match value:

@@ -69,6 +69,7 @@ def same_source(old: Code, new: types.CodeType) -> bool:
 
 
 def facts(code: Code) -> frozenset[Any]:
+    """What the code takes and does, in a form that does not depend on the version of Python."""
     parameters = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
     kinds = code.co_flags & 0x2AC  # *args, **kwargs, generator, coroutine
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]

@@ -46,6 +46,7 @@ def is_users(module: Any) -> bool:
 
 
 def is_installed(path: str) -> bool:
+    """Whether `path` is in the standard library or among the installed packages."""
     return (
         f"{path}{os.sep}".startswith(_INSTALLED)
         or "site-packages" in path

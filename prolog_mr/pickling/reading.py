@@ -107,6 +107,7 @@ class _Foreign(NamedTuple):
 
 
 def code(version: bytes, fields: dict[str, Any]) -> types.CodeType | _Foreign:
+    """The code object, or a stand-in if another version of Python compiled it."""
     if version != VERSION:
         return _Foreign(fields["co_qualname"], fields["co_freevars"])
     return code.__code__.replace(**fields)
@@ -136,6 +137,7 @@ def _function(old: Any, source: str | None, names: dict[str, Any]) -> types.Func
 
 
 def function_state(target: types.FunctionType, state: tuple[Any, ...]) -> None:
+    """Give a function its attributes and the contents of its closure."""
     attributes, cells, _globals_and_imports = state
     for name, attribute in attributes.items():
         setattr(target, name, attribute)
@@ -146,6 +148,7 @@ def function_state(target: types.FunctionType, state: tuple[Any, ...]) -> None:
 
 
 def cached(wrapped: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    """A function under `lru_cache`, with an empty cache."""
     return functools.lru_cache(**parameters)(wrapped)
 
 
@@ -162,14 +165,17 @@ def module(names: dict[str, Any], importable: bool) -> types.ModuleType:
 
 
 def imported(module: str, path: str) -> Any:
+    """What this process's own import of `module` has at a dotted `path`."""
     return functools.reduce(getattr, path.split("."), importlib.import_module(module))
 
 
 def assign(module: types.ModuleType, name: str, value: Any, *_: Any) -> None:
+    """Set a global of a module's copy."""
     vars(module)[name] = value
 
 
 def first(value: Any, *_: Any) -> Any:
+    """`value`. The other arguments have done their work by being read."""
     return value
 
 
@@ -178,21 +184,25 @@ def nothing(*_: Any) -> None:
 
 
 def reloaded(module: str, stamp: str) -> None:
+    """In another process, reload `module` if the caller has another version."""
     if _elsewhere:
         packages.follow([module], {module: (stamp, {})})
 
 
 def put_in_packages(objects: list[tuple[str, str, Any]]) -> None:
+    """In another process, set the globals of packages that travelled with the function."""
     for module, name, value in objects if _elsewhere else ():
         if module in sys.modules:
             setattr(sys.modules[module], name, value)
 
 
 def imported_after(_: None, module: str, path: str) -> Any:
+    """As `imported`, once the first argument has been read. No `path` means the module."""
     return imported(module, path) if path else importlib.import_module(module)
 
 
 def dispatching(default: Any, registry: list[tuple[type, Any]]) -> Any:
+    """A `singledispatch` function with these implementations."""
     function = functools.singledispatch(default)
     for kind, implementation in registry:
         function.register(kind, implementation)
@@ -216,6 +226,7 @@ def known_class(position: int) -> NoReturn:
 
 
 def copied_class(identity: str, make: Callable[..., type], arguments: tuple[Any, ...]) -> type:
+    """This process's one class of that identity, which is made if it is new."""
     if (found := classes.get(identity)) is None:
         found = classes[identity] = make(*arguments)
         identities[found] = identity
@@ -223,6 +234,8 @@ def copied_class(identity: str, make: Callable[..., type], arguments: tuple[Any,
 
 
 def named_tuple(identity: str, path: str, fields: Any, defaults: list[Any], module: str) -> type:
+    """As `copied_class`, for a class from `collections.namedtuple`."""
+
     def make() -> type:
         kind = _namedtuple(path.rpartition(".")[2], fields, defaults=defaults, module=module)
         kind.__qualname__ = path
@@ -232,6 +245,7 @@ def named_tuple(identity: str, path: str, fields: Any, defaults: list[Any], modu
 
 
 def class_state(target: type, state: Any) -> None:
+    """Give a copied class its attributes. The caller's own class is left alone."""
     if _lacking:
         state = _with_generated_methods(target, state[0]), state[1]
     if target not in originals:
@@ -310,6 +324,7 @@ def exception(kind: type[BaseException], base: type[BaseException], given: Any) 
 
 
 def exception_state(error: BaseException, state: dict[str, Any]) -> None:
+    """Give an exception its attributes, even if its class is frozen."""
     for name, attribute in state.items():
         object.__setattr__(error, name, attribute)
 

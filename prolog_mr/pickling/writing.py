@@ -77,10 +77,12 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._copies: dict[int, tuple[Call, dict[str, Any], set[str]]] = {}
 
     def text(self, value: Any) -> str:
+        """The pickle of `value`, with a character for each byte."""
         pickle.Pickler.dump(self, value)
         return self.file.getvalue().decode("latin-1")
 
     def reducer_override(self, value: Any) -> Any:
+        """Pickle's hook, by which the user's code and classes travel as copies."""
         kind = type(value)
         if kind is _Global:
             self.open_globals.append(value.origin)
@@ -300,6 +302,7 @@ class SteadyPickler(Pickler):
         self._sets: dict[int, tuple[Any, Any]] = {}
 
     def persistent_id(self, value: Any) -> Any:
+        """Pickle's hook, which gives a string or a set one fixed form."""
         kind = type(value)
         if kind is str:
             return self.strings.setdefault(value, value)
@@ -335,6 +338,7 @@ def parts(value: Any, written: Definitions, *, in_job: bool = False) -> tuple[st
 
 
 def definitions(classes: tuple[type, ...], written: Definitions, *, in_job: bool = False) -> str:
+    """The pickle of the classes themselves, made once and kept in `written`."""
     if classes and classes not in written:
         written[classes] = whole(classes, SteadyPickler, in_job=in_job)[0]
     return written.get(classes, "")

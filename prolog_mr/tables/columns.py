@@ -3,8 +3,11 @@
 import itertools
 import operator
 from typing import Any
+lazy import pickle
 
+lazy import numpy as np
 lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from prolog_mr import values
 
@@ -66,7 +69,39 @@ def _numbers(numbers: Any, compact: bool) -> Coded:
 def _wrapped(array: Any, form: values.Form) -> Coded:
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         return "plain", array.to_numpy(zero_copy_only=False).tolist()
-    return "wrapped", tuple(values.Encoder(form).wrap(array.to_pylist()))
+    kind = array.type
+    zoned = pa.types.is_timestamp(kind) and kind.tz not in (None, "UTC")  # It may repeat an hour.
+    view = None if form != "viewed" and zoned else _views(array.drop_null())
+    if view is None:
+        return "wrapped", tuple(values.Encoder(form).wrap(array.to_pylist()))
+    if form != "viewed":
+        pickles = [pickle.dumps(value).decode("latin-1") for value in array.drop_null().to_pylist()]
+        view = "restored", pickles, view
+    if not array.null_count:
+        return view
+    order = np.argsort(array.is_null().to_numpy(zero_copy_only=False), stable=True)
+    return "mixed", order.tolist(), [view, ("plain", [None] * array.null_count)]
+
+
+def _views(array: Any) -> Coded | None:
+    """What views.view gives for each date, timestamp or short decimal, many times as fast."""
+    kind, types = array.type, pa.types
+    if types.is_decimal128(kind) and kind.precision <= 18 and kind.scale > 0:
+        units = array.view(pa.decimal128(kind.precision, 0)).cast(pa.int64())
+        return "ratios", units.to_numpy().tolist(), 10**kind.scale
+    if types.is_date(kind):
+        return "terms", "date", _fields(array, pc.year, pc.month, pc.day), []
+    if not types.is_timestamp(kind):
+        return None
+    utc = array.view(pa.timestamp(kind.unit))
+    ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[kind.unit]
+    seconds = "ratios", (utc.view(pa.int64()).to_numpy() % (60 * ticks)).tolist(), ticks
+    fields = _fields(utc, pc.year, pc.month, pc.day, pc.hour, pc.minute)
+    return "terms", "date", [*fields, seconds], [0, "UTC" if kind.tz else "-", "-"]
+
+
+def _fields(array: Any, *functions: Any) -> list[Coded]:
+    return [("plain", function(array).to_numpy().tolist()) for function in functions]
 
 
 def from_json(items: list[Any]) -> Coded:

@@ -33,6 +33,7 @@ class Span(Piece):
     kinds: dict[int, tuple[str, str | None]] = field(default_factory=dict)
 
     def batches(self) -> Iterator[Batch]:
+        """The wanted columns, as values of their kinds."""
         for cells, widths in self.cells():
             columns = [self._values(column, cells[column]) for column in self.wanted]
             yield Batch(columns, widths if self.options.source == "csv" else None)
@@ -46,6 +47,7 @@ class Span(Piece):
             self.blame(column, bad.as_py(), f"is not of the column's type, {kind}.")
 
     def blame(self, column: int, text: str, cause: str) -> NoReturn:
+        """Raise Unreadable for the first line that has `text` in that column."""
         rows = layout.data_records(self.layout, self.options)
         found = (n for n, row in rows if len(row) > column and row[column].strip() == text.strip())
         raise Unreadable(self.path, next(found, None), f"{text!r} in column {column + 1} {cause}")

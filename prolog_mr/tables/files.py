@@ -41,6 +41,7 @@ def next_size(held: int, least: int) -> int:
 
 
 def signature(path: str) -> bytes:
+    """The first bytes of a file, which tell its format."""
     with open(path, "rb") as file:
         return file.read(8)
 

@@ -75,6 +75,7 @@ def wrapped_rows(frame: Any, encoder: values.Encoder | None) -> values.Wrapped:
 
 
 def rows(frame: Any) -> list[Term]:
+    """The frame as `row(...)` terms, for a Python function."""
     return values.rows("row", list(map(columns.python_values, to_table(frame).columns)))
 
 
@@ -98,6 +99,7 @@ def with_columns(frame: Any, added: dict[str, Any]) -> Any:
 
 
 def to_polars(table: Any) -> Any:
+    """The Arrow table as a Polars frame."""
     return import_module("polars").from_arrow(table)
 
 
@@ -150,6 +152,7 @@ def _leaves(value: Any) -> list[Any]:
 
 
 def to_array(name: str, cells: list[Any]) -> Any:
+    """The cells as an Arrow array of one type, or Misuse for the column of that name."""
     try:
         kinds = set(map(type, cells))
         if not kinds <= _SIMPLE:

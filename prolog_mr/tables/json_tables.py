@@ -38,6 +38,8 @@ def _as_text(value: Any) -> str | None:
 
 @dataclass(frozen=True)
 class Objects(Piece):
+    """The objects of a JSON file, or of some of its lines."""
+
     span: Span | None
     """The bytes at which its lines begin, or None for a whole document."""
     columns: list[tuple[str, Any, tuple[str, str | None] | None]]
@@ -45,6 +47,7 @@ class Objects(Piece):
     options: Options
 
     def batches(self) -> Iterator[Batch]:
+        """The values of the wanted keys."""
         for rows in _batches(self.path, self.span):
             yield Batch([self._column(rows, *column) for column in self.columns])
 
@@ -59,6 +62,7 @@ class Objects(Piece):
 
 
 def plan(paths: list[str], selection: Selection, size: int, *, lines: bool) -> list[Piece]:
+    """Pieces of about `size` bytes if the files are of `lines`, and else one for each file."""
     options = selection.options
     spans = {path: _spans(path, size) if lines else [None] for path in paths}
     types: dict[str, Any] = {}

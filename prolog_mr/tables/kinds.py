@@ -69,6 +69,7 @@ def possible(options: Options) -> frozenset[str]:
 
 
 def matching(cells: Any, kind: str) -> Any:
+    """Which cells are of `kind`, which may also be a regular expression."""
     return pc.match_substring_regex(cells, f"(?s)^(?:{_PATTERNS.get(kind, kind)})$")
 
 
@@ -195,6 +196,7 @@ def converted(cells: Any, kind: str, pattern: str | None = None) -> Any:
 
 
 def without(cells: Any, nulls: Collection[str]) -> Any:
+    """The cells, with null in place of each text of `nulls`."""
     return pc.if_else(pc.is_in(cells, pa.array(nulls)), None, cells)
 
 

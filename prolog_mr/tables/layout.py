@@ -23,6 +23,8 @@ type Record = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class Layout:
+    """How the table of one CSV file is written."""
+
     path: str
     separator: str
     first: list[str]
@@ -35,6 +37,7 @@ class Layout:
 
 
 def lines(path: str, options: Options) -> Iterator[str]:
+    """The lines of a file, with their ends. Bytes that are not UTF-8 become surrogates."""
     with opened(path, options.encoding) as stream:
         rest, count = b"", 0
         while data := stream.read(next_size(len(rest), 1 << 16)):
@@ -93,6 +96,7 @@ def data_records(layout: Layout, options: Options) -> Iterator[Record]:
 
 
 def other_width(path: str, line: int, width: int, expected: int) -> Unreadable:
+    """The error for a row that is not as wide as the first."""
     return Unreadable(
         path,
         line,

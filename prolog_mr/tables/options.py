@@ -12,6 +12,8 @@ type Column = str | int
 
 @dataclass(frozen=True)
 class Options:
+    """The options of docs/tables.md."""
+
     source: Literal["table", "csv"]
     """`csv` takes a column for numbers or text only, and leaves empty text as it is."""
     header: bool
@@ -31,6 +33,7 @@ class Options:
 
     @classmethod
     def given(cls, source: Any, pairs: list[tuple[str, Any]]) -> Options:
+        """From the names and values that python_option/2 gives."""
         named: dict[str, Any] = {
             name: tuple(value) if type(value) is list else value for name, value in pairs
         }

@@ -25,12 +25,15 @@ def _opened(path: str) -> Iterator[Any]:
 
 @dataclass(frozen=True)
 class RowGroup(Piece):
+    """One row group, read as the `fields` that all the table's files share."""
+
     index: int
     fields: list[Any]
     declared: list[tuple[str, str | None] | None]
     options: Options
 
     def batches(self) -> Iterator[Batch]:
+        """The fields, with nulls for one that this file lacks."""
         with _opened(self.path) as file:
             own = file.schema_arrow.names
             names = [name for name in dict.fromkeys(f.name for f in self.fields) if name in own]

@@ -15,6 +15,8 @@ BATCH_ROWS = 8192
 
 
 class Batch(NamedTuple):
+    """Some rows, by column."""
+
     columns: list[Any]
     """Arrow arrays of one length."""
     widths: list[int] | None = None

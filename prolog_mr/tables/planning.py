@@ -30,11 +30,14 @@ _PLANNERS: dict[str, Callable[[list[str], Selection, int], list[Piece]]] = {
 
 @dataclass(frozen=True)
 class Part:
+    """A piece of a file, and the columns that come from its folders."""
+
     piece: Piece
     constants: list[Any]
     """For each column the value that its folder gives it, or None if the file has it."""
 
     def batches(self) -> Iterator[Batch]:
+        """All the chosen columns, in order."""
         for columns, widths in self.piece.batches():
             own = iter(columns)
             if count := len(columns[0]):

@@ -16,6 +16,8 @@ _numbers = itertools.count()
 
 
 def answering[**Given](function: Callable[Given, Any]) -> Callable[Given, tuple[Any, ...]]:
+    """Make `function` give an answer that tables_call/3 reads."""
+
     @functools.wraps(function)
     def answer(*arguments: Given.args, **named: Given.kwargs) -> tuple[Any, ...]:
         try:
@@ -37,6 +39,7 @@ def plan(source: str, files: list[Any], options: list[Any], size: int) -> Any:
 
 
 def open_part(text: str, form: Any) -> int:
+    """A cursor over the blocks of a part that `plan` gave."""
     return _cursor(
         ([columns.from_arrow(array, form) for array in arrays], widths)
         for arrays, widths in pickle.loads(bytes.fromhex(text)).batches()
@@ -44,6 +47,7 @@ def open_part(text: str, form: Any) -> int:
 
 
 def open_lines(path: str, start: int, end: int | None) -> int:
+    """A cursor over the JSON values on the lines that begin in a range of bytes."""
     batches = json_text.line_values(path, start, end)
     return _cursor(columns.from_json(batch) for batch in batches if batch)
 
@@ -55,6 +59,7 @@ def _cursor(blocks: Generator[Any]) -> int:
 
 @answering
 def next_block(cursor: int) -> Any:
+    """The cursor's next block, or None at its end."""
     return next(_cursors[cursor], None)
 
 

@@ -24,6 +24,7 @@ _json = msgspec.json.Encoder(decimal_format="number")
 
 @answering
 def add(spool: str, items: list[Any], names: list[str] | None) -> None:
+    """Put a batch of items in the spool."""
     table = frames.from_items(items, names)
     with (
         open(Path(spool, f"{len(os.listdir(spool)):09}"), "wb") as file,
@@ -34,6 +35,7 @@ def add(spool: str, items: list[Any], names: list[str] | None) -> None:
 
 @answering
 def finish(spool: str, path: str, form: str, names: list[str] | None) -> None:
+    """Write the spool's batches to `path`, with the types that hold them all."""
     batches = sorted(Path(spool).iterdir())
     schemas = [pa.ipc.open_file(pa.OSFile(str(batch))).schema for batch in batches]
     try:

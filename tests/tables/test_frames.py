@@ -113,3 +113,30 @@ def test_a_pure_rule_gives_repeated_rows_their_own_answers():
 def test_an_impure_rule_is_called_on_every_row(goal):
     drawn = prolog_mr.apply(goal, pa.table({"a": [1] * 50}), outputs=["x"])
     assert len(set(drawn["x"].to_pylist())) == 50
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pa.date32(),
+        pa.timestamp("s"),
+        pa.timestamp("ms", "UTC"),
+        pa.timestamp("us", "Europe/Oslo"),
+        pa.timestamp("ns"),
+        pa.decimal128(18, 2),
+    ],
+    ids=str,
+)
+def test_a_column_gives_the_terms_that_its_values_give_one_by_one(kind):
+    draw = random.Random(1)
+    numbers = [None, 0, -1, *(draw.randrange(-700_000, 700_000) for _ in range(300)), None]
+    if pa.types.is_decimal(kind):
+        column = pa.array(numbers).cast(pa.decimal128(19, 0)).view(kind)
+    else:
+        column = pa.array([n and n * 12347 ** (kind != pa.date32()) for n in numbers], kind)
+    frame, items = pa.table({"x": column}), column.to_pylist()
+    expected = prolog_mr.map("[X, T]>>term_to_atom(X, T)", items)
+    assert prolog_mr.map("[row(X), T]>>term_to_atom(X, T)", frame) == expected
+    shown = prolog_mr.apply("[X, T]>>term_to_atom(X, T)", frame, outputs=["t"])
+    assert shown["t"].to_pylist() == expected
+    assert repr([row[0] for row in prolog_mr.dataset(frame).collect()]) == repr(items)

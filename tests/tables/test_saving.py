@@ -97,3 +97,12 @@ def test_nanoseconds_come_back(tmp_path):
     [path] = dataset(given).save(tmp_path, format="parquet", columns=given.column_names)
     assert pa.table(pl.read_parquet(path)).equals(given)
     assert prolog_mr.apply("=", given, ["at"], ["at"]).equals(given)
+
+
+def test_json_lines_pass_through_prolog(tmp_path, put):
+    text = '{"a":true,"b":[{"c":null}],"d":"null"}\n{"a":null,"b":[{"c":1}],"d":"true"}\n'
+    put("in.jsonl", text)
+    goal = """use_module(library(prolog_mr)),
+        pipeline(jsonl('in.jsonl'), [save(out, [format(jsonl), columns([a,b,d])])], _)"""
+    subprocess.run(["swipl", "-g", goal, "-t", "halt"], cwd=tmp_path, check=True)
+    assert (tmp_path / "out/part-00000.jsonl").read_text() == text

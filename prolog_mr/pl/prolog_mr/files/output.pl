@@ -112,9 +112,26 @@ write_table(Staging, Format, Columns, Reader) :-
     directory_file_path(Staging, spool, Spool),
     make_directory(Spool),
     forall(( call(Reader, Items), Items \== [] ),
-           ( to_python(Items, Rows), tables_call(writing:add(Spool, Rows, Columns), _, []) )),
+           (   maplist(with_constants, Items, Plain),
+               to_python(Plain, Rows),
+               tables_call(writing:add(Spool, Rows, Columns), _, [])
+           )),
     format(atom(File), '~w/part-00000.~w', [Staging, Format]),
     tables_call(writing:finish(Spool, File, Format, Columns), _, []).
+
+% A dict that is not from Python spells JSON's constants as jsonl/1 and library(json) do.
+with_constants(Dict, Plain), is_dict(Dict, Tag), Tag \== py, acyclic_term(Dict) =>
+    dict_pairs(Dict, _, Pairs),
+    maplist(json_value, Pairs, Converted),
+    dict_pairs(Plain, Tag, Converted).
+with_constants(Item, Plain) =>
+    Plain = Item.
+
+json_value(null, Value) => Value = @(none).
+json_value(Truth, Value), ( Truth == true ; Truth == false ) => Value = @(Truth).
+json_value(Key-Term, Pair) => Pair = Key-Value, json_value(Term, Value).
+json_value(List, Values), is_list(List) => maplist(json_value, List, Values).
+json_value(Term, Value) => with_constants(Term, Value).
 
 %!  write_part(+Staging, +Index:between(0,99999), :Reader) is det.
 %

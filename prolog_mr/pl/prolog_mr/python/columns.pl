@@ -19,6 +19,9 @@ member may be an atom or a string:
   - constants-Values: some are `@(none)`, `@(true)` or `@(false)`
   - wrapped-Wrapped: for from_python/2
   - -(coded, Column, Indices): the values of Column at the indices, from 1, in the column Indices
+  - -(ratios, Numerators, Denominator)
+  - -(terms, Name, Columns, Constants): compounds, whose last arguments are all the Constants
+  - -(restored, Pickles, Column): the values of Column in that seal of seals.pl
   - -(lists, Lengths, Column): Column has the elements of them all
   - -(dicts, Count, Keys, Columns)
   - -(mixed, Places, Columns): the values of Columns, in turn, belong at Places
@@ -101,6 +104,17 @@ values(coded, [Column, Places], Form, Values) :-
     column(Form, Column, Distinct),
     compound_name_arguments(Table, values, Distinct),
     looked_up(Indices, Table, Values).
+values(ratios, [Numerators, Denominator], _, Values) :-
+    ratios(Numerators, Denominator, Values).
+values(terms, [Name, Columns, Constants], Form, Values) :-
+    maplist(column(Form), Columns, Lists),
+    same_length(Lists, Holes),
+    append(Holes, Constants, Arguments),
+    Blank =.. [Name|Arguments],
+    filled(Blank, Holes, Lists, Values).
+values(restored, [Pickles, Column], Form, Values) :-
+    column(Form, Column, Views),
+    filled('$python'(restored('', Pickle), View), [Pickle, View], [Pickles, Views], Values).
 values(lists, [Lengths, Column], Form, Values) :-
     column(Form, Column, Elements),
     foldl(take, Lengths, Values, Elements, []).
@@ -126,6 +140,11 @@ values(mixed, [Places, Columns], Form, Values) :-
 json_constant(@(none), Value) => Value = null.
 json_constant(@(Truth), Value) => Value = Truth.
 json_constant(Other, Value) => Value = Other.
+
+ratios([], _, []).
+ratios([Numerator|Numerators], Denominator, [Ratio|Ratios]) :-
+    Ratio is Numerator rdiv Denominator,
+    ratios(Numerators, Denominator, Ratios).
 
 looked_up([], _, []).
 looked_up([Index|Indices], Table, [Value|Values]) :-

@@ -128,6 +128,9 @@ list_convertible(List, Room, Value), List = [First, _|_], row_shape(First, Shape
     ->  Inside is Room - 1,
         maplist(dict_column(Dicts, Inside), Keys, Columns),
         Value = eval('prolog_mr.values':dictionaries(Keys, Columns))
+    ;   Shape == restored,
+        pickles(List, Pickles)
+    ->  Value = eval('prolog_mr.values':all_unsealed(Pickles))
     ;   Shape = Name/Arity,
         same_shape(List, Name, Arity)
     ->  Inside is Room - 1,
@@ -141,6 +144,8 @@ list_convertible(List, Room, Value) =>
 
 row_shape('$python'(class(Class), _), Shape) =>
     Shape = named(Class).
+row_shape('$python'(restored('', _), _), Shape) =>
+    Shape = restored.
 row_shape('$python'(keys([Key|Keys]), _), Shape) =>
     Shape = keys([Key|Keys]).
 row_shape(Term, Shape) =>
@@ -151,6 +156,10 @@ row_shape(Term, Shape) =>
     Arity > 0,
     \+ memberchk(Name, ['[|]', @, {}, py, py_set]),
     \+ sub_atom(Name, 0, _, _, $).
+
+pickles([], []).
+pickles(['$python'(restored('', Pickle), _)|Sealed], [Pickle|Pickles]) :-
+    pickles(Sealed, Pickles).
 
 dict_column(Dicts, Room, Key, Column) :-
     maplist(get_dict(Key), Dicts, Terms),
