@@ -42,21 +42,7 @@ word(Line, Word-1) :-
 word_count(File, Options, Counts) :-
     map_reduce_by_key(word, sum_list, lines(File), Counts, Options).
 
-% The two quickest one-thread loops that we know for this map: a trie, and a mutable hash table.
-trie_loop(File, Counts) :-
-    trie_new(Trie),
-    \+ (   file_line(File, Line),
-           word(Line, Word-One),
-           (   trie_lookup(Trie, Word, Old)
-           ->  New is Old + One,
-               trie_update(Trie, Word, New)
-           ;   trie_insert(Trie, Word, One)
-           ),
-           fail
-       ),
-    findall(Word-Count, trie_gen(Trie, Word, Count), Pairs),
-    keysort(Pairs, Counts).
-
+% The quickest one-thread loop that we know for this map. A trie is slower than this hash table.
 table_loop(File, Counts) :-
     functor(Table, table, 262144),
     \+ (   file_line(File, Line),

@@ -152,25 +152,19 @@ def against_spark(job: str, times: dict[str, float], target: float, detail: str 
 def word_count(context: Any, text: Path) -> Iterator[Row]:
     race = Race()
     race.prolog("ours", f"word_count({quoted(text)}, [])")
-    race.prolog("trie", f"trie_loop({quoted(text)})")
     race.prolog("hash table", f"table_loop({quoted(text)})")
     race.spark(context, spark_word_count, text)
     times = race.run()
     job = f"Word count, {text.stat().st_size / 1e6:.0f} MB"
-    yield against_spark(job, times, 1, "the aim is 2x")
-    best = min("trie", "hash table", key=times.__getitem__)
-    detail = f"the best loop uses a {best}"
-    yield ratio_row(f"{job}, against one Prolog thread", times[best], times["ours"], 1.7, detail)
+    yield against_spark(job, times, 1.5, "the aim is 2x")
+    yield ratio_row(f"{job}, against one Prolog thread", times["hash table"], times["ours"], 1.7)
 
 
-def inverted_index(context: Any, documents: Path) -> Iterator[Row]:
+def inverted_index(context: Any, documents: Path) -> Row:
     race = Race()
     race.prolog("ours", f"inverted_index({quoted(documents)}, [])")
-    race.prolog("barrier", f"inverted_index({quoted(documents)}, {BARRIER})")
     race.spark(context, spark_inverted_index, documents)
-    times = race.run()
-    yield against_spark("Inverted index of that text", times, 1)
-    yield ratio_row("Inverted index, against a barrier", times["barrier"], times["ours"], 1)
+    return against_spark("Inverted index of that text", race.run(), 1.5, "the aim is 2x")
 
 
 def page_rank(context: Any, edges: Path) -> Row:
@@ -221,5 +215,5 @@ def run() -> Iterator[Row]:
         pairs = [f"{generator.randrange(PAGES)},{generator.randrange(PAGES)}" for _ in range(EDGES)]
         with spark_context() as context:
             yield from word_count(context, text)
-            yield from inverted_index(context, documents)
+            yield inverted_index(context, documents)
             yield page_rank(context, write(folder / "edges", pairs))

@@ -100,6 +100,25 @@ test(one_item_fills_many_batches, Pairs == [all-Expected]) :-
     numlist(1, 5000, Expected),
     by_key(count_up, =, [5000], Pairs, [threshold(10), reducers(1)]).
 
+% Workers take turns on these, so each key has many segments, which end at every cell of a page.
+mixed_values(N, Key-Value) :-
+    between(0, 2, Key),
+    Count is (N + Key) mod 4,
+    between(1, Count, Nth),
+    Kind is (N + Nth) mod 23,
+    (   nth0(Kind, [_, [], page([], 0, 0), 1.5, "s", 100000000000000000000], Value)
+    ->  true
+    ;   Value is 10 * N + Nth
+    ).
+
+test(segments_and_unbound_values, [forall(member(Size, [1, 5])), Pairs =@= Expected]) :-
+    numlist(1, 1500, Items),
+    sequential(mixed_values, =, Items, Expected),
+    by_key(mixed_values, =, Items, Pairs, [chunk_size(Size)]).
+
+test(many_reducers, Pairs == [0-[2, 4], 1-[1, 3]]) :-
+    by_key(residue(2), =, range(1, 4), Pairs, [reducers(1000)]).
+
 late_binding(N, f(Key)-g(Value)) :- member(Key, [a, b]), between(1, N, Value).
 
 test(bindings_outlive_backtracking, Pairs == [f(a)-[g(1), g(2)], f(b)-[g(1), g(2)]]) :-
@@ -153,6 +172,7 @@ test(time_limit, [forall(member(Limit, [time_limit(0.05), item_time_limit(0.05)]
     catch(by_key(slowly, =, [1], _, [Limit]), Ball, true).
 
 bad_option(reducers(0), type_error(positive_integer, 0)).
+bad_option(reducers(1000000), limit_exceeded(reducers, 1000000, 10000)).
 bad_option(reducers([3]), existence_error(rank, 3)).
 bad_option(threshold(-1), type_error(positive_integer, -1)).
 bad_option(memory_limit(lots), domain_error(memory_size, lots)).

@@ -76,7 +76,8 @@ def test_spill_files_are_private_and_have_no_name(tmp_path):
     script = tmp_path / "main.pl"
     script.write_text("""
     :- use_module(library(prolog_mr)).
-    pair(N, N-N) :- ( N =:= 5000 -> writeln(spilled), flush_output, sleep(60) ; true ).
+    pair(N, N-N) :- ( N =:= 5000 -> writeln(user_output, spilled), flush_output(user_output),
+                      sleep(60) ; true ).
     main :- init_interface([workers(1)]),
         map_reduce_by_key(pair, =, range(1, 5000), _, [threshold(100), memory_limit(1)]).
     """)

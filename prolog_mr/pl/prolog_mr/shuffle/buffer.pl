@@ -146,28 +146,35 @@ insert_entries(Entry, Table, Mask) =>
 emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
     shuffle_combiner(Shuffle, Combiner),
     combiner_mode(Combiner, Mode),
-    quick_add(Mode, Key, Value, Position, Entry, Add, Number),
+    add_goal(Mode, Buffer-Position, Entry, Key, Value, Shape, Add),
     Goal = (   term_hash(Key, Hash),
                (   integer(Hash),
                    Buffer = buffer(Table, Mask, Position, _, _, _, _, _, _, _),
                    Slot is Hash /\ Mask,
                    arg(Slot, Table, Entry),
                    nonvar(Entry),
-                   Add
-               ->  New is Number,
-                   nb_linkarg(2, Entry, New)
+                   Entry = Shape
+               ->  Add
                ;   prolog_mr_buffer:emit(Buffer, Hash, Key, Value)
                )
            ).
 
-quick_add(count, Key, _, _, Entry, Entry = entry(Key, Count, _, _), Count + 1).
-quick_add(sum, Key, Value, _, Entry, ( integer(Value), Entry = entry(Key, Sum, _, _) ), Sum + Value).
-quick_add(pages, Key, Value, Position, Entry,
-          (   integer(Value),
-              Entry = entry(Key, Free, _, _, Page, Position),
-              nb_linkarg(Free, Page, Value)
-          ),
-          Free + 1).
+add_goal(count, _, Entry, Key, _, entry(Key, Old, _, _),
+         ( New is Old + 1, nb_linkarg(2, Entry, New) )).
+add_goal(sum, Buffer-_, Entry, Key, Value, entry(Key, Old, _, _),
+         (   integer(Value)
+         ->  New is Old + Value,
+             nb_linkarg(2, Entry, New)
+         ;   prolog_mr_buffer:add_value(sum, Entry, Value, Buffer)
+         )).
+add_goal(pages, Buffer-Position, Entry, Key, Value, entry(Key, Free, _, _, Page, Last),
+         (   integer(Value),
+             Position == Last,
+             nb_linkarg(Free, Page, Value)
+         ->  Next is Free + 1,
+             nb_linkarg(2, Entry, Next)
+         ;   prolog_mr_buffer:add_value(pages, Entry, Value, Buffer)
+         )).
 
 %!  shuffle_add(+Shuffle, +Position:integer, +Pairs:list(pair)) is det.
 
