@@ -29,31 +29,26 @@ send_entries(Shuffle, Entries) :-
     findall([], between(1, Count, _), Empty),
     compound_name_arguments(Batches, batches, Empty),
     shuffle_partitioner(Shuffle, Partitioner),
-    (   Partitioner = goal(Goal)
-    ->  deal_by_goal(Entries, Portable, Goal, Count, Batches)
-    ;   deal_by_hash(Portable, Count, Batches)
-    ),
+    deal(Entries, Portable, Partitioner, Count, Batches),
     forall(( arg(Nth, Batches, Batch), Batch \== [] ), send_batch(Shuffle, Nth, Batch)).
 
-deal_by_hash([], _, _).
-deal_by_hash([Entry|Entries], Count, Batches) :-
-    Entry = Key-_,
-    term_hash(Key, Hash),
-    Nth is Hash mod Count + 1,
-    arg(Nth, Batches, Batch),
-    setarg(Nth, Batches, [Entry|Batch]),
-    deal_by_hash(Entries, Count, Batches).
-
-deal_by_goal([], [], _, _, _).
-deal_by_goal([Key-_|Originals], [Entry|Entries], Goal, Count, Batches) :-
-    (   findall(Index0, once(call(Goal, Key, Count, Index0)), [Index])
-    ->  must_be(integer, Index)
-    ;   throw(error(partitioner_failed(Goal, Key), _))
+deal([], [], _, _, _).
+deal([Key-_|Originals], [Entry|Entries], Partitioner, Count, Batches) :-
+    (   Partitioner = goal(Goal)
+    ->  goal_index(Goal, Key, Count, Index)
+    ;   Entry = Portable-_,
+        term_hash(Portable, Index)
     ),
     Nth is Index mod Count + 1,
     arg(Nth, Batches, Batch),
     setarg(Nth, Batches, [Entry|Batch]),
-    deal_by_goal(Originals, Entries, Goal, Count, Batches).
+    deal(Originals, Entries, Partitioner, Count, Batches).
+
+goal_index(Goal, Key, Count, Index) :-
+    (   findall(Found, once(call(Goal, Key, Count, Found)), [Index])
+    ->  must_be(integer, Index)
+    ;   throw(error(partitioner_failed(Goal, Key), _))
+    ).
 
 send_batch(Shuffle, Nth, Batch) :-
     keysort(Batch, Sorted),

@@ -3,6 +3,7 @@
             merged_groups/3             % +Runs, :Load, -Groups
           ]).
 :- use_module(library(lists), [append/2, append/3]).
+:- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module('../base/wire', [pack/2, unpack/2]).
 
 :- meta_predicate merged_groups(+, 2, -).
@@ -77,7 +78,7 @@ merge_blocks(Pending0, Step, Load, Carried0, Groups) :-
         ;   merge_blocks(Pending, Step, Load, Carried, Groups)
         )
     ;   Sorted \== [],
-        groups(Sorted, Groups)
+        group_pairs_by_key(Sorted, Groups)
     ).
 
 load_blocks([], _, Entries, Entries).
@@ -96,11 +97,6 @@ groups_below(Entries, Bound, Groups, Carried) :-
     ;   Groups = [],
         Carried = Entries
     ).
-
-groups([], []).
-groups([Key-Payload|Rest0], [Key-[Payload|Payloads]|Groups]) :-
-    same_key(Rest0, Key, Payloads, Rest),
-    groups(Rest, Groups).
 
 same_key(Entries, Key, Payloads, Rest) :-
     (   Entries = [Other-Payload|More],

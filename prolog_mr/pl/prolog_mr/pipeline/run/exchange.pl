@@ -23,7 +23,7 @@
 %   Wraps says for each branch how chain.pl must wrap its values so that their
 %   order survives. Kind is `plain` if their positions tell it, else `tagged`.
 
-order_wraps(Branches, Kind, Wraps), \+ ( member(B, Branches), \+ arg(3, B, position) ) =>
+order_wraps(Branches, Kind, Wraps), \+ ( member(B, Branches), \+ branch_order(B, position) ) =>
     Kind = plain,
     findall(plain, member(_, Branches), Wraps).
 order_wraps([_], Kind, Wraps) =>
@@ -50,7 +50,8 @@ shuffled(Run, To, Options, Branches, branch(To, parts(Parts), Order, [], [Close]
     ).
 
 open_shuffle(Run, Options, Shuffle, Close) :-
-    Run = run(_, Communicator, RunOptions),
+    run_communicator(Run, Communicator),
+    run_options(Run, RunOptions),
     include(shuffle_option, RunOptions, Inherited),
     append(Options, Inherited, All),
     Close = prolog_mr_exchange:shuffle_close(Shuffle),
@@ -69,7 +70,7 @@ feed(Run, To, Options, Shuffle, Branch, Base, Next) :-
     ;   Sink = shuffle(Shuffle, Base)
     ),
     run_stage(Run, To, Sink, Branch, _),
-    arg(2, Branch, Data),
+    branch_data(Branch, Data),
     data_width(Data, Width),
     Next is Base + Width.
 
@@ -137,7 +138,7 @@ merged(Reader, Pairs) :-
 %
 %   Branch has the same items and the same pending steps, in order of position.
 
-in_order(_, Branch0, Branch), arg(3, Branch0, position) =>
+in_order(_, Branch0, Branch), branch_order(Branch0, position) =>
     Branch = Branch0.
 in_order(Run, branch(From, Data, Order, Ops0, Closes0), Branch) =>
     (   Order = joined(Earlier, Before)

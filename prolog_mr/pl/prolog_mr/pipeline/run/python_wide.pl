@@ -35,9 +35,13 @@ python_wide(Op, Run, Path, Inputs, Branches) =>
 % other key starts the stage again, which a Python function must not notice.
 may_try_plain(Op, Input, Check) :-
     memberchk(Op-Check, [distinct-plain_item, reduce_by_key(_, _)-plain_pair]),
-    \+ ( member(branch(_, _, Order, Ops, _), Input),
-         ( Order = joined(_, _) ; member(_-Step, Ops), op_goal(Step, prolog_mr_python:_, _) )
-       ).
+    \+ ( member(branch(_, _, Order, Ops, _), Input), calls_python(Order, Ops) ).
+
+calls_python(_, Ops) :-
+    member(_-Step, Ops),
+    op_goal(Step, prolog_mr_python:_, _).
+calls_python(joined(Order, Before), _) :-
+    calls_python(Order, Before).
 
 python_wide(group_by_key, _, Run, Path, [Input], Branches) =>
     grouped(none, [pair(group_by_key, plain)], group_by_key, Run, Path, Input, Branches).
@@ -137,9 +141,14 @@ plain_pair(Pair, Pair) :-
 with_key(Purpose, Given-Value, Key-Value) :-
     python_key(Purpose, Given, Key).
 
-rekeyed(Given-Value, Key-Carried) :-
-    python_key(equality, Given, Key),
-    carried(Key, Given, Value, Carried).
+rekeyed(Pair, Rekeyed) :-
+    Pair = Given-Value,
+    (   ( integer(Given) ; atom(Given) )
+    ->  Rekeyed = Pair
+    ;   python_key(equality, Given, Key),
+        carried(Key, Given, Value, Carried),
+        Rekeyed = Key-Carried
+    ).
 
 carried(Key, Given, Value, Carried) :-
     (   Key == Given
@@ -147,8 +156,8 @@ carried(Key, Given, Value, Carried) :-
     ;   Carried = '$keyed'(Given, Value)
     ).
 
-uncarried(_, '$keyed'(Own, Inner), Given, Value) => Given-Value = Own-Inner.
-uncarried(Key, Inner, Given, Value) => Given-Value = Key-Inner.
+uncarried(_, '$keyed'(Own, Inner), Given, Value) => Given = Own, Value = Inner.
+uncarried(Key, Inner, Given, Value) => Given = Key, Value = Inner.
 
 regrouped(Key-[First|Later], Given-[Value|Values]) :-
     uncarried(Key, First, Given, Value),
