@@ -66,7 +66,7 @@ def job(tmp_path):
 def test_after_a_crash_only_the_last_stage_runs_on_other_workers(job):
     job.crash()
     assert [stat.S_IMODE(file.stat().st_mode) for file in job.kept.iterdir()] == [0o600] * 2
-    assert (job.run("far").stdout, job.calls) == (ANSWER, "ccc")
+    assert (job.run("init_interface([workers(5)]), main").stdout, job.calls) == (ANSWER, "ccc")
     assert not list(job.kept.iterdir())
 
 
