@@ -118,6 +118,20 @@ def test_grouping_ten_times_the_memory_limit(swipl):
     assert int(swipl(program)) < 120_000  # The values alone take 160 MB.
 
 
+@pytest.mark.slow
+def test_the_text_of_atoms_counts_towards_the_memory_limit(swipl):
+    program = f"""{PEAK}
+    record(Text, N, Key-f(Text)) :- Key is N mod 1000.
+    count(Values, Count) :- length(Values, Count).
+    main :- init_interface([workers(1)]),
+        format(atom(Text), "~*c", [20000, 0'x]),
+        map_reduce_by_key(record(Text), count, range(1, 8000), Pairs, [memory_limit('16MB')]),
+        findall(Key-8, between(0, 999, Key), Pairs),
+        peak(Peak), print(Peak).
+    """
+    assert int(swipl(program)) < 120_000  # In batches the values take 160 MB.
+
+
 def test_a_slow_reducer_holds_mappers_back(swipl):
     """The reducer on rank 2 sleeps until rank 1, which has 50 MB to emit, has stopped mapping."""
     program = f"""

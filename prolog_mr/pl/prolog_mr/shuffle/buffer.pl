@@ -32,7 +32,8 @@ once for each key of a table, and not for each pair.
 | `reached`         | where the last slice ended |
 | `mode`            | as combiner_mode/2 has it |
 | `newest`, `keys`  | the last entry made, and how many there are |
-| `pairs`, `bytes`  | the room that is left. When either runs out, the table is sent |
+| `pairs`, `cells`  | the room that is left. When either runs out, the table is sent |
+| `due`             | the number of cells left at which audit/3 is next called |
 
 | Field of an entry  | Value |
 |--------------------|-------|
@@ -44,7 +45,7 @@ once for each key of a table, and not for each pair.
 
 :- dynamic holder/2.                    % Id, Thread: has Job-Buffer in the global variable Id
 
-fields(buffer, [table, mask, position, reached, mode, newest, keys, pairs, bytes, shuffle]).
+fields(buffer, [table, mask, position, reached, mode, newest, keys, pairs, cells, due, shuffle]).
 fields(entry, [key, number, next, older, page, position]).
 
 field(Type:Name, Argument) :-
@@ -71,7 +72,7 @@ shuffle_buffer(Shuffle, Position, Buffer) :-
         combiner_mode(Combiner, Mode),
         thread_self(Me),
         assertz(holder(Id, Me)),
-        nb_setval(Id, Job-buffer([], 0, 0, none, Mode, [], 0, 0, 0, Shuffle)),
+        nb_setval(Id, Job-buffer([], 0, 0, none, Mode, [], 0, 0, 0, 0, Shuffle)),
         nb_getval(Id, _-Buffer),
         empty_buffer(Buffer, 255)
     ),
@@ -101,7 +102,9 @@ empty_buffer(Buffer, Mask) :-
     shuffle_capacity(Shuffle, Pairs),
     shuffle_buffer_bytes(Shuffle, Bytes),
     set(buffer:pairs, Buffer, Pairs),
-    set(buffer:bytes, Buffer, Bytes),
+    Cells is Bytes // 8,
+    set(buffer:cells, Buffer, Cells),
+    set(buffer:due, Buffer, Cells),
     set(buffer:newest, Buffer, []),
     set(buffer:keys, Buffer, 0),
     fill_table(Buffer, Mask).
@@ -137,7 +140,7 @@ insert_entries(Entry, Table, Mask) =>
 %
 %   Goal, for compiling into a task's step, adds a copy of the pair for good. If that fills the
 %   buffer it is sent, which waits only if the reducers are too far behind. Goal handles the
-%   commonest pair without a call: an integer for a key that is first in its slot.
+%   commonest pair without a call: a number for a key that is first in its slot.
 %
 %   @error instantiation_error from Goal if Key is not ground.
 %   @throws prolog_mr(inexact(_)) from Goal if the combiner is exact only for integers, and Value is
@@ -149,7 +152,7 @@ emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
     add_goal(Mode, Buffer-Position, Entry, Key, Value, Shape, Add),
     Goal = (   term_hash(Key, Hash),
                (   integer(Hash),
-                   Buffer = buffer(Table, Mask, Position, _, _, _, _, _, _, _),
+                   Buffer = buffer(Table, Mask, Position, _, _, _, _, _, _, _, _),
                    Slot is Hash /\ Mask,
                    arg(Slot, Table, Entry),
                    nonvar(Entry),
@@ -168,7 +171,7 @@ add_goal(sum, Buffer-_, Entry, Key, Value, entry(Key, Old, _, _),
          ;   prolog_mr_buffer:add_value(sum, Entry, Value, Buffer)
          )).
 add_goal(pages, Buffer-Position, Entry, Key, Value, entry(Key, Free, _, _, Page, Last),
-         (   integer(Value),
+         (   number(Value),
              Position == Last,
              nb_linkarg(Free, Page, Value)
          ->  Next is Free + 1,
@@ -194,7 +197,7 @@ emit(Buffer, Hash, Key, Value) :-
     (   var(Hash)
     ->  format(atom(Message), 'the key ~W is not ground', [Key, [quoted(true), max_depth(8)]]),
         throw(error(instantiation_error, context(_, Message)))
-    ;   Buffer = buffer(Table, Mask, _, _, Mode, _, _, _, _, _),
+    ;   Buffer = buffer(Table, Mask, _, _, Mode, _, _, _, _, _, _),
         Slot is max(1, Hash /\ Mask),
         arg(Slot, Table, First),
         (   var(First)
@@ -218,18 +221,18 @@ emit_in_slot(Entry, Mode, Key, Value, Buffer) :-
 
 add_key(Mode, Key, Value, Argument, Owner, Buffer) :-
     (   ( atomic(Key) ; acyclic_term(Key) )
-    ->  lasting(Key, Buffer, Copy)
+    ->  lasting(Key, Copy)
     ;   type_error(acyclic_term, Key)
     ),
-    Buffer = buffer(_, Mask, Position, _, _, Older, Keys0, _, _, _),
+    Buffer = buffer(_, Mask, Position, _, _, Older, Keys0, _, _, _, _),
     (   Mode == pages
-    ->  lasting(Value, Buffer, First),
+    ->  lasting(Value, First),
         new_page([], Position, First, Page, _),
         set(buffer:newest, Buffer, entry(Copy, 4, [], Older, Page, Position)),
-        Bytes = 120
+        Sample = Copy-First
     ;   plus_value(Mode, 0, Value, Buffer, Number),
         set(buffer:newest, Buffer, entry(Copy, Number, [], Older)),
-        Bytes = 72
+        Sample = Copy
     ),
     get(buffer:newest, Buffer, Entry),
     nb_linkarg(Argument, Owner, Entry),
@@ -240,21 +243,23 @@ add_key(Mode, Key, Value, Argument, Owner, Buffer) :-
         fill_table(Buffer, Larger)
     ;   true
     ),
-    use_room(Buffer, 1, Bytes).
+    term_cells(Sample, Own),
+    Cells is Own + 11,                  % The entry, its first page and its share of the table.
+    use_room(Buffer, 1, Cells, Sample).
 
 add_value(Mode, Entry, Value, Buffer) :-
     (   Mode \== pages
     ->  get(entry:number, Entry, Old),
         plus_value(Mode, Old, Value, Buffer, New),
         set(entry:number, Entry, New)
-    ;   integer(Value)
+    ;   number(Value)
     ->  add_to_page(Entry, Value, Buffer)
-    ;   lasting(Value, Buffer, Copy),
+    ;   lasting(Value, Copy),
         add_to_page(Entry, Copy, Buffer),
-        get(buffer:bytes, Buffer, Left),
-        (   Left > 0
+        (   atom(Copy)
         ->  true
-        ;   send_and_go_on(Buffer)
+        ;   term_cells(Copy, Cells),
+            use_cells(Buffer, Cells, Copy)
         )
     ).
 
@@ -289,21 +294,21 @@ add_to_page(Entry, Value, Buffer) :-
         set(entry:page, Entry, New),
         set(entry:number, Entry, 4),
         set(entry:position, Entry, Position),
-        (   integer(Value)              % These are not measured singly, and may be big.
+        (   number(Value)               % These are not measured singly, so one stands for all.
         ->  term_cells(Value, Each)
         ;   Each = 0
         ),
-        Bytes is 8 * (3 + Size * (1 + Each)),
-        use_room(Buffer, Size, Bytes)
+        Cells is 3 + Size * (1 + Each),
+        use_room(Buffer, Size, Cells, Value)
     ).
 
-%   lasting(+Term, +Buffer, -Copy)
+%   lasting(+Term, -Copy)
 %
 %   Copy may be linked into the table. An atom collection that is under way does not look at the new
 %   top of this stack, and backtracking may wipe Term before it gets there. It would then free the
 %   atoms of Copy, unless they pass through something that tells it: nb_linkval/2 and findall/3 do.
 
-lasting(Term, Buffer, Copy) :-
+lasting(Term, Copy) :-
     (   atomic(Term)
     ->  (   atom(Term)
         ->  nb_linkval(prolog_mr_atom, Term)
@@ -311,49 +316,56 @@ lasting(Term, Buffer, Copy) :-
         ),
         Copy = Term
     ;   findall(Term, true, [Copy])
-    ),
-    term_cells(Copy, Cells),
-    get(buffer:bytes, Buffer, Before),
-    Size is 8 * Cells + 8,
-    After is Before - Size,
-    (   After >> 12 =:= Before >> 12
-    ->  set(buffer:bytes, Buffer, After)
-    ;   packed_size(Copy, Packed),
-        Left is After - max(4096, Size) * max(0, Packed - Size) // Size,
-        set(buffer:bytes, Buffer, Left)
     ).
-
-% The text of atoms is not on the stack. It is estimated from one term in every 4 kB.
-% A term that cannot travel is no error yet: a combiner may reduce it to one that can.
-packed_size(Term, Size) :-
-    catch(pack(Term, Bytes), error(cannot_travel(_), _), Bytes = ""),
-    pack([], Wrapping),
-    string_length(Bytes, Gross),
-    string_length(Wrapping, Tare),
-    Size is Gross - Tare.
 
                  /*******************************
                  *            SENDING           *
                  *******************************/
 
-use_room(Buffer, Pairs, Bytes) :-
-    Buffer = buffer(_, _, _, _, _, _, _, Pairs0, Bytes0, _),
-    PairsLeft is Pairs0 - Pairs,
-    BytesLeft is Bytes0 - Bytes,
-    (   PairsLeft > 0,
-        BytesLeft > 0
-    ->  set(buffer:pairs, Buffer, PairsLeft),
-        set(buffer:bytes, Buffer, BytesLeft)
+%   use_room(+Buffer, +Pairs, +Cells, +Sample): Sample is one of the terms that take the room.
+
+use_room(Buffer, Pairs, Cells, Sample) :-
+    get(buffer:pairs, Buffer, Before),
+    Left is Before - Pairs,
+    (   Left > 0
+    ->  set(buffer:pairs, Buffer, Left),
+        use_cells(Buffer, Cells, Sample)
+    ;   send_and_go_on(Buffer)
+    ).
+
+use_cells(Buffer, Cells, Sample) :-
+    get(buffer:cells, Buffer, Before),
+    get(buffer:due, Buffer, Due),
+    Left is Before - Cells,
+    set(buffer:cells, Buffer, Left),
+    (   Left > Due
+    ->  true
+    ;   audit(Buffer, Cells, Sample)
+    ).
+
+% The text of atoms is not on the stack, but it will be in a batch. So once in 512 cells Sample is
+% packed, and stands for them all. If it cannot travel, a combiner may yet reduce it to what can.
+audit(Buffer, Cells, Sample) :-
+    catch(pack(Sample, Bytes), error(cannot_travel(_), _), Bytes = ""),
+    string_length(Bytes, Packed),
+    term_cells(Sample, Own),
+    Hidden is max(0, Packed // 8 - Own - 8),
+    get(buffer:cells, Buffer, Before),
+    Left is Before - Hidden * max(512, Cells) // (Own + 1),
+    set(buffer:cells, Buffer, Left),
+    (   Left > 0
+    ->  Due is max(0, Left - 512),
+        set(buffer:due, Buffer, Due)
     ;   send_and_go_on(Buffer)
     ).
 
 % After a send next to nothing is live, so a collection is cheap, and keeps the stack small.
 send_and_go_on(Buffer) :-
-    Buffer = buffer(_, Mask, _, _, _, _, _, _, Left, Shuffle),
+    Buffer = buffer(_, Mask, _, _, _, _, _, _, Left, _, Shuffle),
     send(Buffer),
     empty_buffer(Buffer, Mask),
     shuffle_buffer_bytes(Shuffle, Bytes),
-    (   Bytes - Left > 1 << 20
+    (   Bytes - 8 * Left > 1 << 20
     ->  garbage_collect
     ;   true
     ).

@@ -87,7 +87,7 @@ memory_shares(Options, Workers, Buffer, Store) :-
     option(memory_limit(Given), Options, Default),
     size_bytes(Given, Limit),
     current_prolog_flag(stack_limit, Stack),
-    Buffer is min(Stack // 16, max(2 << 20, Limit // (6 * Workers))) /\ \ 4095,
+    Buffer is min(Stack // 16, max(2 << 20, Limit // (6 * Workers))),
     Store is Limit // 2.
 
 size_bytes(Size, Bytes), ( atom(Size) ; string(Size) ) =>
