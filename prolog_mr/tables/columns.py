@@ -1,7 +1,6 @@
 """Many values as a few flat lists, which Janus carries fastest. python/columns.pl reads them."""
 
 import itertools
-import operator
 from typing import Any
 lazy import pickle
 
@@ -14,8 +13,9 @@ from prolog_mr import values
 type Coded = tuple[Any, ...]
 
 _PLAIN = {int, float, str}
-_FIRST_SURROGATE = 0xD800
 _CONSTANTS = {bool, type(None)}
+_FIRST_SURROGATE = 0xD800
+_flat = itertools.chain.from_iterable
 
 
 def is_plain(kind: Any) -> bool:
@@ -112,19 +112,21 @@ def from_json(items: list[Any]) -> Coded:
     if kinds <= _PLAIN | _CONSTANTS:
         return "constants", items
     if kinds == {list}:
-        elements = list(itertools.chain.from_iterable(items))
+        elements = list(_flat(items))
         return "lists", list(map(len, items)), from_json(elements)
     shapes: list[Any]
     if kinds == {dict}:
+        keys = list(items[0])
+        if list(_flat(items)) == keys * len(items):  # No dict has a key twice, so each has all.
+            cells = list(_flat(map(dict.values, items)))
+            fields = [from_json(cells[n :: len(keys)]) for n in range(len(keys))]
+            return "dicts", len(items), keys, fields
         shapes = list(map(tuple, items))
-        if shapes.count(keys := shapes[0]) == len(shapes):
-            fields = [list(map(operator.itemgetter(key), items)) for key in keys]
-            return "dicts", len(items), list(keys), [from_json(f) for f in fields]
     else:
         shapes = [kind if kind in (dict, list) else None for kind in map(type, items)]
     groups: dict[Any, list[int]] = {}
     for place, shape in enumerate(shapes):
         groups.setdefault(shape, []).append(place)
-    order = list(itertools.chain.from_iterable(groups.values()))
+    order = list(_flat(groups.values()))
     parts = [from_json([items[place] for place in places]) for places in groups.values()]
     return "mixed", order, parts
