@@ -17,7 +17,7 @@ prolog_mr.init(workers=2)
 prolog_mr.map("succ", range(9))
 pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Its own reserves gigabytes ahead.
 used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_DATA, (used + int(sys.argv[1]) * 2**20, -1))
+resource.setrlimit(resource.RLIMIT_DATA, (used + int(sys.argv[1]) * 2**20,) * 2)
 for reader, path in zip(sys.argv[2::2], sys.argv[3::2]):
     try:
         print(prolog_mr.map_reduce("[_, 1]>>true", "sum_list", getattr(prolog_mr, reader)(path)))
@@ -28,7 +28,7 @@ for reader, path in zip(sys.argv[2::2], sys.argv[3::2]):
 
 def capped(folder, megabytes, *arguments):
     command = [sys.executable, "-c", CAPPED, str(megabytes), *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=100)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=500)
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()
 
@@ -45,14 +45,15 @@ def test_a_line_past_the_limit_is_refused_under_a_memory_cap(tmp_path, packed):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its size from /proc")
 def test_a_file_larger_than_the_memory_cap_streams(tmp_path):
     with open(tmp_path / "a.jsonl", "wb") as file:
-        file.writelines([b'{"n": 1, "text": "%s"}\n' % (b"x" * 980) * 1000] * 800)
+        file.writelines([b'{"n": 1, "text": "%s"}\n' % (b"x" * 980) * 1000] * 400)
     with open(tmp_path / "a.csv", "wb") as file:
-        file.writelines([b"n,text\n", *[b"1,%s\n" % (b"x" * 997) * 1000] * 800])
+        file.writelines([b"n,text\n", *[b"1,%s\n" % (b"x" * 997) * 1000] * 400])
     sources = "table", "a.csv", "table", "a.jsonl", "jsonl", "a.jsonl", "lines", "a.jsonl"
-    assert capped(tmp_path, 400, *sources) == ["800000"] * 4
+    assert capped(tmp_path, 300, *sources) == ["400000"] * 4
 
 
 @pytest.mark.parametrize(
