@@ -20,7 +20,6 @@ from benchmarks.harness import SHARED_ILP
 from benchmarks.random_problems import TOPICS, random_settings, write_random_problem
 
 DRIVER = Path(__file__).with_name("aleph_theory.pl")
-FEATURES = Path(__file__).with_name("our_features.pl")
 PUBLIC = ["alz_amine", "carcinogenesis", "mesh", "proteins", "pyrimidines", "trains1000", "uwcse"]
 
 
@@ -66,18 +65,14 @@ def aleph_answer(aleph: Path, case: Case, limit: float) -> Answer | None:
 
 
 def our_answer(case: Case) -> Answer:
-    from prolog_mr import bridge
     from prolog_mr.ilp import Problem
     from prolog_mr.values import Term
 
     given = {name: Term("text", [value]) for name, value in case.settings}
     with Problem(case.stem, **given) as problem:
-        if case.strategy == "features":
-            bridge.janus.consult(str(FEATURES))
-            features = bridge.call("our_features", "our_features", problem.handle)
-            return Answer(0, compact(features))  # Aleph does not say how many it built.
         theory = problem.learn(strategy=case.strategy)
-    return Answer(theory.clauses_built, compact(str(theory)))
+    counted = case.strategy != "features"  # Aleph does not say how many it built for those.
+    return Answer(theory.clauses_built if counted else 0, compact(str(theory)))
 
 
 def make_case(seed: int, folder: Path, topic: str | None = None) -> Case:

@@ -132,16 +132,15 @@ def test_definitions_may_call_helpers(family, daughter_rule, start):
     assert learn(stem, settings={"refine": "user"}).clauses == [daughter_rule]
 
 
-def test_features_leave_the_dependent_argument_free(swipl, tmp_path):
+@pytest.mark.parametrize(("place", "head"), [(0, "t(A, yes)"), (2, "t(A, _)"), (3, "t(A, yes)")])
+def test_features_leave_the_dependent_argument_free(tmp_path, place, head):
     (tmp_path / "t.b").write_text(
         ":- modeh(1, t(+a, #c)). :- modeb(1, r(+a)). :- determination(t/2, r/1). r(1). r(2)."
     )
     (tmp_path / "t.f").write_text("t(1, yes). t(2, yes).")
     (tmp_path / "t.n").write_text("t(3, yes).")
-    program = """:- use_module(library(prolog_mr/induce)).
-        main :- with_output_to(string(_), ( read_all(t), set(dependent, 2), induce_features )),
-            feature(1, Feature), numbervars(Feature), print(Feature)."""
-    assert swipl(program) == "t(A,B):-r(A)"
+    features = learn(tmp_path / "t", settings={"dependent": place}, strategy="features")
+    assert features.clauses == [f"{head} :-\n    r(A)."]
 
 
 def test_a_problem_may_set_its_own_random_seed(noisy_chess, tmp_path):

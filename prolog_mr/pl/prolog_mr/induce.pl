@@ -16,13 +16,13 @@
 :- use_module(base/version, []).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2, nth1/3]).
+:- use_module('ilp/learn/covering', [rule_clause/2]).
 :- use_module('induce/commands').
 :- use_module('induce/display', [display_topic/1, test_files/4]).
 :- use_module('induce/input', [begin_examples/1, end_examples/0, read_problem/4]).
 :- use_module('induce/layout', [print_clause/1, print_feature_facts/1]).
 :- use_module('induce/session',
-              [ recall/2, session_module/1, session_rules/1, session_setting/2, shown_clause/2,
-                start_session/1 ]).
+              [ recall/2, session_module/1, session_rules/1, session_setting/2, start_session/1 ]).
 
 :- module_transparent read_all/1, read_all/2, read_all/3, aleph/0, script_module/1.
 
@@ -211,7 +211,7 @@ write_rules :-
 write_rules(File) :-
     session_rules(Rules),
     write_file(File, write,
-               forall(( member(Rule, Rules), shown_clause(Rule, Clause) ), print_clause(Clause))).
+               forall(( member(Rule, Rules), rule_clause(Rule, Clause) ), print_clause(Clause))).
 
 write_rules(File, _) :-
     write_rules(File).

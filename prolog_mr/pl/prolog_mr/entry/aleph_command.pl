@@ -10,7 +10,7 @@
 :- use_module('../aleph/dialect', [aleph_call/2, aleph_data/2, aleph_goal/3]).
 :- use_module('../aleph/intervals', [cover_count/2]).
 :- use_module('../aleph/loader', [load_aleph_problem/4]).
-:- use_module('../ilp/coverage/engine', [clause_cover/7, example_set/3, new_engine/4]).
+:- use_module('../ilp/coverage/engine', [example_set/3, new_engine/4, not_covered/5]).
 :- use_module('../ilp/coverage/plain', [clause_literals/3]).
 
 :- public show_progress/1.
@@ -76,8 +76,7 @@ seed_fact(Clause) :-
 
 left_by_rule(Engine, Rule, Left0, Left) :-
     clause_literals(Rule, Head, Literals),
-    clause_cover(Engine, pos, Head, Literals, Left0, inf, Covered),
-    Left is Left0 /\ \Covered.
+    not_covered(Engine, pos, Head-Literals, Left0, Left).
 
 induce(Aleph, Verbose, Status) :-
     aleph_data(Aleph, Module),

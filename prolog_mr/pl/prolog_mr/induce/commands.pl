@@ -7,6 +7,7 @@
             hypothesis_cover/2,         % +Type, -Count
             write_file/3                % +File, +Mode, :Goal
           ]).
+:- use_module(library(apply), [include/3]).
 :- use_module(library(error), [existence_error/2, must_be/2]).
 :- use_module(library(lists), [member/2, reverse/2]).
 :- use_module('../ilp/coverage/bitset', [bitset_member/2]).
@@ -20,7 +21,7 @@
 :- use_module(display, [display_topic/1]).
 :- use_module(layout, [print_clause/1]).
 :- use_module(session).
-:- autoload('../ilp/learn/steps', [reduce_seed/4, seed_bottom_clause/3, task_features/4]).
+:- autoload('../ilp/learn/steps', [reduce_seed/4, seed_bottom_clause/3]).
 
 :- meta_predicate write_file(+, +, 0).
 
@@ -78,7 +79,8 @@ write_file(File, Mode, Goal) :-
 
 construct_features(Clauses) :-
     positives_left(Left),
-    with_task(Left, Task, task_features(Task, [], Features, learned(_, _, Status))),
+    with_task(Left, Task, learn_task(Task, [strategy(features)], learned(Found, _, Status))),
+    include(subsumes_term(feature(_, _)), Found, Features),
     remember(features, Features),
     recorded_output(display_topic(features)),
     pass_on_interrupt(Status),

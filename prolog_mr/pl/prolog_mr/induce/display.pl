@@ -7,6 +7,7 @@
 :- use_module(library(lists), [member/2, nth1/3]).
 :- use_module('../ilp/coverage/bitset', [bitset_member/2]).
 :- use_module('../ilp/coverage/plain', [proving/3]).
+:- use_module('../ilp/learn/covering', [rule_clause/2]).
 :- use_module('../ilp/learn/saturation', [bounded_solution/2]).
 :- use_module('../ilp/problem/problem',
               [depth_bound/2, problem_declaration/2, problem_example/4, problem_size/3]).
@@ -68,7 +69,7 @@ display_topic(Topic) =>
     domain_error(topic_of_show, Topic).
 
 is_shown(Rule) :-
-    shown_clause(Rule, _).
+    rule_clause(Rule, _).
 
 print_rules([], _, _).
 print_rules([Rule|Rules], Number, Rows0) :-

@@ -7,7 +7,6 @@
             positives_left/1,           % -Set
             add_rules/1,                % +Rules
             session_rules/1,            % -Rules
-            shown_clause/2,             % +Rule, -Clause
             head_body/3,                % +Clause, -Head, -Body
             without_theory/1,           % :Goal
             remember/2,                 % +Name, +Value
@@ -16,7 +15,8 @@
 :- use_module(library(apply), [foldl/4, maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../ilp/coverage/bitset', [range_bitset/3]).
-:- use_module('../ilp/coverage/engine', [clause_cover/7]).
+:- use_module('../ilp/coverage/engine', [not_covered/5]).
+:- use_module('../ilp/learn/covering', [rule_clause/2]).
 :- use_module('../ilp/learn/task', [new_task/4, task_engine/2, task_pos/2]).
 :- use_module('../ilp/problem/problem',
               [ new_problem/3, prepare_problem/1, problem_module/2, problem_setting/3,
@@ -50,7 +50,7 @@ start_session(Module) :-
     forall(( retract(problem(Earlier)),
              problem_module(Earlier, Home),
              retract(learned(Rule)),
-             shown_clause(Rule, Clause)
+             rule_clause(Rule, Clause)
            ),
            assertz(inherited(Home:Clause))),
     retractall(remembered(_, _)),
@@ -159,16 +159,12 @@ positives_left(Left) :-
     ->  with_task(all, Task,
                   ( task_pos(Task, All),
                     task_engine(Task, Engine),
-                    findall(Head, Module:'$target'(Head, _), Heads),
-                    foldl(unproved(Engine), Heads, All, Left)
+                    findall(Head-[Head], Module:'$target'(Head, _), Calls),
+                    foldl(not_covered(Engine, pos), Calls, All, Left)
                   ))
     ;   session_problem(Problem),
         every(Problem, pos, Left)
     ).
-
-unproved(Engine, Head, Left0, Left) :-
-    clause_cover(Engine, pos, Head, [Head], Left0, inf, Proved),
-    Left is Left0 /\ \Proved.
 
 %!  add_rules(+Rules:list) is det.
 %!  session_rules(-Rules:list) is det.
@@ -176,17 +172,10 @@ unproved(Engine, Head, Left0, Left) :-
 add_rules(Rules) :-
     session_module(Module),
     forall(member(Rule, Rules), assertz(learned(Rule))),
-    forall(( member(Rule, Rules), shown_clause(Rule, Clause) ), assertz(Module:Clause)).
+    forall(( member(Rule, Rules), rule_clause(Rule, Clause) ), assertz(Module:Clause)).
 
 session_rules(Rules) :-
     findall(Rule, learned(Rule), Rules).
-
-%!  shown_clause(+Rule, -Clause) is semidet.
-%
-%   Rule is a Clause of the theory.
-
-shown_clause(rule(Clause), Clause).
-shown_clause(fact(Clause), Clause).
 
 %!  without_theory(:Goal) is semidet.
 %
@@ -194,7 +183,7 @@ shown_clause(fact(Clause), Clause).
 
 without_theory(Goal) :-
     session_module(Module),
-    findall(Clause, ( learned(Rule), shown_clause(Rule, Clause) ), Clauses),
+    findall(Clause, ( learned(Rule), rule_clause(Rule, Clause) ), Clauses),
     setup_call_cleanup(maplist(withdraw(Module), Clauses),
                        once(Goal),
                        forall(member(Clause, Clauses), assertz(Module:Clause))).

@@ -5,6 +5,7 @@
             engine_needs/2,             % +Engine, -Needs
             example_set/3,              % +Engine, +Type, -All
             clause_cover/7,             % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
+            not_covered/5,              % +Engine, +Type, +Head-Literals, +Candidates, -Left
             refined_cover/7,            % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Set
             pure_cover/7                % +Engine, +Type, +Head, +Literals, +Candidates, +Max, -Out
           ]).
@@ -112,6 +113,14 @@ example_set(Engine, Type, All) :-
 clause_cover(Engine, Type, Head, Literals, Candidates, Max, Covered) :-
     pure_cover(Engine, Type, Head, Literals, Candidates, Max, Outcome),
     settled(Outcome, Engine, Type, Head, Literals, Candidates, Max, Covered).
+
+%!  not_covered(+Engine, +Type, +Clause:pair, +Candidates:nonneg, -Left:nonneg) is det.
+%
+%   Left are the Candidates that the clause Head-Literals does not cover.
+
+not_covered(Engine, Type, Head-Literals, Candidates, Left) :-
+    clause_cover(Engine, Type, Head, Literals, Candidates, inf, Covered),
+    Left is Candidates /\ \Covered.
 
 %!  refined_cover(+Engine, +Type, +Head, +Literals:list, +Candidates:nonneg,
 %!                +Max, -Covered:nonneg) is semidet.

@@ -11,9 +11,10 @@
             violates_constraint/2,      % +Criteria, +Clause
             new_best/3,                 % +Criteria, +Rule, -Best
             hopeful/4,                  % +Criteria, +Best0-Best, +Entries0, -Entries
+            open_nodes/3,               % +Kept, +Open0, -Open
             revise_open/4               % +Criteria, +Best0-Best, +Open0, -Open
           ]).
-:- use_module(library(heaps), [heap_size/2, heap_to_list/2, list_to_heap/2]).
+:- use_module(library(heaps), [add_to_heap/4, heap_size/2, heap_to_list/2, list_to_heap/2]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../coverage/plain', [clause_literals/3]).
 :- use_module(scoring, [measure_for_head/3, promising_cover/4, value/5]).
@@ -221,6 +222,17 @@ violates_constraint(Criteria, Clause) :-
     \+ \+ ( publish_clause(Clause, _),
             Module:aleph_false
           ).
+
+%!  open_nodes(+Kept:list(pair), +Open0, -Open) is det.
+%
+%   Each Key-Node of Kept joins the open list, followed by its later siblings.
+
+open_nodes(Kept, Open0, Open) :-
+    (   Kept = [Key-_|Later]
+    ->  add_to_heap(Open0, Key, Kept, Open1),
+        open_nodes(Later, Open1, Open)
+    ;   Open = Open0
+    ).
 
 %!  revise_open(+Criteria, +Bests:pair, +Open0, -Open) is det.
 %

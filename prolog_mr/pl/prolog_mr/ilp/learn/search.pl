@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(lists), [member/2, subset/2]).
 :- use_module(acceptance,
-              [best_data/3, first_best/2, hopeful/4, new_criteria/4, revise_open/4]).
+              [best_data/3, first_best/2, hopeful/4, new_criteria/4, open_nodes/3, revise_open/4]).
 :- use_module(bottom, [seed_bottom/3]).
 :- use_module('../coverage/engine', [clause_cover/7]).
 :- use_module(refinement, [body_literal_data/3, bottom_lattice/3, lattice_classes/2]).
@@ -11,9 +11,9 @@
               [expand/8, make_search/2, root_node/6, search_criteria/2, set_method_of_search/3]).
 :- use_module('search/levels', [search_levels/7]).
 :- use_module(task,
-              [ search_deadline/2, task_engine/2, task_hooks/2, task_module/2, task_neg/2,
-                task_search/2, task_setting/3, task_types/2, task_pure_hooks/2 ]).
-:- autoload(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
+              [ in_time/1, search_deadline/2, task_engine/2, task_hooks/2, task_module/2,
+                task_neg/2, task_search/2, task_setting/3, task_types/2, task_pure_hooks/2 ]).
+:- autoload(library(heaps), [empty_heap/1, get_from_heap/4]).
 :- autoload('optional/general_search', [general_search/5]).
 
 :- set_prolog_flag(optimise, true).
@@ -80,13 +80,12 @@ search(Task, Lattice, Root, Left, Count, Best) :-
         ->  set_method_of_search(whole, Search0, Search)
         ;   Search = Search0
         ),
-        Going = going(Deadline),
         (   by_levels(Task, Classes)
         ->  first_level(Kept, All),
             hopeful(Criteria, Best1-Best2, All, Level),
-            search_levels(Level, Search, Going, Count1, Count, Best2, Best)
+            search_levels(Level, Search, Deadline, Count1, Count, Best2, Best)
         ;   empty_heap(Empty),
-            explore(Kept, Empty, Search, Going, Count1, Count, Best1-Best2, Best)
+            explore(Kept, Empty, Search, Deadline, Count1, Count, Best1-Best2, Best)
         )
     ).
 
@@ -106,13 +105,6 @@ first_level([], []).
 first_level([Node|Nodes], [Cost-[Node|Nodes]|Level]) :-
     Node = key(_, Cost, _)-_,
     first_level(Nodes, Level).
-
-going(Deadline) :-
-    (   Deadline == none
-    ->  true
-    ;   get_time(Now),
-        Now < Deadline
-    ).
 
 head_cover(Task, Type, Head, Candidates, Covered) :-
     task_module(Task, Module),
@@ -154,23 +146,16 @@ depth_matters(Kept, prover(Engine, Head, PosType, NegType)) :-
 
 %   Kept are the children of the last step, which made the best go from Before to Best0.
 
-explore(Kept, Open0, Search, Going, Count0, Count, Before-Best0, Best) :-
+explore(Kept, Open0, Search, Deadline, Count0, Count, Before-Best0, Best) :-
     open_nodes(Kept, Open0, Open1),
     search_criteria(Search, Criteria),
     revise_open(Criteria, Before-Best0, Open1, Open2),
     (   best_data(limit, Best0, Limit),
         Count0 < Limit,
-        call(Going),
+        in_time(Deadline),
         get_from_heap(Open2, _, Nodes, Open)
     ->  expand(keep, Nodes, Search, Count0, Count1, Best0, Best1, Children),
-        explore(Children, Open, Search, Going, Count1, Count, Best0-Best1, Best)
+        explore(Children, Open, Search, Deadline, Count1, Count, Best0-Best1, Best)
     ;   Count = Count0,
         Best = Best0
-    ).
-
-open_nodes(Kept, Open0, Open) :-
-    (   Kept = [Key-_|Later]
-    ->  add_to_heap(Open0, Key, Kept, Open1),
-        open_nodes(Later, Open1, Open)
-    ;   Open = Open0
     ).

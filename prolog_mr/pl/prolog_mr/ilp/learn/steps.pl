@@ -1,17 +1,13 @@
 :- module(prolog_mr_learning_steps,
           [ seed_bottom_clause/3,       % +Task, +Seed, -Clause
-            reduce_seed/4,              % +Task, +Seed, +Pos, -Best
-            task_features/4             % +Task, +Options, -Features, -Learned
+            reduce_seed/4               % +Task, +Seed, +Pos, -Best
           ]).
-:- use_module(library(apply), [maplist/3, partition/4]).
-:- use_module(library(lists), [nth1/4]).
 :- use_module(bottom, [bottom_clause/2, seed_bottom/3, seed_example/3]).
-:- use_module(covering, [learn_task/3]).
 :- use_module(search, [search_seed/4]).
 :- use_module(task, [task_rival/2, task_setting/3]).
 :- autoload('optional/sampling', [posonly_task/2]).
 
-/** <module> What Aleph's sat/1, reduce/0 and induce_features/0 compute
+/** <module> What Aleph's sat/1 and reduce/0 compute
 
 A step leaves nothing behind. If the target is recursive, the caller supplies the
 theory so far through with_theory/3.
@@ -42,25 +38,4 @@ reduce_seed(Given, Seed, Pos, best(Clause, P, N, Built)) :-
     ->  true
     ;   Clause = Example,
         task_rival(Task, label(P, N, _, _))
-    ).
-
-%!  task_features(+Task, +Options, -Features:list, -Learned) is det.
-%
-%   Features has feature([P, N, Length, Value], Clause), in the order found. Options
-%   and Learned are as for learn_task/3.
-
-task_features(Task, Options, Features, learned(Rules, Built, Status)) :-
-    learn_task(Task, [strategy(features)|Options], learned(Found, Built, Status)),
-    partition(subsumes_term(feature(_, _)), Found, Scored, Rules),
-    task_setting(Task, dependent, Place),
-    maplist(without_class(Place), Scored, Features).
-
-%   A feature must not depend on the argument that it helps to predict.
-
-without_class(Place, feature(Label, (Head :- Body)), feature(Label, (General :- Body))) :-
-    Head =.. [Name|Arguments],
-    (   nth1(Place, Arguments, _, Others)
-    ->  nth1(Place, Freed, _, Others),
-        General =.. [Name|Freed]
-    ;   General = Head
     ).

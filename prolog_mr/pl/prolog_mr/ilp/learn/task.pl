@@ -19,7 +19,8 @@
             task_setting/3,             % +Task, +Name, -Value
             task_settings/2,            % +Task, -Settings
             seed_admitted/1,            % +Task
-            search_deadline/2           % +Task, -Deadline
+            search_deadline/2,          % +Task, -Deadline
+            in_time/1                   % +Deadline
           ]).
 :- use_module(library(lists), [member/2, selectchk/4]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
@@ -92,6 +93,13 @@ search_deadline(Task, Deadline) :-
         Deadline is Now + Seconds
     ;   Deadline = none
     ).
+
+%!  in_time(+Deadline) is semidet.
+
+in_time(none) => true.
+in_time(Deadline) =>
+    get_time(Now),
+    Now < Deadline.
 
 %!  new_task(+Problem, +Examples, +JobOptions, -Task) is det.
 %

@@ -10,7 +10,7 @@
 :- use_module(library(option), [option/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module('../coverage/bitset', [list_bitset/2, range_bitset/3]).
-:- use_module('../coverage/engine', [clause_cover/7]).
+:- use_module('../coverage/engine', [clause_cover/7, not_covered/5]).
 :- use_module('../coverage/plain', [clause_literals/3]).
 :- use_module('../learn/covering', [learn_task/3, rule_clause/2]).
 :- use_module('../learn/task', [ task_engine/2, task_module/2, task_neg/2, task_pos/2,
@@ -182,11 +182,7 @@ unproved(Task, Ways, Type, Candidates, Left) :-
     list_bitset(Ns, Listed),
     Open is Candidates /\ \Listed,
     task_engine(Task, Engine),
-    foldl(uncovered(Engine, Type), Others, Open, Left).
+    foldl(not_covered(Engine, Type), Others, Open, Left).
 
 ground_fact(Head-[]) :-
     ground(Head).
-
-uncovered(Engine, Type, Head-Literals, Left0, Left) :-
-    clause_cover(Engine, Type, Head, Literals, Left0, inf, Covered),
-    Left is Left0 /\ \Covered.

@@ -2,10 +2,12 @@
           [ feature_search/4,           % +Task, +Seed, +Pos, -Outcome
             no_features/1,              % -Known
             new_features/5,             % +Features, +Most, +Known0, -Known, -New
-            enough_features/2           % +Known, +Most
+            enough_features/2,          % +Known, +Most
+            without_class/3             % +Place, +Feature0, -Feature
           ]).
 :- use_module(library(apply), [convlist/3, maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
+:- use_module(library(lists), [nth1/4]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module(general_search, [general_search/5]).
 
@@ -66,3 +68,17 @@ added(feature(Label, Clause), known(Count0, Index0), known(Count, Index)) :-
 
 predicate_name(Atom, Name) :-
     functor(Atom, Name, _).
+
+%!  without_class(+Place:integer, +Feature0, -Feature) is det.
+%
+%   A feature must not depend on the argument that it helps to predict, so the
+%   head's argument at Place, if it has one, is left free.
+
+without_class(Place, feature(Label, (Head :- Body)), feature(Label, (General :- Body))) :-
+    Head =.. [Name|Arguments],
+    (   Place > 0,
+        nth1(Place, Arguments, _, Others)
+    ->  nth1(Place, Freed, _, Others),
+        General =.. [Name|Freed]
+    ;   General = Head
+    ).

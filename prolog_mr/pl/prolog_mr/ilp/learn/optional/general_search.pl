@@ -2,12 +2,13 @@
           [ general_search/5            % +Task, +Seed, +Pos, -Outcome, -Good
           ]).
 :- use_module(library(apply), [foldl/5]).
-:- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
+:- use_module(library(heaps), [empty_heap/1, get_from_heap/4]).
 :- use_module(library(lists), [append/2, reverse/2]).
 :- use_module('../acceptance',
               [ acceptable/2, best_data/3, clause_value/6, criteria_data/3, first_best/2,
-                new_best/3, pruned/2, revise_open/4, search_key/5, violates_constraint/2 ]).
-:- use_module('../task', [search_deadline/2, task_setting/3]).
+                new_best/3, open_nodes/3, pruned/2, revise_open/4, search_key/5,
+                violates_constraint/2 ]).
+:- use_module('../task', [in_time/1, search_deadline/2, task_setting/3]).
 :- use_module(covers, [below_ceiling/4, child_cover/5, may_generalise/1, proved_result/5]).
 :- use_module(children, [child_data/3]).
 :- use_module(trimming, [holds_redundant/2]).
@@ -86,20 +87,10 @@ may_build(progress(Count, Best, _)) :-
     best_data(limit, Best, Limit),
     Count < max(1, Limit).
 
-in_time(none) => true.
-in_time(Deadline) =>
-    get_time(Now),
-    Now < Deadline.
-
 visit(Children, Criteria, Open0, Open, Progress0, Progress) :-
     foldl(build(Criteria), Children, Entries, Progress0, Progress),
     append(Entries, Kept),
     open_nodes(Kept, Open0, Open).
-
-open_nodes([], Open, Open).
-open_nodes([Key-Node|Later], Open0, Open) :-
-    add_to_heap(Open0, Key, [Key-Node|Later], Open1),
-    open_nodes(Later, Open1, Open).
 
 build(Criteria, Child, Entries, Progress0, Progress) :-
     (   may_build(Progress0),

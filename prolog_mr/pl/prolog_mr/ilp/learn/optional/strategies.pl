@@ -18,7 +18,8 @@
                            task_pos/2, task_rival/2, task_setting/3 ]).
 :- use_module(covers, [task_cover/6]).
 :- use_module(sampling, [sample_seeds/4, with_chance/3]).
-:- use_module(features, [enough_features/2, feature_search/4, new_features/5, no_features/1]).
+:- use_module(features, [ enough_features/2, feature_search/4, new_features/5, no_features/1,
+                          without_class/3 ]).
 
 :- meta_predicate with_plan(+, +, -, 0).
 :- public answer/3.
@@ -191,7 +192,9 @@ conclude(good(Features, Result), Plan0-Seeds0, State, Gains, Tail) =>
     task_setting(Task, max_features, Most),
     plan_features(Plan0, Known0),
     new_features(Features, Most, Known0, Known, New),
-    append(New, Rest, Gains),
+    task_setting(Task, dependent, Place),
+    maplist(without_class(Place), New, Freed),
+    append(Freed, Rest, Gains),
     set_features_of_plan(Known, Plan0, Plan1),
     conclude(Result, Plan1-Seeds0, Plan-Seeds, Rest, Tail),
     (   enough_features(Known, Most)

@@ -1,15 +1,13 @@
 :- module(prolog_mr_levels,
-          [ search_levels/7             % +Open, +Search, :Going, +Count0, -Count, +Best0, -Best
-          ]).
+          [ search_levels/7             % +Open, +Search, +Deadline, +Count0, -Count, +Best0,
+          ]).                           % -Best
 :- use_module(library(lists), [append/3, reverse/2]).
 :- use_module('../acceptance', [best_data/3, criteria_data/3, hopeful/4]).
+:- use_module('../task', [in_time/1]).
 :- use_module(expansion, [expand/8, search_criteria/2]).
 :- use_module(lookahead, [look_ahead/7, new_pace/2, taken_ahead/7]).
 
 :- set_prolog_flag(optimise, true).
-
-:- meta_predicate
-    search_levels(+, +, 0, +, -, +, -).
 
 /** <module> Breadth-first search, a level at a time
 
@@ -22,19 +20,18 @@ the level is done again and its children are kept. That needs a search without e
 A level is a list of Key-Nodes, where Nodes is a node and its later siblings.
 */
 
-%!  search_levels(+Open:list, +Search, :Going, +Count0, -Count, +Best0, -Best) is det.
+%!  search_levels(+Open:list, +Search, +Deadline, +Count0, -Count, +Best0, -Best) is det.
 %
-%   Open is one level, in the order of its making. The search ends early once Going
-%   fails.
+%   Open is one level, in the order of its making. The search ends early at Deadline.
 
-search_levels(Open, Search, Going, Count0, Count, Best0, Best) :-
+search_levels(Open, Search, Deadline, Count0, Count, Best0, Best) :-
     new_pace(Search, Pace),
-    levels(Open, run(Search, Going, Pace), Count0, Count, Best0, Best).
+    levels(Open, run(Search, Deadline, Pace), Count0, Count, Best0, Best).
 
 levels(Open, Run, Count0, Count, Best0, Best) :-
     keysort(Open, Level),
-    Run = run(Search, Going, _),
-    (   \+ ( Level = [_|_], more(Count0, Best0), call(Going) )
+    Run = run(Search, Deadline, _),
+    (   \+ ( Level = [_|_], more(Count0, Best0), in_time(Deadline) )
     ->  Count = Count0,
         Best = Best0
     ;   search_criteria(Search, Criteria),
@@ -45,7 +42,7 @@ levels(Open, Run, Count0, Count, Best0, Best) :-
         ;   looks_like_the_last(Level, Search, Count0, Best0)
         ),
         level(Level, [], scan, Run, Count0, Count1, Best0, Best1, [], _),
-        \+ ( Length + 1 < Longest, more(Count1, Best1), call(Going) )
+        \+ ( Length + 1 < Longest, more(Count1, Best1), in_time(Deadline) )
     ->  Count = Count1,
         Best = Best1
     ;   level(Level, [], keep, Run, Count0, Count1, Best0, Best1, [], Reversed),
@@ -85,10 +82,10 @@ sampled_children(Level, Step, Search, Children0, Children) :-
 %   Best0. Next is the next level, last first.
 
 level(Level, Ahead0, Mode, Run, Count0, Count, Best0, Best, Next0, Next) :-
-    Run = run(Search, Going, Pace),
+    Run = run(Search, Deadline, Pace),
     (   Level = [_-Nodes|Later0],
         more(Count0, Best0),
-        call(Going)
+        in_time(Deadline)
     ->  (   Ahead0 == []
         ->  look_ahead(Pace, Level, Mode, Search, Count0, Best0, [Found|Ahead1])
         ;   Ahead0 = [Found|Ahead1]
