@@ -129,8 +129,8 @@ test(threads_share_a_memo_that_keeps_being_dropped,
 
 :- begin_tests(bitsets).
 
-test(agree_with_lists, forall(( member(Top, [1, 53, 54, 55, 64, 200, 5000]),
-                                member(Share, [0.01, 0.5, 1.0]) ))) :-
+test(agree_with_lists, forall(( member(Top, [1, 53, 54, 55, 64, 200, 4095, 4096, 9000]),
+                                member(Share, [0.0005, 0.01, 0.5, 1.0]) ))) :-
     set_random(seed(Top)),
     findall(N, ( between(0, Top, N), maybe(Share) ), Ns),
     foldl([N, Set0, Set1]>>(Set1 is Set0 \/ 1 << N), Ns, 0, Expected),

@@ -36,18 +36,23 @@ members(Set, Base, N) :-
     Top is msb(Set),
     (   Top < 54
     ->  word_members(Set, Base, N)
-    ;   Bottom is lsb(Set),
-        (   Top - Bottom < 54
-        ->  Word is Set >> Bottom,
-            Base1 is Base + Bottom,
+    ;   Top < 4096                      % Copying this much costs less than halving it.
+    ->  Bottom is lsb(Set),
+        Base1 is Base + Bottom,
+        (   Word is (Set >> Bottom) /\ ((1 << 54) - 1),
             word_members(Word, Base1, N)
-        ;   Middle is (Top + Bottom) >> 1,
-            High is Set >> Middle,
-            (   Low is Set xor (High << Middle),
-                members(Low, Base, N)
-            ;   Base1 is Base + Middle,
-                members(High, Base1, N)
-            )
+        ;   Top - Bottom >= 54,
+            Rest is Set >> (Bottom + 54),
+            Base2 is Base1 + 54,
+            members(Rest, Base2, N)
+        )
+    ;   Middle is (Top + lsb(Set)) >> 1,
+        High is Set >> Middle,
+        (   Low is Set xor (High << Middle),
+            Low \== 0,
+            members(Low, Base, N)
+        ;   Base1 is Base + Middle,
+            members(High, Base1, N)
         )
     ).
 
