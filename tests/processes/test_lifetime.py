@@ -76,9 +76,9 @@ def test_stopped_processes_do_not_outlive_a_killed_caller(tmp_path, python):
 
 def test_a_worker_stuck_in_python_does_not_outlive_a_killed_caller(tmp_path):
     program = """
-import prolog_mr
+import os, prolog_mr
 prolog_mr.init(2)
-stuck = lambda _: print("up", flush=True) or sum(range(10**15))
+stuck = lambda _: os.write(1, b"up\\n") and sum(range(10**15))
 prolog_mr.Communicator(resources={1: 1}).map(stuck, [1])"""
     with Session(tmp_path, program, python=True) as session:
         session.expect("up")
