@@ -146,6 +146,7 @@ insert_entries(Entry, Table, Mask) =>
 %   @throws prolog_mr(inexact(_)) from Goal if the combiner is exact only for integers, and Value is
 %   not one.
 
+% term_hash/4 would give the slot at once, but crashes on a string with a character above U+00FF.
 emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
     shuffle_combiner(Shuffle, Combiner),
     combiner_mode(Combiner, Mode),

@@ -36,7 +36,7 @@ step 1 with a new shuffle, so no pair is lost or counted twice.
 %     - partitioner(Module:Goal): `call(Goal, Key, Reducers, Index)` gives Key's reducer, counting
 %       from 0 and taken modulo Reducers. Default: a hash of Key
 %     - reducers(Reducers): their number, or a list with the rank of each. Default: one per worker
-%     - threshold(Pairs): what a worker buffers per reducer, after combining, before it sends
+%     - threshold(Pairs): the most that a worker buffers per reducer before it sends
 %     - memory_limit(Bytes): per process. Runs beyond it go to disk
 
 with_shuffle(Communicator, Options, Shuffle, Goal) :-
