@@ -22,6 +22,10 @@ ITEM_LINKS = [("id", "item.order")]
 type Tables = dict[str, pd.DataFrame]
 
 
+def accuracy(model: object, X: object, y: object) -> float:
+    return cross_val_score(model, X, y, cv=FOLDS, n_jobs=-1).mean()
+
+
 def accuracy_row(job: str, ours: float, theirs: float, margin: float) -> Row:
     least = theirs - margin
     return Row(job, f"{ours:.1%}", f"{least:.1%}", ours >= least, f"the other has {theirs:.1%}")
@@ -31,7 +35,7 @@ def against_a_tree() -> Iterator[Row]:
     for name in "breast_cancer", "wine", "iris":
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
         ours, tree = (
-            cross_val_score(model, X, y, cv=FOLDS).mean()
+            accuracy(model, X, y)
             for model in (RuleClassifier(), DecisionTreeClassifier(max_depth=4, random_state=0))
         )
         yield accuracy_row(f"{name}, against a tree of depth 4", ours, tree, 0.02)
@@ -91,7 +95,7 @@ def against_modes() -> Iterator[Row]:
             continue
         X, y = examples(name)
         tables, links = as_tables(X)
-        ours = cross_val_score(RuleClassifier(tables=tables, links=links), X, y, cv=FOLDS).mean()
+        ours = accuracy(RuleClassifier(tables=tables, links=links), X, y)
         with Problem(SHARED_ILP / name / name) as problem:
             yield accuracy_row(job, ours, problem.cross_validate(FOLDS.n_splits).accuracy, 0.03)
 
@@ -104,7 +108,7 @@ def orders(count: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series
             "id": np.arange(count) + seed * 10**7,
             "region": random.choice(["north", "south", "east", "west", "islands"], count),
             "distance": random.gamma(2, 150, count).round(1),
-            "placed": np.datetime64("2024-01-01") + random.integers(0, 365, count),
+            "placed": np.datetime64("2024-01-01") + random.integers(0, 365, count).astype("m8[D]"),
             "express": random.random(count) < 0.3,
             "discount": np.where(random.random(count) < 0.2, np.nan, random.random(count)),
         }
@@ -127,11 +131,11 @@ def generated_rule() -> Row:
     main, items, late = orders(2000, seed=0)
     model = RuleClassifier(tables={"item": items}, links=ITEM_LINKS).fit(main, late)
     main, items, late = orders(10_000, seed=1)
-    accuracy, rules = model.score(main, late, tables={"item": items}), len(model.rules_)
+    right, rules = model.score(main, late, tables={"item": items}), len(model.rules_)
     job = "A rule across two tables, 3% of labels wrong, on new rows"
-    met = accuracy >= 0.95 and rules <= 15
+    met = right >= 0.95 and rules <= 15
     detail = "the new labels are wrong as often, so 97% is the most"
-    return Row(job, f"{accuracy:.1%}, {rules} rules", "95%, 15 rules", met, detail)
+    return Row(job, f"{right:.1%}, {rules} rules", "95%, 15 rules", met, detail)
 
 
 def measure(count: int) -> dict[str, float]:

@@ -3,6 +3,8 @@
 import csv
 import io
 import pickle
+import sys
+import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -27,7 +29,10 @@ def run(args: Namespace) -> int:
     check_folder(args.output)
     model = _load(args.model)
     main = model.conformed(args.rows, data.MAIN)
-    deciding = model.decide(main, dict(args.table or ()))
+    with warnings.catch_warnings(record=True) as doubts:
+        deciding = model.decide(main, dict(args.table or ()))
+    for doubt in doubts:
+        print(f"Warning: {doubt.message}", file=sys.stderr)
     keys = [name for name, role in model.training.schema.roles[data.MAIN].items() if role == "key"]
     keys = [name for name in keys if name in main.column_names]
     outcomes = [

@@ -2,5 +2,5 @@
 
 `covering` builds a list of rules. For each it has `screening` choose conditions on a sample of the
 rows, `problem` put those to the learner of prolog_mr.ilp, and `tuning` judge the learner's clauses
-on all rows. Only `estimators` needs scikit-learn.
+on all rows. `pruning` then shortens the list. Only `estimators` needs scikit-learn.
 """

@@ -61,7 +61,8 @@ def wording(body: Body, prefix: str = "") -> str:
     """The conditions, with `prefix` before the names of their columns."""
     own, linked = branches(body)
     parts = []
-    for condition in own:
+    columns = [condition.column for condition in own]
+    for condition in sorted(own, key=lambda condition: columns.index(condition.column)):
         value = condition.value
         shown = "" if value is None else f" {_word(value) if isinstance(value, str) else value}"
         parts.append(f"{prefix}{column_name(condition.column)} {condition.operator}{shown}")

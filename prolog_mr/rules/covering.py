@@ -11,12 +11,13 @@ import numpy as np
 from prolog_mr.rules.conditions import Body
 from prolog_mr.rules.data import Tables
 from prolog_mr.rules.problem import SearchProblem
+from prolog_mr.rules.pruning import pruned
 from prolog_mr.rules.rows import Integers, Mask, Rows
 from prolog_mr.rules.schema import Schema
 from prolog_mr.rules.screening import screen
 from prolog_mr.rules.settings import Settings
 from prolog_mr.rules.splits import mask_gain
-from prolog_mr.rules.tuning import Judge
+from prolog_mr.rules.tuning import EARNING, Judge
 
 _REACH = 64  # The rows that one path leads to from a row of a sample.
 _LINKED_PER_ROW = 4  # A sample with more linked rows than this is made smaller.
@@ -35,10 +36,15 @@ class Covering:
     settings: Settings
     _candidates: dict[int, list[Body]] = field(default_factory=dict, init=False)
 
-    def bodies(self) -> Iterator[Body]:
-        """The conditions of each rule, until no rule is better than chance."""
+    def bodies(self) -> list[Body]:
+        """The conditions of each rule."""
+        rows = Rows.whole(self.tables)
+        price = self._price(rows) * EARNING
+        return pruned(list(self._found(rows)), rows, self.labels, self.settings, price)
+
+    def _found(self, left: Rows) -> Iterator[Body]:
+        """Rules, until none is better than chance."""
         random = np.random.default_rng(self.settings.seed)
-        left = Rows.whole(self.tables)
         turns = deque(np.argsort(np.bincount(self.labels), kind="stable").tolist())
         for _ in range(self.settings.max_rules or 10 + 5 * len(turns)):
             for _ in range(0, len(turns) + _SEARCHES_PER_RULE, _SEARCHES_PER_RULE):
@@ -80,10 +86,13 @@ class Covering:
         few = few[: size // 2]
         return Rows(self.tables, np.concatenate([few, many[: size - len(few)]]), reach=_REACH)
 
-    def _best(self, left: Rows) -> Body | None:
+    def _price(self, rows: Rows) -> float:
+        """The logarithm of the number of conditions, among which near thresholds count as one."""
         columns = sum(len(self.schema.columns(path)) for path in self.schema.paths)
-        price = math.log(2 * max(1, columns)) + math.log(max(1, len(left))) / 2
-        best, top = None, 0.0
+        return math.log(2 * max(1, columns)) + math.log(max(1, len(rows))) / 2
+
+    def _best(self, left: Rows) -> Body | None:
+        best, top, price = None, 0.0, self._price(left)
         for label, bodies in self._candidates.items():
             members = self.labels == label
             if not (wanted := members[left.positions]).any():

@@ -97,6 +97,8 @@ def conformed(source: Any, name: str, schema: Any, ignored: Iterable[Any]) -> Ta
     for n, (field, array) in enumerate(zip(schema, table.columns, strict=True)):
         if array.null_count == len(array):
             table = table.set_column(n, field, pa.nulls(len(array), field.type))
+        elif {array.type, field.type} == {pa.date32(), pa.timestamp("us")}:
+            table = table.set_column(n, field, array.cast(field.type))
         elif field.type != pa.null() and kind(array.type) != kind(field.type):
             raise ValueError(
                 f"Column {field.name!r} of {title(name)} has {kind(array.type)}, "
@@ -151,7 +153,7 @@ def _from_numpy(position: int, cells: Any) -> Any:
 def _plain(array: Any) -> Any:
     types, given = pa.types, array.type
     if types.is_dictionary(given):
-        return _plain(array.cast(given.value_type))
+        return _plain(array.dictionary).take(array.indices)
     if types.is_integer(given) or (types.is_decimal(given) and given.scale == 0):
         try:
             return array.cast(pa.int64())

@@ -31,7 +31,7 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
         background: str | os.PathLike[str] | None = None,
         max_rules: int | None = None,
         sample_size: int = 2000,
-        class_weight: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
         random_state: int | None = None,
         **settings: Any,
     ) -> None:

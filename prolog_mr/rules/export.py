@@ -23,12 +23,17 @@ CELL = """\
 table_cell(Name/Arity, Position, Row, Value) :-
     (   var(Row)
     ->  functor(Row, Name, Arity),
-        arg(Position, Row, Value),
+        equal_key(Value, Key),
+        arg(Position, Row, Key),
         call(Row)
     ;   arg(Position, Row, Value)
     ),
     Value \\== @(none),
     Value \\== 1.5NaN.
+
+equal_key(Key, Key).
+equal_key(Key, Float) :- integer(Key), Float is float(Key).
+equal_key(Key, Whole) :- float(Key), abs(Key) < 1.0e18, Whole is integer(Key), Whole =:= Key.
 """
 
 

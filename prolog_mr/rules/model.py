@@ -13,6 +13,7 @@ import pyarrow as pa
 from prolog_mr.rules import data, schema
 from prolog_mr.rules.conditions import Body, Rule
 from prolog_mr.rules.data import MAIN, Tables
+from prolog_mr.rules.pruning import class_counts
 from prolog_mr.rules.rows import Integers, Mask, Rows
 from prolog_mr.rules.schema import Place, Step
 from prolog_mr.rules.settings import Settings
@@ -106,7 +107,7 @@ class Model:
             raise ValueError(f"No chain of links leads from X to the table {unlinked[0]!r}")
         described = schema.describe(plain, ways, categories, checked.depth)
         training = Covering(plain, described, numbers, checked)
-        rules = _counted([*training.bodies(), ()], training, classes)
+        rules = _counted(training.bodies(), training, classes)
         return cls(rules, classes, target, {target, *unused}, schemas, own, training)
 
     def conformed(self, source: Any, name: str) -> data.Table:
@@ -141,7 +142,7 @@ class Model:
                 warnings.warn(
                     f"No key in column {key!r} of X is in table {table!r}. New rows need their "
                     f"own related rows: pass tables={{{table!r}: ...}}, or --table.",
-                    stacklevel=2,
+                    skip_file_prefixes=(os.path.dirname(__file__),),
                 )
 
     def decide(self, main: Any, tables: Sources = None) -> Integers:
@@ -192,7 +193,7 @@ def _classes(labels: Any, rows: int, target: str | None) -> tuple[Any, Integers]
     if missing := pa.array(labels, from_pandas=True).null_count:
         raise ValueError(f"{name} is missing or NaN in {missing} rows")
     classes, numbers = np.unique(labels, return_inverse=True)
-    if classes.dtype.kind == "f" and not np.all(classes % 1 == 0):
+    if classes.dtype.kind == "f" and not all(map(float.is_integer, classes.tolist())):
         raise ValueError(f"{name} is continuous, and rules predict classes")
     if len(classes) < 2:
         held = f"only one class, {classes.tolist()[0]!r}" if rows else "no rows"
@@ -203,12 +204,12 @@ def _classes(labels: Any, rows: int, target: str | None) -> tuple[Any, Integers]
 def _counted(bodies: list[Body], training: Covering, classes: Any) -> Rules:
     """Each rule's counts get one more row, which is shared out as the classes are."""
     rows = Rows.whole(training.tables)
-    deciding = np.column_stack([rows.holds(body) for body in bodies]).argmax(axis=1)
+    all_counts = class_counts(list(map(rows.holds, bodies)), training.labels)
     shares = np.bincount(training.labels) / len(rows)
+    class_weights = training.settings.weights(classes.tolist(), shares)
     rules = []
-    for number, body in enumerate(bodies):
-        counts = np.bincount(training.labels[deciding == number], minlength=len(classes))
-        weights = (counts + shares) / (shares if training.settings.balanced else 1)
+    for body, counts in zip([*bodies, ()], all_counts, strict=True):
+        weights = (counts + shares) * class_weights
         best = weights.argmax()
         rules.append(
             Rule(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,11 +10,11 @@ import pyarrow.compute as pc
 from prolog_mr.rules import data
 from prolog_mr.rules.conditions import Condition
 from prolog_mr.rules.rows import Mask, Rows
-from prolog_mr.rules.schema import Schema
+from prolog_mr.rules.schema import Path, Schema
 from prolog_mr.rules.splits import Cuts, gain, mask_gain
 
 _MOST_CONDITIONS = 120
-_MOST_VALUES = 30
+_MOST_VALUES = 25
 _MOST_NEGATIONS = 3
 _SECOND_CHOICE = 0.5  # Discounts a column's further conditions, to leave room for other columns.
 _PER_STEP = 0.8  # Of two paths that say the same, the shorter reads better.
@@ -23,16 +24,25 @@ type Scored = tuple[float, Condition]
 
 def screen(rows: Rows, wanted: Mask, schema: Schema) -> list[Condition]:
     """The best conditions for the class that `wanted` marks, best first."""
-    scores: dict[Condition, float] = {}
+    members = replace(rows, positions=rows.positions[wanted])
+    found: list[Scored] = []
     for path in schema.paths:
         for column, role in schema.columns(path).items():
             test = Condition(path, column, "is missing")
-            found = [*(_thresholds if role == "ordered" else _values)(test, rows, wanted)]
+            if role == "ordered":
+                found += _thresholds(test, rows, wanted)
+            else:
+                found += _values(test, rows, wanted, members)
             if 0 < rows.at(path).array(column).null_count < len(rows.at(path)):
                 found += _scored([test, replace(test, operator="is not missing")], rows, wanted)
-            for score, condition in found:
-                scores.setdefault(condition, score * _PER_STEP ** len(path))
-    return sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_CONDITIONS]
+    found.sort(key=lambda pair: -pair[0] * _PER_STEP ** len(pair[1].path))
+    different: dict[tuple[Path, bytes], Condition] = {}
+    for _, condition in found:
+        holds = rows.at(condition.path).holds((replace(condition, path=()),))
+        different.setdefault((condition.path, holds.tobytes()), condition)
+        if len(different) == _MOST_CONDITIONS:
+            break
+    return list(different.values())
 
 
 def _scored(conditions: list[Condition], rows: Rows, wanted: Mask) -> list[Scored]:
@@ -40,19 +50,23 @@ def _scored(conditions: list[Condition], rows: Rows, wanted: Mask) -> list[Score
     return sorted(scored, key=lambda pair: -pair[0])
 
 
-def _values(test: Condition, rows: Rows, wanted: Mask) -> list[Scored]:
+def _values(test: Condition, rows: Rows, wanted: Mask, members: Rows) -> list[Scored]:
+    """Tests for the values that are common among the `members` of the class, or among all."""
+    if data.distinct(rows.at(test.path).array(test.column)) < 2:
+        return []
+    values = dict.fromkeys(_common(test, members) + _common(test, rows)[: _MOST_NEGATIONS * 2])
+    equal = _scored([replace(test, operator="=", value=value) for value in values], rows, wanted)
+    negated = [replace(condition, operator="!=") for _, condition in equal[:_MOST_NEGATIONS]]
+    return [*equal, *((s * _SECOND_CHOICE, other) for s, other in _scored(negated, rows, wanted))]
+
+
+def _common(test: Condition, rows: Rows) -> list[Any]:
     """A value that stands in a single row of X would memorise that row."""
     counted = pc.value_counts(rows.at(test.path).array(test.column).drop_null())
     counts = np.asarray(counted.field("counts"))
     common = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
     common = common if test.path else common[counts[common] > 1]
-    values = counted.field("values").take(common).to_pylist()
-    if len(counts) < 2:
-        return []
-    equal = _scored([replace(test, operator="=", value=value) for value in values], rows, wanted)
-    negated = [replace(condition, operator="!=") for _, condition in equal[:_MOST_NEGATIONS]]
-    unequal = _scored(negated, rows, wanted) if len(counts) > 2 else []
-    return [*equal, *((score * _SECOND_CHOICE, condition) for score, condition in unequal)]
+    return list(counted.field("values").take(common).to_pylist())
 
 
 def _thresholds(test: Condition, rows: Rows, wanted: Mask) -> Iterator[Scored]:

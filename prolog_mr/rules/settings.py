@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 from prolog_mr.rules import prolog
 
@@ -26,7 +26,7 @@ class Settings:
 
     max_rules: int | None
     sample_size: int
-    balanced: bool
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None
     seed: int
     seeds: int
     depth: int
@@ -47,12 +47,16 @@ class Settings:
         for name in aleph:
             if name in _NOT_FOR_TABLES or prolog.call("is_setting", name) != "true":
                 raise ValueError(f"{name!r} is not a setting for rules from tables")
-        if class_weight not in (None, "balanced"):
-            raise ValueError(f'class_weight is None or "balanced", not {class_weight!r}')
+        if isinstance(class_weight, Mapping):
+            class_weight = {
+                c: _number("A weight", w, Real, 1e-300) for c, w in class_weight.items()
+            }
+        elif class_weight not in (None, "balanced"):
+            raise ValueError(f'class_weight is None, "balanced" or a dict, not {class_weight!r}')
         return cls(
             max_rules=None if max_rules is None else _number("max_rules", max_rules, Integral, 1),
             sample_size=_number("sample_size", sample_size, Integral, 10),
-            balanced=class_weight is not None,
+            class_weight=class_weight,
             seed=_number("seed", aleph.pop("seed", 0), Integral, 0),
             seeds=_number("samplesize", aleph.pop("samplesize", 6), Integral, 0) or 1,
             depth=_number("i", aleph.pop("i", 3), Integral, 0),
@@ -62,12 +66,25 @@ class Settings:
             search=_SEARCH | aleph,
         )
 
+    def allow(self, hits: Any, sizes: Any) -> Any:
+        """Whether a rule may decide `sizes` rows, with `hits` in its class. It takes arrays."""
+        precise = (hits >= self.minacc * sizes) & (sizes - hits <= self.noise)
+        return precise & (hits >= max(1, self.minpos))
+
+    def weights(self, classes: list[Any], shares: Any) -> Any:
+        """For each class, given their shares of the rows."""
+        if self.class_weight == "balanced":
+            return 1 / shares
+        if unknown := [label for label in self.class_weight or () if label not in classes]:
+            raise ValueError(f"class_weight names {unknown[0]!r}, which is not among {classes}")
+        return [(self.class_weight or {}).get(label, 1) for label in classes]
+
     def m(self, rows: int) -> float:
         """The m of the m-estimate. It grows with the rows, so that rules stay broad."""
         return _number("m", self.search.get("m", max(min(20, rows / 5), rows / 20)), Real, 0)  # type: ignore[no-any-return]
 
 
-def _number(name: str, value: Any, kind: type, least: int) -> Any:
+def _number(name: str, value: Any, kind: type, least: float) -> Any:
     value = math.inf if value == "inf" else value
     if not isinstance(value, kind) or not least <= value:  # type: ignore[operator]
         whole = "whole " * (kind is Integral)

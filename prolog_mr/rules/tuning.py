@@ -11,7 +11,7 @@ from prolog_mr.rules.rows import Mask, Rows
 from prolog_mr.rules.settings import Settings
 from prolog_mr.rules.splits import Cuts, mask_gain
 
-_PRUNING = 0.6  # The share of its price that a condition must earn by itself.
+EARNING = 0.6  # The share of its price that a condition of a good rule must earn.
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,13 @@ class Judge:
             elif shorter_worth >= 0:
                 options.append((mask_gain(covered[wider], self.wanted[wider]), n, shorter))
         earned, _, weakest = min(options, default=(math.inf, 0, body))
-        return weakest if earned < self.price * _PRUNING else None
+        return weakest if earned < self.price * EARNING else None
 
     def _worth_of(self, covered: Mask) -> float:
         return float(self._worth(*map(np.count_nonzero, (covered & self.wanted, covered))))
 
     def _worth(self, hits: Any, sizes: Any) -> Any:
         """It is negative for a rule that the settings refuse."""
-        given, m = self.settings, self.settings.m(len(self.wanted))
-        allowed = (hits >= max(1, given.minpos)) & (hits >= given.minacc * sizes)
+        m = self.settings.m(len(self.wanted))
         estimate = (hits + m * self.wanted.mean()) / np.maximum(sizes + m, 1)
-        return np.where(allowed & (sizes - hits <= given.noise), estimate, estimate - 2)
+        return np.where(self.settings.allow(hits, sizes), estimate, estimate - 2)

@@ -133,7 +133,15 @@ def test_two_items_and_the_count_of_items(random, exported):
     y = np.select([a & b, ~X["id"].isin(items["of"])], [1, 2], 0)
     model = RuleClassifier(tables={"item": items}, links=[("id", "item.of")]).fit(X, y)
     assert "count(item) <= 0" in texts(model)
-    assert model.predict(X).tolist() == exported(model, X, item=items) == y.tolist()
+    items = items.astype({"of": float})
+    assert model.predict(X, {"item": items}).tolist() == y.tolist()
+    assert exported(model, X, item=items) == y.tolist()
+
+
+def test_one_of_many_equally_common_values():
+    X = pd.DataFrame({"state": [f"s{n % 80}" for n in range(800)]})
+    y = X["state"].isin(["s40", "s79"])
+    assert RuleClassifier().fit(X, y).score(X, y) == 1
 
 
 def test_noise_keys_and_names_give_no_rule(random):

@@ -12,15 +12,12 @@ from sklearn.utils.estimator_checks import check_estimator
 from prolog_mr.ilp import RuleClassifier, RuleFeatures
 from tests.conftest import run
 
-# docs/rules.md lists them too.
-EXPECTED_FAILURES = {}
-
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("kind", [RuleClassifier, RuleFeatures])
 def test_estimator_checks(kind):
-    results = check_estimator(kind(), expected_failed_checks=EXPECTED_FAILURES, on_fail=None)
+    results = check_estimator(kind(), on_fail=None)
     assert len(results) > 40
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
