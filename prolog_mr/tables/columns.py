@@ -10,6 +10,8 @@ lazy import pyarrow.compute as pc
 
 from prolog_mr import values
 
+lazy from . import buffers
+
 type Coded = tuple[Any, ...]
 
 _PLAIN = {int, float, str}
@@ -46,7 +48,7 @@ def from_arrow(array: Any, form: values.Form, *, compact: bool = False) -> Coded
     if types.is_integer(kind) or types.is_floating(kind):
         if array.null_count:
             return "plain", array.to_pylist()
-        return _numbers(array.to_numpy(), compact)
+        return _numbers(buffers.numbers(array), compact)
     if types.is_boolean(kind) or types.is_null(kind) or _is_whole(kind):
         return "plain", python_values(array)
     if types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
@@ -54,7 +56,7 @@ def from_arrow(array: Any, form: values.Form, *, compact: bool = False) -> Coded
     coded = array.dictionary_encode(null_encoding="encode")
     if 2 * len(coded.dictionary) > len(array):
         return _wrapped(array, form)
-    places = _numbers(coded.indices.to_numpy() + 1, compact)
+    places = _numbers(buffers.numbers(coded.indices) + 1, compact)
     return "coded", _wrapped(coded.dictionary, form), places
 
 
@@ -68,7 +70,7 @@ def _numbers(numbers: Any, compact: bool) -> Coded:
 
 def _wrapped(array: Any, form: values.Form) -> Coded:
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
-        return "plain", array.to_numpy(zero_copy_only=False).tolist()
+        return "plain", array.to_pylist()
     kind = array.type
     zoned = pa.types.is_timestamp(kind) and kind.tz not in (None, "UTC")  # It may repeat an hour.
     view = None if form != "viewed" and zoned else _views(array.drop_null())
@@ -79,7 +81,7 @@ def _wrapped(array: Any, form: values.Form) -> Coded:
         view = "restored", pickles, view
     if not array.null_count:
         return view
-    order = np.argsort(array.is_null().to_numpy(zero_copy_only=False), stable=True)
+    order = np.argsort(buffers.numbers(array.is_null().cast(pa.int8())), stable=True)
     return "mixed", order.tolist(), [view, ("plain", [None] * array.null_count)]
 
 
@@ -88,20 +90,20 @@ def _views(array: Any) -> Coded | None:
     kind, types = array.type, pa.types
     if types.is_decimal128(kind) and kind.precision <= 18 and kind.scale > 0:
         units = array.view(pa.decimal128(kind.precision, 0)).cast(pa.int64())
-        return "ratios", units.to_numpy().tolist(), 10**kind.scale
+        return "ratios", buffers.numbers(units).tolist(), 10**kind.scale
     if types.is_date(kind):
         return "terms", "date", _fields(array, pc.year, pc.month, pc.day), []
     if not types.is_timestamp(kind):
         return None
     utc = array.view(pa.timestamp(kind.unit))
     ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[kind.unit]
-    seconds = "ratios", (utc.view(pa.int64()).to_numpy() % (60 * ticks)).tolist(), ticks
+    seconds = "ratios", (buffers.numbers(utc.view(pa.int64())) % (60 * ticks)).tolist(), ticks
     fields = _fields(utc, pc.year, pc.month, pc.day, pc.hour, pc.minute)
     return "terms", "date", [*fields, seconds], [0, "UTC" if kind.tz else "-", "-"]
 
 
 def _fields(array: Any, *functions: Any) -> list[Coded]:
-    return [("plain", function(array).to_numpy().tolist()) for function in functions]
+    return [("plain", buffers.numbers(function(array)).tolist()) for function in functions]
 
 
 def from_json(items: list[Any]) -> Coded:

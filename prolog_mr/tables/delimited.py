@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from . import kinds, layout
+from . import buffers, kinds, layout
 from .files import LONGEST_LINE, TOO_LONG, Unreadable, can_seek, next_size, opened
 from .layout import Layout
 from .options import Options
@@ -69,7 +69,7 @@ class Span(Piece):
         if self.layout.spaced if options.strip is None else options.strip:
             cells = pc.utf8_trim(cells, " \t")
         if options.source == "csv":
-            cells = cells.fill_null("")
+            cells = cells.fill_null(buffers.texts([""])[0])
         return kinds.without(cells, options.nulls) if options.nulls else cells
 
     def _texts(self) -> Iterator[bytes]:
@@ -100,7 +100,7 @@ class Span(Piece):
         end = rf"\x{ord(self.layout.separator):02x}\r\n"
         cell = f'(?:"(?:[^"]|"")*"|[^"{end}][^{end}]*)?'
         pattern = rf"^(?:(?:{cell}{end[:4]})*{cell}[\r\n])+"
-        rest = pc.replace_substring_regex(pa.array([data], pa.binary()), pattern, "")
+        rest = pc.replace_substring_regex(buffers.binary([data]), pattern, "")
         return len(data) - int(pc.binary_length(rest)[0].as_py())
 
     def _parse(self, data: bytes) -> tuple[dict[int, Any], None]:
@@ -141,7 +141,7 @@ class Span(Piece):
         found = layout.records(self.path, text, 0, self.layout.separator, self.options, False)
         rows = [fields for _, fields in found]
         columns = {
-            n: pa.array([row[n] or None if n < len(row) else None for row in rows], pa.string())
+            n: buffers.texts([row[n] or None if n < len(row) else None for row in rows])
             for n in self.wanted
         }
         return columns, list(map(len, rows)) if self.options.columns is None else None
@@ -175,12 +175,13 @@ def _converts(text: Any, kind: str, pattern: str | None) -> bool:
 
 def _blank_rows(table: Any) -> Any:
     """A mask of the rows of bare separators that spreadsheets leave behind, if there are any."""
-    blank: Any = True
+    blank = None
     for cells in table.columns:
         spaces = pc.or_(pc.starts_with(cells, " "), pc.starts_with(cells, "\t"))
         if pc.any(spaces).as_py():
-            spaces = pc.and_(spaces, pc.equal(pc.utf8_trim(cells, " \t"), ""))
-        blank = pc.and_(blank, spaces.fill_null(True))
+            spaces = pc.and_(spaces, pc.match_substring_regex(cells, r"^[ \t]*$"))
+        empty = pc.or_kleene(pc.is_null(cells), spaces)
+        blank = empty if blank is None else pc.and_(blank, empty)
         if not pc.any(blank).as_py():
             return None
     return blank

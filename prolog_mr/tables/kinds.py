@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from . import buffers
 from .options import Options
 
 _WHOLE = "(0|[1-9][0-9]{0,14})"  # A float holds no more digits.
@@ -186,9 +187,7 @@ def converted(cells: Any, kind: str, pattern: str | None = None) -> Any:
         )
         cells = pc.replace_substring(cells, ",", ".")
     if kind == "time":
-        return _moments(pc.binary_join_element_wise("1970-01-01", cells, " "), None).cast(
-            "time64[us]"
-        )
+        return _moments(pc.utf8_replace_slice(cells, 0, 0, "1970-01-01 "), None).cast("time64[us]")
     if kind in ("timestamp", "instant"):
         zoned = kind == "instant" or pc.any(matching(cells, _OTHERS["instant"])).as_py()
         return _moments(cells, "UTC" if zoned else None)
@@ -197,7 +196,7 @@ def converted(cells: Any, kind: str, pattern: str | None = None) -> Any:
 
 def without(cells: Any, nulls: Collection[str]) -> Any:
     """The cells, with null in place of each text of `nulls`."""
-    return pc.if_else(pc.is_in(cells, pa.array(nulls)), None, cells)
+    return pc.if_else(pc.is_in(cells, buffers.texts(nulls)), pa.nulls(1, cells.type)[0], cells)
 
 
 def _moments(cells: Any, zone: str | None) -> Any:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from . import delimited, kinds
+from . import buffers, delimited, kinds
 from .files import Misuse, Unreadable, signature
 from .options import Options
 from .pieces import Batch, Piece, Selection
@@ -34,14 +34,14 @@ class Part:
 
     piece: Piece
     constants: list[Any]
-    """For each column the value that its folder gives it, or None if the file has it."""
+    """For each column, an array of the value that its folder gives, or None if the file has it."""
 
     def batches(self) -> Iterator[Batch]:
         """All the chosen columns, in order."""
         for columns, widths in self.piece.batches():
             own = iter(columns)
             if count := len(columns[0]):
-                whole = [next(own) if c is None else pa.repeat(c, count) for c in self.constants]
+                whole = [next(own) if c is None else pa.repeat(c[0], count) for c in self.constants]
                 yield Batch(whole, widths)
 
 
@@ -98,11 +98,12 @@ def _format(path: str) -> str:
 
 def _folder_values(folders: list[dict[str, str]], selection: Selection, column: int) -> Any:
     name, options = selection.names[column], selection.options
-    texts = pa.array([own.get(name) and unquote(own[name]) for own in folders], pa.string())
+    texts = buffers.texts([own.get(name) and unquote(own[name]) for own in folders])
     cells = kinds.without(texts, ["__HIVE_DEFAULT_PARTITION__", *options.nulls])
     kind = kinds.decide(kinds.narrowed(kinds.possible(options), cells), options, "/")
     found = kind if isinstance(kind, str) else "text", None
     try:
-        return kinds.converted(cells, *selection.declared(column) or found)
+        values = kinds.converted(cells, *selection.declared(column) or found)
+        return [pa.repeat(value, 1) for value in values]
     except pa.ArrowInvalid as error:
         raise Misuse(f"The folders of column {name!r} are not of its type: {error}") from None

@@ -4,6 +4,7 @@ import json
 import math
 import random
 import subprocess
+import sys
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
@@ -224,3 +225,16 @@ def test_python_starts_only_for_a_table(put):
         forall((seen(D, N), D @< date(2024, 1, 1)), print(N))"""
     done = subprocess.run(["swipl", "-g", goal, "-t", "halt"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("@(none)", "")
+
+
+def test_reading_does_not_import_pandas(put, tmp_path):
+    put("k=1/a.csv", 'n,x,at,t,s\n1,2.5,2024-01-02 03:04,03:04:05,"a"\n,, ,,\n,NA,,,\n')
+    put("a.jsonl", '{"a": 1}')
+    pq.write_table(pa.table({"n": [1.5], "day": [date(2024, 1, 2)]}), tmp_path / "a.parquet")
+    program = """if True:
+        import sys
+        from prolog_mr import csv, jsonl, map, table
+        sources = table("*/a.csv"), csv("k=1", header=True), table("a.parquet"), jsonl("a.jsonl")
+        print([len(map("=", source)) for source in sources], "pandas" in sys.modules)"""
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert said == "[2, 2, 1, 1] False\n"
