@@ -47,8 +47,8 @@ table_loop(File, Counts) :-
     functor(Table, table, 262144),
     \+ (   file_line(File, Line),
            word(Line, Word-One),
-           term_hash(Word, 1, 262144, Hash),
-           Slot is Hash + 1,
+           term_hash(Word, Hash),
+           Slot is Hash mod 262144 + 1,
            add_at(Slot, Table, Word, One),
            fail
        ),
