@@ -4,9 +4,11 @@ import json
 import re
 import statistics
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,6 +89,18 @@ def trains(_: pd.DataFrame) -> tuple[Tables, list[tuple[str, str]]]:
     return tables, [("id", "car.train"), ("car.id", "load.car")]
 
 
+def accuracy_with_modes(name: str, X: pd.DataFrame, y: list[bool]) -> float:
+    """On the same folds."""
+    [target] = facts(name, "f")
+    with tempfile.TemporaryDirectory() as folder, Problem(SHARED_ILP / name / name) as problem:
+        stems = [f"{folder}/{number}" for number in range(FOLDS.n_splits)]
+        for stem, (_, rows) in zip(stems, FOLDS.split(X, y), strict=True):
+            for suffix, label in (".f", True), (".n", False):
+                lines = [f"{target}({X['id'][row]}).\n" for row in rows if y[row] == label]
+                Path(stem + suffix).write_text("".join(lines))
+        return problem.cross_validate(stems).accuracy
+
+
 def against_modes() -> Iterator[Row]:
     for name, as_tables in ("mutagenesis", mutagenesis), ("trains1000", trains):
         job = f"{name} as tables, against `learn` with its modes"
@@ -96,8 +110,7 @@ def against_modes() -> Iterator[Row]:
         X, y = examples(name)
         tables, links = as_tables(X)
         ours = accuracy(RuleClassifier(tables=tables, links=links), X, y)
-        with Problem(SHARED_ILP / name / name) as problem:
-            yield accuracy_row(job, ours, problem.cross_validate(FOLDS.n_splits).accuracy, 0.03)
+        yield accuracy_row(job, ours, accuracy_with_modes(name, X, y), 0.03)
 
 
 def orders(count: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:

@@ -16,8 +16,8 @@ from prolog_mr.rules.rows import Integers, Mask, Rows
 from prolog_mr.rules.schema import Schema
 from prolog_mr.rules.screening import screen
 from prolog_mr.rules.settings import Settings
-from prolog_mr.rules.splits import mask_gain
-from prolog_mr.rules.tuning import EARNING, Judge
+from prolog_mr.rules.splits import Price, mask_gain
+from prolog_mr.rules.tuning import Judge
 
 _REACH = 64  # The rows that one path leads to from a row of a sample.
 _LINKED_PER_ROW = 4  # A sample with more linked rows than this is made smaller.
@@ -39,7 +39,7 @@ class Covering:
     def bodies(self) -> list[Body]:
         """The conditions of each rule."""
         rows = Rows.whole(self.tables)
-        price = self._price(rows) * EARNING
+        price = Price.of(self.schema, len(rows))
         return pruned(list(self._found(rows)), rows, self.labels, self.settings, price)
 
     def _found(self, left: Rows) -> Iterator[Body]:
@@ -86,13 +86,8 @@ class Covering:
         few = few[: size // 2]
         return Rows(self.tables, np.concatenate([few, many[: size - len(few)]]), reach=_REACH)
 
-    def _price(self, rows: Rows) -> float:
-        """The logarithm of the number of conditions, among which near thresholds count as one."""
-        columns = sum(len(self.schema.columns(path)) for path in self.schema.paths)
-        return math.log(2 * max(1, columns)) + math.log(max(1, len(rows))) / 2
-
     def _best(self, left: Rows) -> Body | None:
-        best, top, price = None, 0.0, self._price(left)
+        best, top, price = None, 0.0, Price.of(self.schema, len(left))
         for label, bodies in self._candidates.items():
             members = self.labels == label
             if not (wanted := members[left.positions]).any():

@@ -13,6 +13,7 @@ import numpy as np
 from prolog_mr.rules.conditions import Body
 from prolog_mr.rules.rows import Integers, Mask, Rows
 from prolog_mr.rules.settings import Settings
+from prolog_mr.rules.splits import Price
 
 
 def class_counts(masks: list[Mask], labels: Integers) -> Integers:
@@ -25,9 +26,9 @@ def class_counts(masks: list[Mask], labels: Integers) -> Integers:
 
 
 def pruned(
-    bodies: list[Body], rows: Rows, labels: Integers, settings: Settings, price: float
+    bodies: list[Body], rows: Rows, labels: Integers, settings: Settings, price: Price
 ) -> list[Body]:
-    """Each condition that stays adds at least `price` to the log-likelihood of the list."""
+    """Each condition that stays adds at least its price to the log-likelihood of the list."""
     holds: Callable[[Body], Mask] = functools.cache(rows.holds)
 
     def judged(bodies: list[Body]) -> tuple[float, list[Body]]:
@@ -38,7 +39,7 @@ def pruned(
             first = int(allowed.argmin())
             return judged(bodies[:first] + bodies[first + 1 :])
         shares = np.maximum(counts, 1) / np.maximum(sizes, 1)[:, None]
-        return price * sum(map(len, bodies)) - float((counts * np.log(shares)).sum()), bodies
+        return sum(map(price.to_keep, bodies)) - float((counts * np.log(shares)).sum()), bodies
 
     cost, before = judged(bodies)[0], math.inf
     while cost < before:

@@ -1,6 +1,7 @@
 """How well a condition separates one class from the others, and where its threshold can lie."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from prolog_mr.rules import data
-from prolog_mr.rules.conditions import Condition
+from prolog_mr.rules.conditions import Body, Condition
 from prolog_mr.rules.rows import Floats, Integers, Mask, Rows
+from prolog_mr.rules.schema import Schema
 
+_KEEPING = 0.6
 _ROUND_TIMES = [86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1]
 
 
@@ -31,6 +34,34 @@ def mask_gain(covered: Mask, wanted: Mask) -> float:
 
 def _likelihood(hits: Any, size: Any) -> Any:
     return sum(n * np.log(np.maximum(n, 1) / np.maximum(size, 1)) for n in (hits, size - hits))
+
+
+class Price(NamedTuple):
+    """The gain that conditions could show by chance, as the best of all that might be tried.
+
+    It is the logarithm of their number, in which near thresholds count as one. Conditions are
+    counted for each length of path, so that a host of far columns does not raise the price of
+    the near ones.
+    """
+
+    by_length: dict[int, float]
+
+    @classmethod
+    def of(cls, schema: Schema, rows: int) -> Price:
+        """For a search among so many rows."""
+        columns: Counter[int] = Counter()
+        for path in schema.paths:
+            columns[len(path)] += len(schema.columns(path))
+        choices = 2 * math.sqrt(max(1, rows))
+        return cls({n: math.log(max(1, count) * choices * 2**n) for n, count in columns.items()})
+
+    def to_add(self, body: Body) -> float:
+        """What a new rule must gain."""
+        return sum(self.by_length[len(condition.path)] for condition in body)
+
+    def to_keep(self, body: Body) -> float:
+        """What conditions must gain to stay, once their rule has paid for itself."""
+        return self.to_add(body) * _KEEPING
 
 
 class Cuts(NamedTuple):

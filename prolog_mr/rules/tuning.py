@@ -9,9 +9,7 @@ import numpy as np
 from prolog_mr.rules.conditions import Body
 from prolog_mr.rules.rows import Mask, Rows
 from prolog_mr.rules.settings import Settings
-from prolog_mr.rules.splits import Cuts, mask_gain
-
-EARNING = 0.6  # The share of its price that a condition of a good rule must earn.
+from prolog_mr.rules.splits import Cuts, Price, mask_gain
 
 
 @dataclass(frozen=True)
@@ -21,8 +19,7 @@ class Judge:
     rows: Rows
     wanted: Mask
     settings: Settings
-    price: float
-    """The gain that one condition could show by chance, as the best of all that were tried."""
+    price: Price
     least: float
     """A rule with less gain is clutter, however sure."""
 
@@ -36,7 +33,7 @@ class Judge:
         if gain < self.least or self._worth_of(covered) <= self.wanted.mean():
             return 0
         errors = np.count_nonzero(covered & ~self.wanted) + self.settings.m(len(covered)) / 10 + 1
-        return float((gain - self.price * len(body)) / errors)
+        return float((gain - self.price.to_add(body)) / errors)
 
     def worth(self, body: Body) -> float:
         """The m-estimate of a rule's precision."""
@@ -69,11 +66,12 @@ class Judge:
         for n in range(len(body)):
             wider = self.rows.holds(shorter := body[:n] + body[n + 1 :])
             if (shorter_worth := self._worth_of(wider)) >= worth:
-                options.append((-shorter_worth, n, shorter))
+                options.append((-math.inf, -shorter_worth, n, shorter))
             elif shorter_worth >= 0:
-                options.append((mask_gain(covered[wider], self.wanted[wider]), n, shorter))
-        earned, _, weakest = min(options, default=(math.inf, 0, body))
-        return weakest if earned < self.price * EARNING else None
+                earned = mask_gain(covered[wider], self.wanted[wider])
+                if (loss := earned - self.price.to_keep(body[n : n + 1])) < 0:
+                    options.append((loss, -shorter_worth, n, shorter))
+        return min(options)[-1] if options else None
 
     def _worth_of(self, covered: Mask) -> float:
         return float(self._worth(*map(np.count_nonzero, (covered & self.wanted, covered))))
