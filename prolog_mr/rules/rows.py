@@ -111,9 +111,10 @@ class Rows:
         source, target = data.comparable(self.array(step.source.column), self.tables[table][column])
         keys = pc.unique(source).drop_null()
         source_keys = np.asarray(pc.index_in(source, keys).fill_null(len(keys)), np.intp)
-        found = pc.index_in(target, keys).combine_chunks()
-        positions = np.asarray(pc.indices_nonzero(found.is_valid()), np.intp)
-        target_keys = np.asarray(found.drop_null(), np.intp)
+        # For a single row, comparing is many times as fast as hashing a large table.
+        found = pc.equal(target, keys[0]) if len(keys) == 1 else pc.is_in(target, keys)
+        positions = np.asarray(pc.indices_nonzero(found.combine_chunks()), np.intp)
+        target_keys = np.asarray(pc.index_in(target.take(positions), keys), np.intp)
         sizes = np.bincount(target_keys, minlength=len(keys) + 1)
         rows = Rows(self.tables, positions, table)
         if self.reach:
