@@ -67,6 +67,12 @@ def cli():
 
 
 @pytest.fixture(scope="session")
+def swi_prolog_9():
+    if "version 9." not in run(["swipl", "--version"]).stdout:
+        pytest.skip("these checkpoints are bound to SWI-Prolog 9, whose hashes they hold")
+
+
+@pytest.fixture(scope="session")
 def shared_ilp():
     path = ROOT.parent / "shared" / "ilp"
     if not path.is_dir():

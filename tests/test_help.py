@@ -20,6 +20,8 @@ UNDOCUMENTED = """
     "library", ["prolog_mr", "prolog_mr/ilp", "prolog_mr/induce", "prolog_mr/thread"]
 )
 def test_help_finds_every_public_predicate(library):
+    if run(["swipl", "-g", "exists_source(library(help))", "-t", "halt"]).returncode:
+        pytest.skip("this SWI-Prolog was built without its help")
     done = run(["swipl", "-g", UNDOCUMENTED.format(library=library), "-t", "halt"])
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
 

@@ -139,6 +139,11 @@ TRAVEL = {
         "[1234567]",
         "locale_create(L, \"C\", [thousands_sep('.'), grouping([repeat(3)])]), set_locale(L)",
     ),
+    "c_locale": (
+        "f(X, K) :- collation_key(X, K).",
+        "[é, 'Z']",
+        "setlocale(collate, _, 'C.UTF-8')",
+    ),
     "messages": (
         ":- multifile prolog:message//1. prolog:message(mine(X)) --> ['got ~w'-[X]].\n"
         "f(X, T) :- message_to_string(mine(X), T).",

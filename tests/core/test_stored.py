@@ -19,8 +19,6 @@ RESULTS = {
 
 
 def resume(folder, name, edit=lambda program: program):
-    if "version 9." not in run(["swipl", "--version"]).stdout:
-        pytest.skip("these checkpoints are bound to SWI-Prolog 9, whose hashes they hold")
     (folder / "jobs.pl").write_text(edit((FORMAT_1 / "jobs.pl").read_text()))
     (folder / "numbers.txt").write_text("1\n2\n3\n4\n5\n6\n")
     (folder / "saved").mkdir()
@@ -29,11 +27,13 @@ def resume(folder, name, edit=lambda program: program):
 
 
 @pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.usefixtures("swi_prolog_9")
 def test_a_checkpoint_of_format_1_resumes(tmp_path, name):
     done = resume(tmp_path, name)
     assert (done.stdout, done.stderr) == (RESULTS[name], "5\n6\n")
 
 
+@pytest.mark.usefixtures("swi_prolog_9")
 def test_a_checkpoint_of_format_1_is_refused_for_other_code(tmp_path):
     done = resume(tmp_path, "plain", lambda program: program.replace("X*X", "X+X"))
     assert "changed(program)" in done.stdout

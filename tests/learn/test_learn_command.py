@@ -115,6 +115,7 @@ def test_folds_with_a_checkpoint(cli, noisy_chess, tmp_path):
     assert cli("learn", noisy_chess, "--folds", 3, "--checkpoint", tmp_path).stdout == plain.stdout
 
 
+@pytest.mark.usefixtures("swi_prolog_9")
 def test_folds_resume_from_a_checkpoint_of_the_first_release(cli, tmp_path):
     """That release was killed after one fold, whose theory is learned again."""
     shutil.copytree(Path(__file__).with_name("format_1_folds"), tmp_path, dirs_exist_ok=True)

@@ -20,6 +20,7 @@ def stem(tmp_path, monkeypatch):
     return tmp_path / "family"
 
 
+@pytest.mark.usefixtures("swi_prolog_9")
 def test_it_resumes_without_the_seeds_that_minpos_rules_out(cli, stem, daughter_rule):
     done = cli("learn", stem, "--checkpoint", ".", "-o", "theory.pl", cwd=stem.parent)
     assert done.returncode == 0, done.stderr
@@ -28,6 +29,7 @@ def test_it_resumes_without_the_seeds_that_minpos_rules_out(cli, stem, daughter_
     assert "searched_again" in cli("learn", stem, cwd=stem.parent).stderr
 
 
+@pytest.mark.usefixtures("swi_prolog_9")
 def test_it_is_refused_for_another_background(stem):
     with stem.with_suffix(".b").open("a") as background:
         background.write("female(tom).\n")
@@ -35,6 +37,7 @@ def test_it_is_refused_for_another_background(stem):
         problem.learn(checkpoint=stem.parent)
 
 
+@pytest.mark.usefixtures("swi_prolog_9")
 def test_it_is_refused_for_another_strategy(stem):
     with Problem(stem) as problem, pytest.raises(PrologError, match="settings"):
         problem.learn(checkpoint=stem.parent, strategy="cover")

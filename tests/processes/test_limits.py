@@ -39,6 +39,7 @@ def assert_refusals(done, cases):
     for line, expected in zip(lines, cases.values(), strict=True):
         seconds, message = line.split(" ", 1)
         assert expected in message
+        assert len(message) < 400
         assert float(seconds) < 1
 
 

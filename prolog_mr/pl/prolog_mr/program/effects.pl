@@ -23,6 +23,7 @@ given. The effects are:
     with this one
   - `output`, `input`: it uses the current stream, unless its first argument is one
   - `random`, `environment`: it draws random numbers; it reads environment variables
+  - locale(Category): it depends on that part of the C library's locale
   - `mutation`: it changes a term in place
   - shared(Store), changes(Store): it reads or writes `flags` or `records`, or a library's store
   - `local`: it depends on something that only this process has
@@ -160,7 +161,7 @@ builtins([impure],
            set_prolog_flag, create_prolog_flag, set_prolog_stack, term_to_atom, term_string,
            atom_to_term, read_term_from_atom, normalize_space, write_length, with_output_to,
            open_string, open_null_stream, is_stream, stream_pair, stream_position_data,
-           get_time, sleep, date_time_stamp, stamp_date_time, statistics, collation_key,
+           get_time, sleep, date_time_stamp, stamp_date_time, statistics,
            current_locale, locale_create, locale_destroy, locale_property, set_locale,
            call_with_depth_limit, call_with_inference_limit, catch_with_backtrace, sig_atomic,
            notrace, deterministic, undo, prolog_current_choice, prolog_cut_to, halt, abort,
@@ -178,8 +179,10 @@ builtins([output, hook(user:portray/1)],
          [format, print, write_term]).
 builtins([output],
          [ write, writeln, writeq, write_canonical, nl, tab, put, put_char, put_code, put_byte,
-           flush_output, ttyflush, current_output, set_output, format_time, fast_write
+           flush_output, ttyflush, current_output, set_output, fast_write
          ]).
+builtins([output, locale(time)], [format_time]).
+builtins([locale(collate)], [collation_key]).
 builtins([input],
          [ read, read_term, get, get0, get_char, get_code, get_byte, peek_char, peek_code,
            peek_byte, skip, at_end_of_stream, current_input
@@ -220,7 +223,7 @@ libraries([impure],
           ]).
 libraries([input], [read_util]).
 libraries([environment], [process, unix]).
-libraries([environment, output], [prolog_mr_python]).
+libraries([environment, locale(all), output], [prolog_mr_python]).
 libraries([random], [random]).
 libraries([mutation], [nb_set, nb_rbtrees, hashtable]).
 libraries([shared(flags), changes(flags)], [gensym]).
@@ -232,7 +235,7 @@ library_predicates(prolog_mr, [],
                    ]).
 library_predicates('$tabling', [], [first, last, min, max, sum]).
 library_predicates(prolog_debug, [], [assertion]).
-library_predicates(sort, [impure], [locale_sort]).
+library_predicates(sort, [locale(collate)], [locale_sort]).
 library_predicates(clpb, [random], [random_labeling]).
 library_predicates(backcomp, [], [sumlist, concat_atom, flatten, subsumes_chk]).
 library_predicates(rdf_db, [changes(rdf_db)],

@@ -12,17 +12,15 @@
 
 /** <module> What the threads of a process share, other than clauses
 
-Its parts are `directory`, `locale`, `environment`, shared(flags), shared(records) and
+Its parts are `directory`, locale(Category), `environment`, shared(flags), shared(records) and
 store(Module). environment.pl has what belongs to one thread.
 */
 
 %!  state_part(+Reach, -Part) is nondet.
 
 state_part(_, directory).
-state_part(Reach, locale) :-
-    once(reach_has(Reach, impure)).
 state_part(Reach, Part) :-
-    member(Part, [environment, shared(_), store(_)]),
+    member(Part, [environment, locale(_), shared(_), store(_)]),
     reach_has(Reach, Part).
 
 %!  state_version(+Part, -Version) is det.
@@ -39,8 +37,8 @@ state_version(Part, Version) =>
 
 saved_state(directory, State) =>
     working_directory(State, State).
-saved_state(locale, State) =>
-    setlocale(all, State, _).
+saved_state(locale(Category), State) =>
+    setlocale(Category, State, _).      % Even this rebuilds the default locale, under any reader.
 saved_state(environment, State) =>
     environ(Undecoded),
     findall(Name=Value, ( member(Name=_, Undecoded), getenv(Name, Value) ), State).
@@ -75,10 +73,10 @@ install_state(directory, Directory) =>
     ->  working_directory(_, Directory)
     ;   true
     ).
-install_state(locale, Locale) =>
-    (   setlocale(all, Locale, _)
+install_state(locale(Category), Locale) =>
+    (   setlocale(Category, Locale, _)
     ->  true
-    ;   catch(setlocale(all, _, Locale), error(_, _), fail)
+    ;   catch(setlocale(Category, _, Locale), error(_, _), fail)
     ->  true
     ;   throw(error(cannot_travel(locale(Locale)), _))
     ).

@@ -271,7 +271,9 @@ next_uses(open, Uses) =>
     findall(Use,
             ( user_module(Module), module_use(Module, Sure), as_possible(none, Sure, Use) ),
             Uses,
-            [impure, output, environment, global(any), shared(flags), shared(records)]).
+            [ impure, output, environment, locale(collate), locale(time), global(any),
+              shared(flags), shared(records)
+            ]).
 next_uses(library(Module), Uses), \+ our_module(Module), \+ user_module(Module) =>
     findall(predicate(Hook), library_hook(Module, Hook), Uses).
 next_uses(library_state(Module, Called), Uses) =>

@@ -7,6 +7,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [existence_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../../python/callables', []).    % A stored graph may call Python functions.
 :- use_module(code, [graph_text/2, program_text/3, revive_graph/4]).
 :- use_module('../plan/describe', [describe_plan/3]).
 :- use_module('../plan/graph', [op_goal/3, op_with_goal/3, python_node/2]).

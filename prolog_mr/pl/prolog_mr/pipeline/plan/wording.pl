@@ -4,6 +4,7 @@
             step_failed/2               % +At, +Item
           ]).
 :- use_module(graph, [op_goal/3]).
+:- autoload(library(terms), [mapsubterms/3]).
 :- autoload('../../job/reducers', [closure_indicator/3]).
 
 /** <module> How operations are named, and the wording of a pipeline's errors
@@ -15,8 +16,17 @@
 %   Raise an error in the step at(Path, Op).
 
 step_error(at(Path, Op), Formal) :-
-    op_step(Op, Step),
+    op_step(Op, Written),
+    (   acyclic_term(Written)
+    ->  mapsubterms(python_name, Written, Step)
+    ;   Step = Written
+    ),
     throw(error(Formal, pipeline_step(Path, Step))).
+
+% A step within a step still has its function's pickle, with whatever that has captured.
+python_name(Goal, Name) :-
+    subsumes_term(prolog_mr_python:_, Goal),
+    closure_name(Goal, Name).
 
 step_failed(at(Path, python(Op)), Item) =>
     step_failed(at(Path, Op), Item).
