@@ -33,7 +33,7 @@ demo: env
 	$(PREFIX)/bin/python -m aleph_demo
 
 test: env
-	$(PREFIX)/bin/python -m pytest
+	$(PREFIX)/bin/python -m pytest --numprocesses 3 --dist loadfile
 
 test-all: env
 	$(PREFIX)/bin/python -m pytest -m ''

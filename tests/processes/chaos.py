@@ -99,5 +99,7 @@ def run_seeds(seeds, processes):
             assert session.finish() == 0
             assert all_gone(session.seen)
         assert not list(scratch.iterdir())
-    assert wait_until(lambda: set(os.listdir("/dev/shm")) <= segments)
+    # Some may belong to a test that runs at the same time, and go when that ends.
+    new = set(os.listdir("/dev/shm")) - segments
+    assert wait_until(lambda: new.isdisjoint(os.listdir("/dev/shm")), 60)
     return wrong
