@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 # The second seed's saturation announces itself, and then waits until a file appears.
 PAUSING = """
 :- modeb(1, pause(+person)). :- determination(daughter/2, pause/1).

@@ -22,7 +22,7 @@ far(Map, Items, Values) :-
 learn(Map, Items, Values) :-
     once(( between(1, 200, _),
            far(Map, Items, _),
-           quick_values(user:Map, Items, [communicator(far)], Values)
+           tiny_values(user:Map, Items, [communicator(far)], Values)
          )).
 
 :- begin_tests(tiny_jobs, [setup(create_communicator(far, [2-1]))]).

@@ -38,7 +38,7 @@ reduced it. A prepared job is a dict with the arguments of map/5, its `plan` and
 %   Map, Reduce and Data are module-qualified. With Reduce `none`, Result is the list of values.
 
 map(Map, Reduce, Data, Options, Result) :-
-    (   quick_values(Map, Data, Options, Values)
+    (   tiny_values(Map, Data, Options, Values)
     ->  (   Reduce == none
         ->  Result = Values
         ;   reduce(Reduce, Values, Result)

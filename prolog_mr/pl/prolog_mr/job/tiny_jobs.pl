@@ -1,5 +1,5 @@
 :- module(prolog_mr_tiny_jobs,
-          [ quick_values/4,             % +Map, +Data, +Options, -Values
+          [ tiny_values/4,              % +Map, +Data, +Options, -Values
             note_duration/4             % +Map, +Reach, +Items, +Seconds
           ]).
 :- use_module('../cluster/communicator', [communicator/3, tally/4]).
@@ -23,15 +23,15 @@ try is dropped, and the job takes the usual way.
 */
 
 :- dynamic
-    quick/5,                            % Name, Arity, Module, Reach, MostItems
+    tiny/5,                             % Name, Arity, Module, Reach, MostItems
     pure_here/4,                        % Name, Arity, Module, Reach
     sent/3.                             % Rank, Number, Environment
 
-%!  quick_values(+Map, +Data, +Options:list, -Values:list) is semidet.
+%!  tiny_values(+Map, +Data, +Options:list, -Values:list) is semidet.
 
-quick_values(Map, Data, Options, Values) :-
+tiny_values(Map, Data, Options, Values) :-
     closure_key(Map, Name, Arity, Module),
-    quick(Name, Arity, Module, Reach, Most),
+    tiny(Name, Arity, Module, Reach, Most),
     !,
     (   Options == []
     ->  Communicator = default
@@ -144,13 +144,13 @@ values([Item|Items], Map, Deadline, [Value|Values]) :-
 
 note_duration(Map, Reach, Items, Seconds) :-
     closure_key(Map, Name, Arity, Module),
-    retractall(quick(Name, Arity, Module, _, _)),
+    retractall(tiny(Name, Arity, Module, _, _)),
     FullArity is Arity + 2,
     functor(Head, Name, FullArity),
     (   Seconds < 0.0003,
         \+ reach_has(Reach, tabled),
         \+ predicate_property(Module:Head, transparent)
     ->  Most is Items + Items // 2,
-        assertz(quick(Name, Arity, Module, Reach, Most))
+        assertz(tiny(Name, Arity, Module, Reach, Most))
     ;   true
     ).
