@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, which the programs under test inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     home = os.environ["PROLOG_MR_HOME"] = tempfile.mkdtemp(prefix="prolog_mr_home_")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
