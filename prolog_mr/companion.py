@@ -23,7 +23,9 @@ def main(version: int, descriptors: list[int]) -> None:
         os._exit(1)
 
     from prolog_mr import bridge
+    from prolog_mr.cluster import linux
 
+    linux.continue_when_parent_ends()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     bridge.consult_own("entry/companion")
     bridge.apply("prolog_mr_companion_end", "serve", descriptors)

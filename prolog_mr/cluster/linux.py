@@ -1,10 +1,11 @@
-"""All that needs Linux: CPU affinity, NUMA memory policy, and the files of shared memory.
+"""All that needs Linux: CPU affinity, NUMA policy, a parent's death, and shared memory's files.
 
 On other systems each function does no harm, and nothing depends on its doing more.
 """
 
 import contextlib
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ lazy import psutil
 _LINUX = sys.platform == "linux"
 
 _DEFAULT, _INTERLEAVE = 0, 3  # MPOL_* in <linux/mempolicy.h>
+_SET_PARENT_DEATH_SIGNAL = 1  # PR_SET_PDEATHSIG in <linux/prctl.h>
 _WORD_BITS = sys.maxsize.bit_length() + 1
 
 # The C library wraps neither get_mempolicy(2) nor set_mempolicy(2), and libnuma is often absent.
@@ -30,6 +32,15 @@ _interleaving = False  # Whether an interleaving policy can be ours, and not the
 
 def allowed_cpus() -> list[int]:
     return sorted(os.sched_getaffinity(0)) if _LINUX else list(range(os.process_cpu_count() or 1))
+
+
+def continue_when_parent_ends() -> None:
+    """POSIX does that for neither a process that is still stopping nor one adopted in its session.
+
+    The signal also comes when only the thread that started this process ends, and does no harm.
+    """
+    if _LINUX:
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGCONT))
 
 
 # The calling thread's memory policy, for team/placement.pl.

@@ -69,8 +69,25 @@ def test_stopped_processes_do_not_outlive_a_killed_caller(tmp_path, python):
         family = session.family()
         for process in family:
             process.suspend()
-        assert wait_until(lambda: family[-1].status() == psutil.STATUS_STOPPED)
+            wait_until(lambda each=process: each.status() == psutil.STATUS_STOPPED)
         session.process.kill()
+        assert all_gone(family)
+
+
+def test_a_stopped_companion_that_posix_would_not_wake_does_not_outlive_its_caller(tmp_path):
+    adopter = """import ctypes, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER: no group in this session is orphaned.
+subprocess.run(sys.argv[1:])
+input()"""
+    program = "main :- init_interface([processes(2)]), say(up), sleep(60)."
+    with Session(tmp_path, program, prefix=[sys.executable, "-c", adopter]) as session:
+        session.expect("up")
+        family = session.family()
+        (caller,) = psutil.Process(session.process.pid).children()
+        (companion,) = caller.children()
+        companion.suspend()
+        wait_until(lambda: companion.status() == psutil.STATUS_STOPPED)
+        caller.kill()
         assert all_gone(family)
 
 
