@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from prolog_mr import PrologError
@@ -170,7 +172,6 @@ def test_example_files_named_by_settings(family, tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"more": "\nparent(a b).\n"}, r"family\.b:9:.*[Ss]yntax"),
         ({"more": ":- [absent].\n"}, r"family\.b:8:(?s:.*)absent"),
         ({"more": ":- modeb(many, p(+a)).\n"}, r"family\.b:8:(?s:.*)many"),
         ({"pos": "daughter(mary, ann).\n42.\n"}, r"family\.f:2:(?s:.*)must be a fact"),
@@ -185,6 +186,14 @@ def test_example_files_named_by_settings(family, tmp_path):
 def test_errors_say_where(family, files, message):
     with pytest.raises(PrologError, match=message):
         learn(family(**files))
+
+
+def test_terms_with_syntax_errors_are_skipped_with_a_warning(family, capfd):
+    more = "tall(a b).\ntall(mary).\ntall(zoë)\ntall(ian).\ntall(eve).\ntall(tom"
+    with Problem(family(more)) as problem:
+        assert problem.coverage("daughter(A, _) :- tall(A)")[0][1:] == (2, 1)
+    lines = re.findall(r"family\.b:(\d+):.*Syntax error", capfd.readouterr().err)
+    assert lines == ["8", "10", "13"]
 
 
 @pytest.mark.parametrize(

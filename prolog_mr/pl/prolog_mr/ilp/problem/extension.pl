@@ -35,6 +35,7 @@ extend(Module, Files, Theory, Extended) :-
     current_prolog_flag(Module:double_quotes, Quotes),
     set_prolog_flag(Extended:double_quotes, Quotes),
     forall(Module:'$table_directive'(Spec), table(Extended:Spec)),
+    assertz(Extended:'$strict'),
     forall(member(File, Files), add_file(Extended, File)),
     findall(Name/Arity, copied(Module, Extended, Name/Arity), Repeated),
     sort(Repeated, Indicators),

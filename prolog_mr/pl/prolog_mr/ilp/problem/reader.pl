@@ -14,8 +14,9 @@
 
 The result is what consulting would give, but a fact costs one read and one
 assert, nothing is said about style, and the same file can be read into any
-number of modules. Whatever would leave the problem half read is an error that
-names the file and line.
+number of modules. A term with a syntax error is skipped with a warning, since Aleph
+goes on without it. Whatever else would leave the problem half read is an error
+that names the file and line.
 
 Every predicate stays dynamic. On SWI-Prolog 10, compile_predicates/1 loses the
 first-argument index, and unloading the problem then frees an index twice.
@@ -31,11 +32,12 @@ first-argument index, and unloading the problem then frees an index twice.
 %     - '$defined'(Name, Arity), so that a later reading replaces the predicate
 %     - '$table_directive'(Spec) for each `:- table Spec`
 %
-%   If it has the fact '$root'(Directory), absolute names are taken from there.
+%   If it has the fact '$root'(Directory), absolute names are taken from there. If it
+%   has the fact '$strict', a syntax error is raised.
 
 read_program(File, Module, Sections) :-
     dynamic([ Module:'$file'/2, Module:'$defined'/2, Module:'$table_directive'/1,
-              Module:'$root'/1 ]),
+              Module:'$root'/1, Module:'$strict'/0 ]),
     setup_call_cleanup(
         trie_new(Known),
         in_source_module(Module, consult_file(load(Module, Known), File, [], Reversed)),
@@ -69,8 +71,22 @@ read_source(Load, File, Owner, State0, State) :-
 
 read_terms(Source, State0, State) :-
     Source = source(load(Module, _), Stream, _, _),
-    read_term(Stream, Term, [module(Module)]),
+    past_syntax_errors(Source, read_term(Stream, Term, [module(Module)])),
     take_terms(Term, Source, State0, State).
+
+%   A syntax error leaves the stream after the faulty term, where Read starts again.
+
+past_syntax_errors(Source, Read) :-
+    Source = source(load(Module, _), _, _, _),
+    Error = error(syntax_error(Cause), file(_, _, _, _)),
+    catch(Read, Error, true),
+    (   var(Cause)
+    ->  true
+    ;   Module:'$strict'
+    ->  throw(Error)
+    ;   print_message(warning, ilp_skipped_term(Error)),
+        past_syntax_errors(Source, Read)
+    ).
 
 take_terms(Term, Source, State0, State) :-
     (   Term == end_of_file
@@ -79,7 +95,7 @@ take_terms(Term, Source, State0, State) :-
         plain_fact(Term, Source),
         add_clause(Term, Source)
     ->  Source = source(load(Module, Known), Stream, _, Owner),
-        assert_facts(Stream, Module, Known, Owner, Next),
+        past_syntax_errors(Source, assert_facts(Stream, Module, Known, Owner, Next)),
         take_terms(Next, Source, State0, State)
     ;   take_term(Term, Source, State0, State1),
         read_terms(Source, State1, State)

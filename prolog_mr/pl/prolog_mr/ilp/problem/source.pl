@@ -109,6 +109,9 @@ prolog:message(ilp_file(file(File, Line, _, _), Warning)) -->
     ;   [ '~w:~d: '-[File, Line] ]
     ),
     warning(Warning).
+prolog:message(ilp_skipped_term(Error)) -->
+    prolog:translate_message(Error),
+    [ nl, 'The faulty term is skipped, as in Aleph, which may change the theory.' ].
 
 warning(failed(Goal)) --> [ 'the directive ~q failed'-[Goal] ].
 warning(skipped(Goal)) --> [ 'skipped the directive ~q, which cannot run here'-[Goal] ].
