@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,12 @@ _LINKED_PER_ROW = 4  # A sample with more linked rows than this is made smaller.
 _SEARCHES_PER_RULE = 2
 _KEPT_PER_CLASS = 3
 _LEAST_SHARE = 0.004  # Of the uncertainty about its class, which a rule must remove.
+_ODDS = 5  # Against chance, for each class, which a whole list must have.
+
+
+class _Found(NamedTuple):
+    body: Body
+    surplus: float
 
 
 @dataclass
@@ -37,26 +43,39 @@ class Covering:
     _candidates: dict[int, list[Body]] = field(default_factory=dict, init=False)
 
     def bodies(self) -> list[Body]:
-        """The conditions of each rule."""
-        rows = Rows.whole(self.tables)
-        price = Price.of(self.schema, len(rows))
-        return pruned(list(self._found(rows)), rows, self.labels, self.settings, price)
+        """The conditions of each rule.
 
-    def _found(self, left: Rows) -> Iterator[Body]:
-        """Rules, until none is better than chance."""
+        A price is about what the best of the chance rules would gain, so noise often pays it. A
+        list that does little more than that is dropped whole.
+        """
+        rows = Rows.whole(self.tables)
+        found = list(self._rules(rows))
+        if sum(rule.surplus for rule in found) < math.log(_ODDS * (self.labels.max() + 1)):
+            return []
+        price = Price.of(self.schema, len(rows))
+        return pruned([rule.body for rule in found], rows, self.labels, self.settings, price)
+
+    def _rules(self, left: Rows) -> Iterator[_Found]:
+        """Rules, until none pays its price."""
         random = np.random.default_rng(self.settings.seed)
         turns = deque(np.argsort(np.bincount(self.labels), kind="stable").tolist())
         for _ in range(self.settings.max_rules or 10 + 5 * len(turns)):
-            for _ in range(0, len(turns) + _SEARCHES_PER_RULE, _SEARCHES_PER_RULE):
-                for _ in range(_SEARCHES_PER_RULE):
-                    self._search(turns[0], left, random)
-                    turns.rotate(-1)
-                if body := self._best(left):
-                    break
-            else:
+            if (rule := self._next_rule(left, turns, random)) is None:
                 return
-            yield body
-            left = Rows(self.tables, left.positions[~left.holds(body)])
+            yield rule
+            left = Rows(self.tables, left.positions[~left.holds(rule.body)])
+
+    def _next_rule(
+        self, left: Rows, turns: deque[int], random: np.random.Generator
+    ) -> _Found | None:
+        """The classes take `turns` to be searched, until there is a rule or all have had one."""
+        for _ in range(math.ceil(len(turns) / _SEARCHES_PER_RULE) + 1):
+            for _ in range(_SEARCHES_PER_RULE):
+                self._search(turns[0], left, random)
+                turns.rotate(-1)
+            if rule := self._best(left):
+                return rule
+        return None
 
     def learner_settings(self, rows: int, share: float = 1) -> dict[str, Any]:
         """For a sample of `rows` that has this `share` of the positive examples."""
@@ -86,7 +105,7 @@ class Covering:
         few = few[: size // 2]
         return Rows(self.tables, np.concatenate([few, many[: size - len(few)]]), reach=_REACH)
 
-    def _best(self, left: Rows) -> Body | None:
+    def _best(self, left: Rows) -> _Found | None:
         best, top, price = None, 0.0, Price.of(self.schema, len(left))
         for label, bodies in self._candidates.items():
             members = self.labels == label
@@ -99,5 +118,5 @@ class Covering:
             bodies[:] = dict.fromkeys(map(judge.tuned, bodies[:_KEPT_PER_CLASS]))
             for body in bodies:
                 if (merit := judge.merit(body)) > top:
-                    best, top = body, merit
+                    best, top = _Found(body, judge.surplus(body)), merit
         return best

@@ -35,6 +35,10 @@ class Judge:
         errors = np.count_nonzero(covered & ~self.wanted) + self.settings.m(len(covered)) / 10 + 1
         return float((gain - self.price.to_add(body)) / errors)
 
+    def surplus(self, body: Body) -> float:
+        """A rule's gain beyond its price."""
+        return mask_gain(self.rows.holds(body), self.wanted) - self.price.to_add(body)
+
     def worth(self, body: Body) -> float:
         """The m-estimate of a rule's precision."""
         return self._worth_of(self.rows.holds(body))

@@ -152,6 +152,13 @@ def test_noise_keys_and_names_give_no_rule(random):
     assert texts(RuleClassifier().fit(X, y)) == ["otherwise"]
 
 
+@pytest.mark.parametrize("seed", [0, 2, 5])
+def test_a_chance_rule_that_barely_pays_its_price_is_dropped(seed):
+    random = np.random.default_rng(seed)
+    y = random.random(300) < 0.4
+    assert texts(RuleClassifier().fit(random.normal(size=(300, 2)), y)) == ["otherwise"]
+
+
 def test_a_rare_class_is_found_in_a_sample_and_counted_on_all_rows(random):
     X = random.random((20_000, 3))
     y = (X[:, 0] > 0.9) & (X[:, 2] <= 0.1)
