@@ -23,7 +23,8 @@ search(Kind, Text, Given, Values, Options, [Names, Rows]) :-
                 \+ sub_atom(Name, 0, _, _, '_')
             ),
             Names),
-    maplist(named(Variables), Names, Row),
+    maplist(named(Variables), Names, Cells),
+    compound_name_arguments(Row, -, Cells),         % Tuples go to Python by column.
     rows(Kind, user:Goal, Variables, Row, Options, Rows).
 
 rows(findall, Goal, _, Row, Options, Rows) =>

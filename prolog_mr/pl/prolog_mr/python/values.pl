@@ -67,7 +67,7 @@ unmark(Variables, Marked, Term) =>
 
 to_python(Term, Convertible) :-
     deepest(Levels),
-    (   ( number(Term) ; string(Term) ; is_list(Term), numbers(Term) )
+    (   ( number(Term) ; string(Term) ; is_list(Term), scalars(Term) )
     ->  Convertible = Term
     ;   ground(Term),
         acyclic_term(Term)
@@ -81,10 +81,11 @@ to_python(Term, Convertible) :-
 
 deepest(1000).
 
-numbers([]).
-numbers([Term|Terms]) :-
-    number(Term),
-    numbers(Terms).
+scalars([]).
+scalars([Term|Terms]) :-
+    (   ( number(Term) ; atom(Term) ; string(Term) )
+    ->  scalars(Terms)
+    ).
 
 convertible(Term, _, Value), atomic(Term) =>
     (   blob(Term, Type),
@@ -113,6 +114,8 @@ convertible(Term, Room0, Value) =>
         )
     ).
 
+list_convertible(List, _, Value), scalars(List) =>
+    Value = List.
 % Rows go as columns, which costs one call into Python and not one for each.
 list_convertible(List, Room, Value), List = [First, _|_], row_shape(First, Shape) =>
     (   Shape = named(Class),
@@ -189,7 +192,7 @@ column([Row|Rows], N, [Term|Terms]) :-
 
 convertibles([], _, []).
 convertibles([Term|Terms], Room, [Value|Values]) :-
-    (   ( number(Term) ; atom(Term), blob(Term, text) ; string(Term) )
+    (   ( number(Term) ; atom(Term) ; string(Term) )
     ->  Value = Term
     ;   convertible(Term, Room, Value)
     ),
