@@ -27,9 +27,13 @@ class Loan:
     def name(self, items: Any) -> str | None:
         """None if a function could change one of `items`, or tell it from a copy."""
         if type(items) is range or (type(items) is list and set(map(type, items)) <= _UNCHANGING):
-            self.blocks[name := f"{self.key} {next(self._numbers)}"] = items
-            return name
+            return self.hold(items)
         return None
+
+    def hold(self, block: Any) -> str:
+        """The name of a block that nothing changes."""
+        self.blocks[name := f"{self.key} {next(self._numbers)}"] = block
+        return name
 
 
 @contextmanager
@@ -41,6 +45,11 @@ def opened() -> Iterator[Loan]:
         yield loan
     finally:
         del _loans[loan.key]
+
+
+def held(name: str) -> Any:
+    """The block of that name."""
+    return _loans[name.partition(" ")[0]].blocks[name]
 
 
 def behind(block: str) -> Loan | None:

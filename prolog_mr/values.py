@@ -214,8 +214,8 @@ def block(items: Any, written: dict[Any, str], *, in_job: bool = False) -> str:
 
 def block_items(text: str) -> Any:
     """The items of a block, or of a name in a loan."""
-    if loan := loans.behind(text):
-        return loan.blocks[text]
+    if loans.behind(text):
+        return loans.held(text)
     data = binascii.a2b_base64(text).decode("latin-1")
     end = 12 + int(data[:12])
     content = reading.value(data[12:end], data[end:])

@@ -4,20 +4,17 @@ import copy
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from prolog_mr import sources
 from prolog_mr.values import as_dict
 lazy from prolog_mr import bridge
+lazy from prolog_mr.bridge import Goal
 lazy from prolog_mr.tables import frames
 
 from .written import Items, Saved, Step, Written
 lazy from . import planner
-
-if TYPE_CHECKING:
-    from prolog_mr.bridge import Goal
-
-    from .explanation import Explanation
+lazy from .explanation import Explanation
 
 
 def _lasting(data: Any) -> Any:
@@ -204,7 +201,7 @@ class Dataset(Chain):
 
     def to_arrow(self, columns: Sequence[str] | None = None, **options: Any) -> Any:
         """The items as the rows of an Arrow table, whose columns have these names."""
-        return frames.from_items(self.collect(**options), columns)
+        return frames.with_maps(frames.from_items(self.collect(**options), columns))
 
     def to_pandas(self, columns: Sequence[str] | None = None, **options: Any) -> Any:
         """As `to_arrow`, for pandas."""

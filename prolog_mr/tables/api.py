@@ -1,10 +1,11 @@
 """Tables as facts, and rules applied to the rows of a frame."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from prolog_mr import bridge, sources, values
+lazy import pyarrow as pa
+
+from prolog_mr import bridge, loans, sources, values
 from prolog_mr.term import Term
 
 from .options import Options
@@ -61,21 +62,23 @@ def apply(
     if distinct := pure and repeats.distinct(table):
         table = distinct.rows
     rows = min(8192, table.num_rows // 256 + 1)  # Other ranks take whole blocks.
-    answers = bridge.job(
-        _MODULE,
-        "apply",
-        bridge.goal(goal),
-        values.Wrapped("plain", frames.blocks(table, rows)),
-        table.num_columns,
-        len(outputs),
-        on_failure,
-        bridge.options(communicator=getattr(communicator, "name", communicator), **options),
-    )
-    names = [holds] if holds is not None else list(outputs)
-    cells = [answers]
-    if len(names) > 1:
-        cells = [list(map(operator.itemgetter(n), answers)) for n in range(len(names))]
-    arrays = list(map(frames.to_array, names, cells, strict=True))
-    if distinct:
-        arrays = [array.take(distinct.places) for array in arrays]
-    return frames.with_columns(frame, dict(zip(names, arrays, strict=True)))
+    with loans.opened() as loan:
+        blocks = frames.blocks(table, rows, loan if bridge.call(_MODULE, "one_process") else None)
+        answers = bridge.job(
+            _MODULE,
+            "apply",
+            bridge.goal(goal),
+            pure,
+            values.Wrapped("plain", blocks),
+            table.num_columns,
+            len(outputs),
+            on_failure,
+            bridge.options(communicator=getattr(communicator, "name", communicator), **options),
+        )
+    if len(outputs) > 1:
+        added = frames.from_items(answers, outputs)
+    else:
+        [name] = outputs if holds is None else [holds]
+        added = pa.table({name: frames.to_array(name, answers)})
+    added = frames.with_maps(added)
+    return frames.with_columns(frame, added.take(distinct.places) if distinct else added)

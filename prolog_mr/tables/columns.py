@@ -8,7 +8,7 @@ lazy import numpy as np
 lazy import pyarrow as pa
 lazy import pyarrow.compute as pc
 
-from prolog_mr import values
+from prolog_mr import loans, values
 
 lazy from . import buffers
 
@@ -58,6 +58,16 @@ def from_arrow(array: Any, form: values.Form, *, compact: bool = False) -> Coded
         return _wrapped(array, form)
     places = _numbers(buffers.numbers(coded.indices) + 1, compact)
     return "coded", _wrapped(coded.dictionary, form), places
+
+
+def viewed(array: Any) -> Coded:
+    """A column of a frame, as Prolog goals see it."""
+    return from_arrow(array, "viewed", compact=True)
+
+
+def lent(name: str) -> Coded:
+    """As `viewed`, for the array that has this name in a loan."""
+    return viewed(loans.held(name))
 
 
 def _numbers(numbers: Any, compact: bool) -> Coded:

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import itertools
 import operator
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from prolog_mr import values
+from prolog_mr import loans, values
 from prolog_mr.term import Term
 
 from . import columns
@@ -19,6 +20,7 @@ from .options import Options
 from .pieces import BATCH_ROWS, Selection, retyped
 
 _SIMPLE = {int, float, str, bool, type(None)}
+_ENTRY = ["$key", "$value"]  # Until `with_maps`, a map is a list of such structs.
 _EXACT = decimal.Context(prec=76, traps=[decimal.Inexact])
 
 
@@ -52,15 +54,13 @@ def _from_pandas(series: Any) -> Any:
         raise Misuse(f"Column {series.name!r} has no one type: {error.args[0]}") from None
 
 
-def blocks(table: Any, rows: int = BATCH_ROWS) -> list[list[columns.Coded]]:
-    """The table as Prolog goals see it."""
-    return [
-        [
-            columns.from_arrow(array, "viewed", compact=True)
-            for array in table.slice(start, rows).columns
-        ]
-        for start in range(0, table.num_rows, rows)
-    ]
+def blocks(
+    table: Any, rows: int = BATCH_ROWS, loan: loans.Loan | None = None
+) -> list[list[columns.Coded]]:
+    """The table as Prolog goals see it. With a `loan`, each worker converts its own blocks."""
+    convert = (lambda array: ("lent", loan.hold(array))) if loan else columns.viewed
+    starts = range(0, table.num_rows, rows)
+    return [list(map(convert, table.slice(start, rows).columns)) for start in starts]
 
 
 def wrapped_rows(frame: Any, encoder: values.Encoder | None) -> values.Wrapped:
@@ -79,18 +79,18 @@ def rows(frame: Any) -> list[Term]:
     return values.rows("row", list(map(columns.python_values, to_table(frame).columns)))
 
 
-def with_columns(frame: Any, added: dict[str, Any]) -> Any:
-    """A frame of the same library, with Arrow arrays added or put in place of their namesakes."""
+def with_columns(frame: Any, added: Any) -> Any:
+    """A frame of the same library, with an Arrow table's columns added or in their old places."""
     if hasattr(frame, "itertuples"):
-        extra = to_pandas(pa.table(added)).set_axis(frame.index)
+        extra = to_pandas(added).set_axis(frame.index)
         frame = frame.copy(deep=False)
-        for name in added:
+        for name in added.column_names:
             frame[name] = extra[name].array
         return frame
     if hasattr(frame, "with_columns"):
-        return frame.with_columns(to_polars(pa.table(added)))
+        return frame.with_columns(to_polars(added))
     table = pa.table(frame)
-    for name, array in added.items():
+    for name, array in zip(added.column_names, added.columns, strict=True):
         place = table.schema.get_field_index(name)
         table = (
             table.append_column(name, array) if place < 0 else table.set_column(place, name, array)
@@ -100,6 +100,7 @@ def with_columns(frame: Any, added: dict[str, Any]) -> Any:
 
 def to_polars(table: Any) -> Any:
     """The Arrow table as a Polars frame."""
+    refuse_repeated_keys(table)
     return import_module("polars").from_arrow(table)
 
 
@@ -154,23 +155,66 @@ def _leaves(value: Any) -> list[Any]:
 def to_array(name: str, cells: list[Any]) -> Any:
     """The cells as an Arrow array of one type, or Misuse for the column of that name."""
     try:
-        kinds = set(map(type, cells))
-        if not kinds <= _SIMPLE:
-            kinds = set(map(type, cells := list(map(_native, cells))))
-        kinds.discard(type(None))
-        if kinds == {float, decimal.Decimal} or kinds == {int, float, decimal.Decimal}:
+        if not (simple := set(map(type, cells)) <= _SIMPLE):
+            cells = list(map(_native, cells))
+        kinds = _kinds(cells)
+        if {float, decimal.Decimal} <= kinds <= {int, float, decimal.Decimal}:
             cells = [cell if cell is None else float(cell) for cell in cells]
-        elif len(kinds) > 1 and kinds & {bool, str, datetime.date}:
-            raise pa.ArrowTypeError(f"it has {' and '.join(sorted(k.__name__ for k in kinds))}")
-        if datetime.datetime in kinds and len({c.tzinfo is None for c in cells if c}) > 1:
-            raise pa.ArrowTypeError("it has times with a zone and without")
         try:
             array = pa.array(cells)
         except OverflowError:
             return pa.array(cells, pa.decimal128(38, 0))
-        return array if kinds <= _SIMPLE else _with_nanoseconds(array, cells)
+        return array if simple else _with_nanoseconds(array, cells)
     except (pa.ArrowException, ValueError, TypeError) as error:
         raise Misuse(f"Column {name!r} has no one type that a table can hold: {error}") from None
+
+
+def _kinds(cells: list[Any]) -> set[type]:
+    """The classes of the cells. At any depth, Arrow would make 1.0 of True beside a float."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if len(kinds) > 1 and kinds & {bool, str, datetime.date}:
+        raise pa.ArrowTypeError(f"it has {' and '.join(sorted(k.__name__ for k in kinds))}")
+    if datetime.datetime in kinds and len({c.tzinfo is None for c in cells if c}) > 1:
+        raise pa.ArrowTypeError("it has times with a zone and without")
+    if kinds == {list}:
+        _kinds(list(itertools.chain.from_iterable(filter(None, cells))))
+    elif kinds == {dict}:
+        for key in {key for cell in filter(None, cells) for key in cell}:
+            _kinds([cell.get(key) for cell in filter(None, cells)])
+    return kinds
+
+
+def with_maps(table: Any) -> Any:
+    """A table from `to_array`, with a map for each list of pairs. An empty list shows neither."""
+    for n, field in enumerate(table.schema):
+        if _ENTRY[0] in str(field.type):
+            try:
+                maps = table[n].combine_chunks().view(_with_maps(field.type))
+                table = table.set_column(n, field.name, maps)
+            except ValueError:
+                raise Misuse(f"A list of pairs in column {field.name!r} has a null key.") from None
+    return table
+
+
+def _with_maps(kind: Any) -> Any:
+    if pa.types.is_struct(kind):
+        return pa.struct({field.name: _with_maps(field.type) for field in kind})
+    if not pa.types.is_list(kind):
+        return kind
+    inner = _with_maps(kind.value_type)
+    is_entry = pa.types.is_struct(inner) and inner.names == _ENTRY
+    return pa.map_(inner[0].type, inner[1].type) if is_entry else pa.list_(inner)
+
+
+def refuse_repeated_keys(table: Any) -> None:
+    """Of two equal keys in a map, Polars drops one, and DuckDB refuses the file."""
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if "map<" in str(column.type):
+            try:
+                column.to_pylist(maps_as_pydicts="strict")
+            except KeyError:
+                cause = f"A list of pairs in column {name!r} repeats a key."
+                raise Misuse(f"{cause} Give lists or dicts in place of the pairs.") from None
 
 
 def _with_nanoseconds(array: Any, cells: list[Any]) -> Any:
@@ -192,6 +236,8 @@ def _native(value: Any) -> Any:
                 return _EXACT.divide(value.numerator, value.denominator)
             except decimal.Inexact:
                 return float(value)
+        case list([_, *_]) if all(type(item) is tuple and len(item) == 2 for item in value):
+            return [dict(zip(_ENTRY, map(_native, pair), strict=True)) for pair in value]
         case list() | tuple():
             return list(map(_native, value))
         case dict():

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from . import buffers
 from .files import Unreadable, can_seek
 from .json_text import document_values, line_of_value, line_values
 from .options import Options
@@ -19,6 +20,14 @@ from .pieces import Batch, Piece, Selection, retyped, widened
 type Span = tuple[int, int | None]
 
 _MIXED = pa.ArrowInvalid, pa.ArrowTypeError, OverflowError
+_SCALARS = {
+    frozenset(): pa.null(),
+    frozenset({bool}): pa.bool_(),
+    frozenset({str}): pa.string(),
+    frozenset({int}): pa.int64(),
+    frozenset({float}): pa.float64(),
+    frozenset({int, float}): pa.float64(),
+}
 
 
 def _batches(path: str, span: Span | None) -> Iterator[list[Any]]:
@@ -56,7 +65,7 @@ class Objects(Piece):
         try:
             if declared:
                 found, values = pa.string(), list(map(_as_text, values))
-            return retyped(pa.array(values, found), declared, self.options)
+            return retyped(buffers.from_json(values, found), declared, self.options)
         except _MIXED as error:
             raise Unreadable(self.path, None, f"Column {name!r}: {error}") from None
 
@@ -74,9 +83,9 @@ def plan(paths: list[str], selection: Selection, size: int, *, lines: bool) -> l
                 index = next(n for n, row in enumerate(rows) if type(row) is not dict)
                 cause = "This is no JSON object, as a row must be. jsonl(Files) reads any value."
                 raise _fault(path, seen + index, cause, lines)
-            for name in dict.fromkeys(itertools.chain.from_iterable(rows)):
+            for name in _keys(rows):
                 known, cells = types.setdefault(name, pa.null()), _cells(rows, name, options)
-                if name not in clashes and (wider := _type(known, cells)) is not None:
+                if name not in clashes and (wider := _common_type(known, cells)) is not None:
                     types[name] = wider
                 elif name not in clashes:
                     index, cause = _first_misfit(name, known, cells)
@@ -93,17 +102,35 @@ def plan(paths: list[str], selection: Selection, size: int, *, lines: bool) -> l
     return [Objects(path, span, columns, options) for path in paths for span in spans[path]]
 
 
-def _type(known: Any, cells: list[Any]) -> Any:
+def _keys(objects: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(itertools.chain.from_iterable(objects)))
+
+
+def _common_type(known: Any, cells: list[Any]) -> Any:
     """The type that holds both, or None."""
     try:
-        mixed = {bool, float} <= set(map(type, cells))  # Arrow would make 1.0 of true.
-        return None if mixed else widened("", known, pa.array(cells).type)
+        return widened("", known, _type(cells))
     except _MIXED:
         return None
 
 
+def _type(cells: list[Any]) -> Any:
+    kinds = frozenset(map(type, cells)) - {type(None)}
+    filled = list(filter(None, cells))
+    if kinds == {list}:
+        return pa.list_(_type(list(itertools.chain.from_iterable(filled))))
+    if kinds == {dict}:
+        return pa.struct({key: _type([cell.get(key) for cell in filled]) for key in _keys(filled)})
+    if kinds not in _SCALARS:
+        raise pa.ArrowTypeError
+    if int in kinds:
+        buffers.from_json(filled, _SCALARS[kinds])
+    return _SCALARS[kinds]
+
+
 def _first_misfit(name: str, known: Any, cells: list[Any]) -> tuple[int, str]:
-    index = bisect_left(range(len(cells)), True, key=lambda n: _type(known, cells[: n + 1]) is None)
+    ends = range(1, len(cells) + 1)
+    index = bisect_left(ends, True, key=lambda end: _common_type(known, cells[:end]) is None)
     return index, (
         f"Column {name!r} has no one type, from {reprlib.repr(cells[index])} on.\nPass"
         f" types([{name!r}=text]), or nulls([Text]) if it means null, or use jsonl(Files)."

@@ -44,7 +44,8 @@ def finish(spool: str, path: str, form: str, names: list[str] | None) -> None:
         )
         if names is None and len(set(map(len, schemas))) > 1 and "column1" in schema.names:
             raise Misuse("The items do not all have the same number of columns.")
-        _WRITERS[form](path, schema, (_conformed(batch, schema) for batch in batches))
+        tables = (frames.with_maps(_conformed(batch, schema)) for batch in batches)
+        _WRITERS[form](path, frames.with_maps(schema.empty_table()).schema, tables)
     except pa.ArrowException as error:
         raise Misuse(f"The items cannot be saved as {form}: {error}") from None
 
@@ -59,6 +60,7 @@ def _conformed(batch: Path, schema: Any) -> Any:
 def _parquet(path: str, schema: Any, tables: Iterator[Any]) -> None:
     with open(path, "wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
         for table in tables:
+            frames.refuse_repeated_keys(table)
             writer.write_table(table, row_group_size=1 << 16)
 
 

@@ -78,6 +78,17 @@ def test_apply_keeps_row_labels_and_works_on_other_ranks():
     assert result["pay"].tolist() == [250 * (n > 180) for n in range(3000)]
 
 
+def test_an_error_names_its_row_and_an_impure_rule_runs_once_on_each(capsys):
+    frame = pa.table({"n": range(3000)})
+    with pytest.raises(PrologError, match="zero") as caught:
+        prolog_mr.apply("[N, X]>>(X is 1 / (N - 2500))", frame, outputs=["x"])
+    assert caught.value.item == Term("row", [2500])
+    with pytest.raises(PrologError, match=r"no solution for row\(2\)"):
+        prolog_mr.apply("[N, N]>>(write(N), N < 2)", frame, outputs=["x"])
+    assert capsys.readouterr().out == "012"
+    assert prolog_mr.apply("=", frame[:0], outputs=["x"]).shape == (0, 2)
+
+
 def test_a_column_of_no_one_type_is_refused():
     with pytest.raises(ValueError, match="'a' has no one type"):
         prolog_mr.map("=", pd.DataFrame({"a": [1, "x"]}))

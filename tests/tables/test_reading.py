@@ -184,6 +184,22 @@ def test_json_objects_are_rows(put, name):
     same([found[1], found[-1], len(found)], [(1.0, ["東🙂"], None), (0.5, None, "x"), 9001])
 
 
+def test_nested_json_keeps_its_values(put):
+    records = [
+        {"a": [[1, None], [], None], "b": {"x": "", "y": [False, None]}, "c": -0.0, "d": {}},
+        {"a": None, "b": None, "c": None, "d": None},
+        {"a": [], "b": {"x": None, "y": [True] * 9}, "c": math.inf, "d": {}},
+    ]
+    found = rows(table(put("a.json", json.dumps(records))))
+    same(found, [tuple(record.values()) for record in records])
+
+
+@pytest.mark.parametrize("cell", ["[1.5, true]", '[{"b": 1.5}, {"b": true}]', f"[0.5, {2**60}]"])
+def test_a_nested_value_is_not_bent_to_fit(put, cell):
+    with pytest.raises(PrologError, match=r"a.jsonl:1: Column 'a' has no one type"):
+        rows(table(put("a.jsonl", f'{{"a": {cell}}}')))
+
+
 def test_json_of_no_one_type(put):
     path = put("a.json", '[{"a": 1, "b": 1}, {"a": "x", "b": 2}]')
     with pytest.raises(PrologError, match=r"Row 2: Column 'a' has no one type, from 'x' on"):
@@ -229,12 +245,13 @@ def test_python_starts_only_for_a_table(put):
 
 def test_reading_does_not_import_pandas(put, tmp_path):
     put("k=1/a.csv", 'n,x,at,t,s\n1,2.5,2024-01-02 03:04,03:04:05,"a"\n,, ,,\n,NA,,,\n')
-    put("a.jsonl", '{"a": 1}')
+    put("a.jsonl", '{"a": 1, "b": [{"c": "x", "d": true, "e": 0.5}]}')
     pq.write_table(pa.table({"n": [1.5], "day": [date(2024, 1, 2)]}), tmp_path / "a.parquet")
     program = """if True:
         import sys
         from prolog_mr import csv, jsonl, map, table
         sources = table("*/a.csv"), csv("k=1", header=True), table("a.parquet"), jsonl("a.jsonl")
+        sources += table("a.jsonl"), table("a.jsonl", types={"a": str})
         print([len(map("=", source)) for source in sources], "pandas" in sys.modules)"""
     said = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
-    assert said == "[2, 2, 1, 1] False\n"
+    assert said == "[2, 2, 1, 1, 1, 1] False\n"

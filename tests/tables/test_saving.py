@@ -7,6 +7,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import prolog_mr
@@ -97,6 +98,33 @@ def test_nanoseconds_come_back(tmp_path):
     [path] = dataset(given).save(tmp_path, format="parquet", columns=given.column_names)
     assert pa.table(pl.read_parquet(path)).equals(given)
     assert prolog_mr.apply("=", given, ["at"], ["at"]).equals(given)
+
+
+def test_maps_come_back(tmp_path):
+    kind = pa.map_(pa.string(), pa.list_(pa.map_(pa.int64(), pa.int64())))
+    cells = [[]] * 70_000 + [[("a", [[(1, 2)], []]), ("b", None)], None]
+    given = pa.table({"n": range(len(cells)), "m": pa.array(cells, kind)})
+    [path] = dataset(given).save(tmp_path, format="parquet", columns=["n", "m"])
+    assert pq.read_table(path)["m"].to_pylist() == cells
+    assert duckdb.sql(f"select m from '{path}' where n = 70000").fetchall() == [
+        ({"a": [{1: 2}, {}], "b": None},)
+    ]
+    assert prolog_mr.apply("=", given[-3:], ["m"], ["m"]).equals(given[-3:])
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ([("a", 1), ("a", 2)], "'x' repeats a key"),
+        ([(None, 1)], "'x' has a null key"),
+        ([(None, 1), ("a", 1)], "'x' has a null key"),
+        ([1.5, True], "'x' has no one type"),
+        ([{"a": 1.5}, {"a": True}], "'x' has no one type"),
+    ],
+)
+def test_a_nested_value_that_would_change_is_refused(tmp_path, cell, message):
+    with pytest.raises(PrologError, match=message):
+        dataset([(1, cell)]).save(tmp_path, format="parquet", columns=["n", "x"])
 
 
 def test_json_lines_pass_through_prolog(tmp_path, put):

@@ -1,10 +1,12 @@
 :- module(prolog_mr_columns,
           [ columns_rows/3,             % +Columns, +Name, -Rows
+            columns_values/2,           % +Columns, -Lists
             column_values/3             % +Column, +Form, -Values
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
 :- autoload(library(lists), [append/2, append/3, same_length/2]).
 :- autoload(library(pairs), [pairs_keys_values/3, pairs_values/2]).
+:- use_module('../base/python', [python_call/2]).
 :- use_module('../base/swi', [set_predicate_attribute/3]).
 :- use_module(values, [from_python/2]).
 :- set_prolog_flag(optimise, true).
@@ -17,6 +19,7 @@ member may be an atom or a string:
   - plain-Values
   - codes-Text: the values are the codes of its characters
   - constants-Values: some are `@(none)`, `@(true)` or `@(false)`
+  - lent-Name: an array that this process's Python holds, and converts when it is asked
   - wrapped-Wrapped: for from_python/2
   - -(coded, Column, Indices): the values of Column at the indices, from 1, in the column Indices
   - -(ratios, Numerators, Denominator)
@@ -30,10 +33,15 @@ member may be an atom or a string:
 %!  columns_rows(+Columns:list, +Name:atom, -Rows:list(compound)) is det.
 
 columns_rows(Columns, Name, Rows) :-
-    maplist(column(sealed), Columns, Lists),
+    columns_values(Columns, Lists),
     same_length(Lists, Holes),
     Row =.. [Name|Holes],
     filled(Row, Holes, Lists, Rows).
+
+%!  columns_values(+Columns:list, -Lists:list(list)) is det.
+
+columns_values(Columns, Lists) :-
+    maplist(column(sealed), Columns, Lists).
 
 %   filled(+Blank, +Holes, +Lists, -Terms)
 %
@@ -97,6 +105,9 @@ values(constants, [Given], Form, Values) :-
     ->  maplist(json_constant, Given, Values)
     ;   Values = Given
     ).
+values(lent, [Name], Form, Values) :-
+    python_call('prolog_mr.tables.columns':lent(Name), Column),
+    column(Form, Column, Values).
 values(wrapped, [Wrapped], _, Values) :-
     from_python(Wrapped, Values).
 values(coded, [Column, Places], Form, Values) :-
