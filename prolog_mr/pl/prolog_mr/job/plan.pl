@@ -88,7 +88,7 @@ attribute_needs(Term, Needs) :-
                 attribute_need(Attributes, Need)
             ),
             Repeated),
-    sort(Repeated, Needs).
+    sort(1, @<, Repeated, Needs).
 
 attribute_need(att(Module, _, Attributes), Need) :-
     (   (   memberchk(Module, [freeze, when])
