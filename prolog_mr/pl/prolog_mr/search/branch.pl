@@ -1,7 +1,6 @@
 :- module(prolog_mr_branch,
           [ root_branch/3,              % +Template, +Goal, -Branch
-            branch_events/5,            % +Round, +Index, +Branch, +Bound, -Events
-            branch_pieces/4             % +Branch, +Count, -Pieces, -Left
+            branch_events/5             % +Round, +Index, +Branch, +Bound, -Events
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../program/reach', [reach_uses/2, reachable/2]).
@@ -19,9 +18,10 @@ A branch is
     branch(Template, First, Goals, Counts, Levels)
 
 Its solutions are those of First and then the list of qualified Goals. First is `true`, or
-stretch(Choices, Size, Seconds): some of a goal's solutions (see choices.pl), of which Size should
-take about Seconds. Size is `inf` if cutting them up would gain nothing. Counts are as in
-unfold.pl, and Levels is where its walk starts (see walk.pl).
+stretch(Choices, Measure): some of a goal's solutions (see choices.pl). Measure is `whole` if cutting
+them up would gain nothing, or measure(Taken, Each, Floor): so many came before, the last of them
+took Each seconds, and a piece must last longer than Floor. Counts are as in unfold.pl, and Levels
+is where its walk starts (see walk.pl).
 
 The top of the branch is interpreted, with Prolog's own backtracking. So when the walk hands back,
 each open choice turns into a branch as backtracking passes it, in the order of the search.
@@ -33,35 +33,6 @@ take any time: elsewhere it would keep those choices from the other workers.
 %!  root_branch(+Template, +Goal, -Branch) is det.
 
 root_branch(Template, Goal, branch(Template, true, [Goal], [], 4)).
-
-%!  branch_pieces(+Branch, +Count:positive_integer, -Pieces:list, -Left:list) is det.
-%
-%   Pieces and Left cover Branch. Up to Count pieces are short, and the one after them keeps a
-%   worker busy until the round ends. Left is the far end of a long list, or nothing.
-
-branch_pieces(branch(Template, stretch(Choices, Size0, Seconds), Goals, Counts, Levels),
-              Count, Pieces, Left), Size0 \== inf =>
-    (   Count > 0
-    ->  Size = Size0
-    ;   Choices = elements(_, _)
-    ->  Size is max(16384, 2 * Size0)
-    ;   choices_count(Choices, Size)
-    ),
-    (   Size == inf
-    ->  Front-Back = Choices-none
-    ;   choices_split(Choices, Size, Front, Back)
-    ),
-    Pieces = [branch(Template, stretch(Front, Size0, Seconds), Goals, Counts, Levels)|More],
-    Rest = branch(Template, stretch(Back, Size0, Seconds), Goals, Counts, Levels),
-    (   Back == none
-    ->  More-Left = []-[]
-    ;   succ(Fewer, Count)
-    ->  branch_pieces(Rest, Fewer, More, Left)
-    ;   More-Left = []-[Rest]
-    ).
-branch_pieces(Branch, _, Pieces, Left) =>
-    Pieces = [Branch],
-    Left = [].
 
 %!  branch_events(+Round:dict, +Index:positive_integer, +Branch, +Bound, -Events:list) is det.
 %
@@ -82,16 +53,13 @@ event(Branch, Walk, Event) :-
 
 start(branch(_, true, Goals, Counts, _), Walk, Event) =>
     solve(Goals, 0-Counts, Walk, Event).
-start(branch(_, stretch(Choices, Size, Seconds), Goals, Counts, _), Walk, Event),
-        Size \== inf, quick(Size, Seconds, Walk) =>
-    (   Choices = solutions(_, _, _)
-    ->  stretch_walk(Walk, Seconds)
-    ;   true
-    ),
+start(branch(_, stretch(Choices, measure(Taken, Each, Floor)), Goals, Counts, _), Walk, Event),
+        Seconds is Taken * Each, quick(Taken, Seconds, Walk) =>
+    stretch_walk(Walk, Floor),
     walk_seconds(Walk, block, Block),
-    First is truncate(Size * min(1, Block / Seconds)),
-    blocks(Choices, First, 8, 0, Goals, 0-Counts, Walk, Event).
-start(branch(_, stretch(Choices, _, _), Goals, Counts, _), Walk, Event) =>
+    First is min(4 * Taken, truncate(Block / Each)),
+    blocks(Choices, First, 8, Taken, Goals, 0-Counts, Walk, Event).
+start(branch(_, stretch(Choices, _), Goals, Counts, _), Walk, Event) =>
     singly(Choices, Goals, 0-Counts, Walk, Event).
 
 %   solve(+Goals, +Place, !Walk, -Event) is nondet.
@@ -155,33 +123,28 @@ otherwise(Right, Start, Goals, Depth-Counts, Walk, Event) :-
 
 alternative(Goals, Above-Counts, Walk, Event) :-
     Depth is Above + 1,
-    pass_choice(Walk, Depth),
     (   handing_back(Walk)
     ->  untried(true, Goals, Depth-Counts, Walk, Event)
-    ;   Depth >= Walk.levels,
-        timed_leaf(Goals, Depth, Walk, Events)
+    ;   pass_choice(Walk, Mark),
+        (   subtree(Goals, Depth-Counts, Walk, Event)
+        ;   get_dict(handing_back, Walk, false),
+            note_subtree(Walk, Depth, Mark),
+            fail
+        )
+    ).
+
+subtree(Goals, Depth-Counts, Walk, Event) :-
+    (   Depth < Walk.levels
+    ->  solve(Goals, Depth-Counts, Walk, Event)
+    ;   leaf(Goals, leaf_limit, Walk, Events)
     ->  member(Event, Events)
-    ;   solve(Goals, Depth-Counts, Walk, Event)
+    ;   note_overrun(Walk, Depth),
+        solve(Goals, Depth-Counts, Walk, Event)
     ).
 
 untried(First, Goals, Depth-Counts, Walk, Branch) :-
     Levels is max(2, Walk.levels - Depth),
     Branch = branch(Walk.template, First, Goals, Counts, Levels).
-
-timed_leaf(Goals, Depth, Walk, Events) :-
-    statistics(cputime, Start),
-    (   leaf(Goals, leaf_limit, Walk, Events)
-    ->  statistics(cputime, End),
-        walk_seconds(Walk, leaf, Seconds),
-        (   End - Start > 6 * Seconds
-        ->  Levels is Depth + 1,
-            deepen(Walk, Levels)
-        ;   true
-        )
-    ;   Levels is 4 * Depth + 4,
-        deepen(Walk, Levels),
-        fail
-    ).
 
 %   leaf(+Goals, +Limit, !Walk, -Events) is semidet.
 %
@@ -219,9 +182,8 @@ singly(Choices, Goals, Place, Walk, Event) :-
         (   Next == blocks
         ->  blocks(Back, Taken, 8, Taken, Goals, Place, Walk, Event)
         ;   get_time(Now),
-            Elapsed is Now - Start,
-            stretch(Back, measured(Taken, Elapsed, Taken, Own), Walk, Stretch),
-            untried(Stretch, Goals, Place, Walk, Event)
+            Each is (Now - Start) / max(1, Taken),
+            untried_choices(Back, Taken, Each, Own, Goals, Place, Walk, Event)
         )
     ).
 
@@ -325,8 +287,8 @@ blocks(Choices, Size, Growth, Before, Goals, Place, Walk, Event) =>
                 leaf([Rest|Goals], unlimited, Walk, Last),
                 member(Event, Last)
             ;   handing_back(Walk)
-            ->  stretch(Back, measured(Size, Elapsed, Taken, Skip), Walk, Stretch),
-                untried(Stretch, Goals, Place, Walk, Event)
+            ->  Each is (Elapsed - Skip) / Size,
+                untried_choices(Back, Taken, Each, Skip, Goals, Place, Walk, Event)
             ;   walk_seconds(Walk, block, Seconds),
                 Next is truncate(Size * min(Growth, Seconds / Elapsed)),
                 blocks(Back, Next, Growth, Taken, Goals, Place, Walk, Event)
@@ -343,27 +305,24 @@ generator_is_all(solutions(_, From, inf), Elapsed, Size, Skip, Walk) :-
     Skip / (From - Size) > (Elapsed - Skip) / Size / 2,
     memberchk(Walk.round.kind, [first, fold]).
 
-%   stretch(+Choices, +Measured, +Walk, -Stretch) is det.
+%   untried_choices(+Choices, +Taken, +Each, +Skip, +Goals, +Place, +Walk, -Branch) is det.
 %
-%   In measured(Count, Elapsed, Taken, Skip), the last Count of the Taken
-%   choices took Elapsed, and getting past all earlier ones takes Skip.
+%   The last of the Taken choices took Each seconds, and getting past all earlier ones takes Skip.
 
-stretch(Choices, measured(Count, Elapsed, Taken, Skip), Walk, Stretch) :-
+untried_choices(Choices, Taken, Each, Skip, Goals, Place, Walk, Branch) :-
     numbered_alike(Choices, Walk),
-    walk_seconds(Walk, shortest, Shortest),
-    Each is Elapsed / max(1, Count),
-    (   Each * Taken < Shortest / 2
-    ->  Stretch = stretch(Choices, inf, 0)
-    ;   Each > 2.0e-6,
-        table_as_list(Choices, Rows)
-    ->  stretch(Rows, measured(Count, Elapsed, Taken, 0), Walk, Stretch)
-    ;   Choices = solutions(_, From, _),
-        10 * Skip > Each * From
-    ->  Stretch = stretch(Choices, inf, 0)
-    ;   walk_seconds(Walk, piece, Piece),
-        Size is max(1, min(4 * Taken, truncate(Piece / Each))),
-        Seconds is Size * Each,
-        Stretch = stretch(Choices, Size, Seconds)
+    (   table_rows(Choices, Each, Rows, Match, EachRow)
+    ->  untried(stretch(Rows, measure(Taken, EachRow, 0)), [Match|Goals], Place, Walk, Branch)
+    ;   Choices = solutions(_, From, _)
+    ->  walk_seconds(Walk, leaf, Leaf),
+        (   ( Each * Taken < Leaf ; 10 * Skip >= Each * From )
+        ->  Measure = whole
+        ;   Floor is max(Walk.floor, 10 * Skip),
+            Measure = measure(Taken, Each, Floor)
+        ),
+        untried(stretch(Choices, Measure), Goals, Place, Walk, Branch)
+    ;   Least is max(1.0e-8, Each),
+        untried(stretch(Choices, measure(Taken, Least, 0)), Goals, Place, Walk, Branch)
     ).
 
 % A goal that reads the bound has other solutions each time.

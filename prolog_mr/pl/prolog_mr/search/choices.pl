@@ -6,9 +6,11 @@
             new_tally/1,                % -Tally
             tally_ended/2,              % +Tally, +Choices
             tally_skip/2,               % +Tally, -Seconds
-            table_as_list/2             % +Choices, -Listed
+            table_rows/5                % +Choices, +Each, -Rows, -Match, -EachRow
           ]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(lists), [append/3, member/2, numlist/3]).
+:- autoload('../team/facts', [facts_at/3]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> A stretch of one goal's solutions
@@ -17,6 +19,7 @@ Choices is one of these. To may be `inf`.
 
   - integers(X, From, To): X is each of those
   - elements(X, List)
+  - rows(Module:Fact, From, To): Fact is each of the facts with those numbers
   - solutions(Goal, From, To): the solutions of Goal with those numbers. To get to the first,
     Goal has to find the earlier ones again, which is called _skipping_
 */
@@ -96,6 +99,7 @@ choices_split(Choices, Count, Front, Back) =>
 
 choices_goal(integers(X, From, To), _, Goal) => Goal = between(From, To, X).
 choices_goal(elements(X, List), _, Goal) => Goal = lists:member(X, List).
+choices_goal(rows(Fact, From, To), _, Goal) => Goal = prolog_mr_choices:row(Fact, From, To).
 choices_goal(solutions(All, 1, inf), _, Goal) => Goal = All.
 choices_goal(solutions(All, From, To), Tally, Goal) =>
     Goal = prolog_mr_choices:numbered(All, From, To, Tally).
@@ -107,7 +111,18 @@ tally_ended(tally(Found, _), solutions(_, _, To)) :-
 
 tally_skip(tally(_, Seconds), Seconds).
 
-:- public numbered/4.
+:- public row/3, numbered/4.
+
+row(Module:Fact, From, To) :-
+    functor(Fact, Name, Arity),
+    Last is min(To, From + 255),
+    (   numlist(From, Last, Numbers),
+        facts_at(Module:Name/Arity, Numbers, Facts),
+        member(Fact, Facts)
+    ;   Last < To,
+        Next is Last + 1,
+        row(Module:Fact, Next, To)
+    ).
 
 numbered(Goal, From, To, Tally) :-
     get_time(Start),
@@ -132,18 +147,32 @@ numbered(Goal, From, To, Tally) :-
         )
     ).
 
-%!  table_as_list(+Choices, -Listed) is semidet.
+%!  table_rows(+Choices, +Each:number, -Rows, -Match, -EachRow:number) is semidet.
 %
-%   Choices are the remaining rows of a large table of facts. Listed needs no skipping.
+%   Choices are the remaining solutions of a large table of facts, and take Each seconds. They are
+%   also Rows and then the goal Match, which need no skipping. Fails unless passing
+%   over the rows that do not match costs little beside that.
 
-table_as_list(solutions(Goal, From, inf), elements(Row, Rows)) :-
+table_rows(solutions(Goal, From, inf), Each, rows(Module:Row, First, Size), Row = Fact, EachRow) :-
+    Each > 2.0e-6,
     predicate_property(Goal, number_of_rules(0)),
-    predicate_property(Goal, number_of_clauses(Count)),
-    Count > 1000,
+    predicate_property(Goal, number_of_clauses(Size)),
+    Size > 1000,
+    \+ ( member(Property, [thread_local, ssu, wrapped(_)]), predicate_property(Goal, Property) ),
     term_attvars(Goal, []),
-    term_variables(Goal, Variables),
-    Row =.. [row|Variables],
-    findall(Row, Goal, All),
-    Skipped is From - 1,
-    length(Earlier, Skipped),
-    append(Earlier, Rows, All).
+    strip_module(Goal, Module, Fact),
+    functor(Fact, Name, Arity),
+    functor(Row, Name, Arity),
+    (   Fact =@= Row
+    ->  First = From,
+        EachRow = Each
+    ;   aggregate_all(count, Goal, Count),
+        EachRow is Each * Count / Size,
+        EachRow > 2.0e-6,
+        catch(findall(Reference, numbered(clause(Goal, true, Reference), From, From, tally(0, 0)),
+                      [Next]),
+              error(permission_error(_, _, _), _),
+              fail),
+        nth_clause(_, First, Next)
+    ),
+    First =< Size.

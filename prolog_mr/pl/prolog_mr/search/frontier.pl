@@ -2,14 +2,15 @@
           [ search_value/5              % +Search, +Kind, +Template, :Goal, -Value
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(debug), [debug/3]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/3, max_list/2, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module('../base/process', [next_id/1]).
 :- use_module('../job/job', [comm_teams/2, with_communicator/3]).
-:- use_module(branch, [branch_pieces/4, root_branch/3]).
+:- use_module(branch, [root_branch/3]).
 :- use_module(harvest, [final/2, merged/2, tie_bound/2]).
+:- use_module(pieces, [branch_pieces/4, remeasured/4]).
 :- use_module(round, [run_round/5]).
 
 :- meta_predicate search_value(+, +, ?, 0, -).
@@ -22,8 +23,13 @@ The _frontier_ is the whole search as a list, in its order. An entry is
   - a branch (see branch.pl)
   - slow(Branch): it was stopped for keeping earlier work waiting, and now waits for that
 
-Each round replaces the first branches by what became of them. Rounds get longer as the search goes
-on, so that a short search spreads at once and a long one loses little between rounds.
+Each round replaces the first branches by what became of them. How it is paced follows from the
+Past, a dict:
+
+  - `seconds`: the length of all rounds
+  - `lost`: for each of the last two, how long a worker was idle on average
+  - `starved`: how many of the last rounds in a row gave work to little more than one worker
+  - `items`: how many ran in the last one
 
 Search is a mutable dict:
 
@@ -40,107 +46,110 @@ Search is a mutable dict:
 
 search_value(Search, Kind, Template, Goal, Value) :-
     root_branch(Template, Goal, Root),
-    frontier_value([Root], Search, Kind, spent(0, 0, 0), Value).
+    frontier_value([Root], Search, Kind, past{seconds: 0, lost: [0, 0], starved: 0, items: 0}, Value).
 
 frontier_value([error(Error)|_], _, _, _, _) =>
     throw(Error).
 frontier_value([value(_), error(Error)|_], _, Kind, _, _), merges(Kind) =>
     throw(Error).
-frontier_value([value(First)|Frontier], Search, Kind, Spent, Value),
+frontier_value([value(First)|Frontier], Search, Kind, Past, Value),
         ( Frontier == [] ; \+ merges(Kind) ) =>
     (   Value = First
-    ;   frontier_value(Frontier, Search, Kind, Spent, Value)
+    ;   frontier_value(Frontier, Search, Kind, Past, Value)
     ).
 frontier_value([], _, _, _, _) =>
     fail.
-frontier_value(Frontier0, Search, Kind, Spent0, Value) =>
-    round_seconds(Kind, Spent0, Seconds),
-    get_time(Start),
-    statistics(cputime, Before),
+frontier_value(Frontier0, Search, Kind, Past0, Value) =>
     (   Search.turn == none
     ->  with_communicator([communicator(Search.communicator)], Comm,
-                          advance(Comm, Search, Kind, Seconds, Frontier0, Frontier))
-    ;   advance(Search.turn, Search, Kind, Seconds, Frontier0, Frontier)
+                          advance(Comm, Search, Kind, Past0-Frontier0, Past-Frontier))
+    ;   advance(Search.turn, Search, Kind, Past0-Frontier0, Past-Frontier)
     ),
-    statistics(cputime, After),
-    get_time(End),
-    Spent0 = spent(Elapsed0, Last, _),
-    Elapsed is Elapsed0 + End - Start,
-    Own is After - Before,
-    frontier_value(Frontier, Search, Kind, spent(Elapsed, Own, Last), Value).
-
-%   round_seconds(+Kind, +Spent, -Seconds) is det.
-%
-%   Spent has the time so far, and the caller's own in the last two rounds, which the workers
-%   largely wait for. A search that may end early keeps them near the front, with shorter rounds.
-
-round_seconds(Kind, spent(Elapsed, Last, Earlier), Seconds) :-
-    (   memberchk(Kind, [first, minimum])
-    ->  Share = 0.125
-    ;   Share = 0.5
-    ),
-    Seconds is max(60 * min(Last, Earlier), min(0.5, max(0.01, Elapsed * Share))).
+    frontier_value(Frontier, Search, Kind, Past, Value).
 
 merges(fold).
 merges(minimum).
 
-advance(Comm, Search, Kind, Seconds0, Frontier0, Frontier) :-
-    comm_teams(Comm, Teams),
-    pairs_keys_values(Teams, Ranks, Sizes),
-    foldl(plus, Sizes, 0, Workers),
-    Room is 16 * Workers,
-    phrase(window(Frontier0, Workers, Room, first), Marked),
+advance(Comm, Search, Kind, Past0-Frontier0, Past-Frontier) :-
+    get_time(Start),
+    new_round(Comm, Search, Kind, Past0, Round),
+    Room is max(16 * Round.workers, min(128 * Round.workers, 4 * Past0.items)),
+    phrase(window(Frontier0, Round, Room, first), Marked),
     overall_bound(Kind, Frontier0, Bound),
     items(Marked, Kind, Bound, 1, Items),
-    Seconds is Seconds0 * Search.pace,
-    Leaf is min(0.005, max(0.001, Seconds0 / 25)) * Search.pace,
+    run_round(Comm, Round, Items, Search.needs, Results),
+    without_outdated(Kind, Bound, Items, Results, Kept),
+    phrase(outcomes(Marked, 1, Kept), Entries),
+    tidied(Entries, Kind, Frontier),
+    get_time(End),
+    findall(Seconds, member(_-ran(_, Seconds), Results), Times),
+    length(Items, Count),
+    debug(prolog_mr(rounds), 'Of ~d branches, some ran for these seconds: ~w', [Count, Times]),
+    note_round(Search, Round, End - Start, Times, Past0, Past).
+
+% A round also ends when a worker is idle. So only a search that may end early needs short ones,
+% to keep the workers near the front. A branch that keeps refusing to split is disturbed less often.
+new_round(Comm, Search, Kind, Past, Round) :-
+    comm_teams(Comm, Teams),
+    pairs_keys_values(Teams, Ranks, Sizes),
+    sum_list(Sizes, Workers),
+    (   ( memberchk(Kind, [first, minimum]) ; Search.turn == none )
+    ->  Usual is min(0.5, max(0.01, Past.seconds / 8))
+    ;   Usual = 1
+    ),
+    [Last, Earlier] = Past.lost,
+    Lost is min(Last, Earlier),
+    Seconds is max(Usual, min(2, 30 * Lost)) * Search.pace,
+    Longest is 0.005 * Search.pace,
+    Leaf is min(Longest, max(0.001, Past.seconds / 50) * Search.pace),
+    Grace is min(0.1, max(Lost, 0.001 * 2 ** min(7, Past.starved))) * Search.pace,
     next_id(Id),
     Round = round{id: Id, search: Search.id, communicator: Search.communicator, ranks: Ranks,
-                  workers: Workers, kind: Kind, seconds: Seconds, leaf_seconds: Leaf},
-    run_round(Comm, Round, Items, Search.needs, Results),
-    forall(member(_-ran(_, Taken), Results), note_time(Search, Taken)),
-    debug_round(Items, Results),
-    phrase(outcomes(Marked, 1, Results), Entries),
-    tidied(Entries, Kind, Frontier).
+                  workers: Workers, kind: Kind, seconds: Seconds, grace: Grace,
+                  leaf_seconds: Leaf, longest_leaf: Longest}.
 
-note_time(Search, Seconds) :-
-    Busy is Search.busy + Seconds,
-    Longest is max(Search.longest, Seconds),
-    nb_set_dict(busy, Search, Busy),
-    nb_set_dict(longest, Search, Longest).
+note_round(Search, Round, Elapsed, Times, Past0, Past) :-
+    sum_list(Times, Busy),
+    max_list([0|Times], Longest),
+    length(Times, Items),
+    Total is Search.busy + Busy,
+    Slowest is max(Search.longest, Longest),
+    nb_set_dict(busy, Search, Total),
+    nb_set_dict(longest, Search, Slowest),
+    (   Busy < 1.3 * Longest
+    ->  Starved is Past0.starved + 1
+    ;   Starved = 0
+    ),
+    Seconds is Past0.seconds + Elapsed,
+    Lost is Elapsed - Busy / Round.workers,
+    [Last|_] = Past0.lost,
+    Past = past{seconds: Seconds, lost: [Lost, Last], starved: Starved, items: Items}.
 
-debug_round(Items, Results) :-
-    length(Items, Count),
-    findall(Seconds, member(_-ran(_, Seconds), Results), Times),
-    debug(prolog_mr(rounds), 'Of ~d branches, some ran for these seconds: ~w', [Count, Times]).
-
-%   window(+Frontier, +Workers, +Room, +Place)// is det.
+%   window(+Frontier, +Round, +Room, +Place)// is det.
 %
-%   The frontier with about Room branches marked as chosen(Branch). Place is `first` before any.
+%   The frontier with about Room branches marked as chosen(Branch), and the far end of a list as
+%   left(Branch). Place is `first` before any.
 
 window([], _, _, _) -->
     [].
-window([Entry|Entries], Workers, Room, Place) -->
+window([Entry|Entries], Round, Room, Place) -->
     (   { Room =< 0 }
     ->  sequence([Entry|Entries])
     ;   { Entry = slow(Branch), Place == first }
     ->  [chosen(Branch)],
         { Left is Room - 1 },
-        window(Entries, Workers, Left, first)
+        window(Entries, Round, Left, first)
     ;   { Entry = branch(_, _, _, _, _) }
-    ->  { Count is 4 * Workers,
-          branch_pieces(Entry, Count, Pieces, Far),
-          length(Pieces, Taken),
-          (   Far == []
-          ->  Left is Room - Taken
-          ;   Left = 0
-          )
-        },
+    ->  { branch_pieces(Entry, Round, Pieces, Far) },
         foldl(choose, Pieces),
-        sequence(Far),
-        window(Entries, Workers, Left, later)
+        (   { Far = [Rest] }
+        ->  [left(Rest)],
+            sequence(Entries)
+        ;   { length(Pieces, Taken), Left is Room - Taken },
+            window(Entries, Round, Left, later)
+        )
     ;   [Entry],
-        window(Entries, Workers, Room, Place)
+        window(Entries, Round, Room, Place)
     ).
 
 choose(Branch, [chosen(Branch)|Entries], Entries).
@@ -167,9 +176,28 @@ items([value(min(Cost, _))|Entries], minimum, Bound, Index, Items), Cost < Bound
 items([_|Entries], Kind, Bound, Index, Items) =>
     items(Entries, Kind, Bound, Index, Items).
 
+% Constraints that were posted under too high a bound slow down all that lies below them. So while
+% the bound is falling, a short start on a later branch that has constraints is forgotten.
+without_outdated(minimum, Bound, Items, Results, Kept),
+        ( Bound == inf ; member(_-ran(Events, _), Results), memberchk(value(_), Events) ) =>
+    maplist(unless_outdated(Items), Results, Kept).
+without_outdated(_, _, _, Results, Kept) =>
+    Kept = Results.
+
+unless_outdated(Items, Index-Result, Index-Kept) :-
+    (   Index > 1,
+        Result = ran(Events, Seconds),
+        Seconds < 0.1,
+        unfinished(Events),
+        memberchk(item(Index, Branch, _), Items),
+        \+ term_attvars(Branch, [])
+    ->  Kept = skipped
+    ;   Kept = Result
+    ).
+
 outcomes([], _, _) -->
     [].
-outcomes([Entry|Entries], Index, Results0) -->
+outcomes([Entry|Entries0], Index, Results0) -->
     (   { Entry = chosen(Branch) }
     ->  (   { Results0 = [Index-Result|Results] }
         ->  (   { Result = ran(Events, _) }
@@ -177,13 +205,28 @@ outcomes([Entry|Entries], Index, Results0) -->
             ;   [Branch]
             )
         ;   [slow(Branch)],
-            { Results = Results0 }
+            { Result = skipped, Results = Results0 }
         ),
-        { Next is Index + 1 },
+        { Next is Index + 1,
+          measure_next(Entries0, Branch, Result, Entries)
+        },
         outcomes(Entries, Next, Results)
     ;   [Entry],
-        outcomes(Entries, Index, Results0)
+        outcomes(Entries0, Index, Results0)
     ).
+
+unfinished(Events) :-
+    memberchk(branch(_, _, _, _, _), Events).
+
+measure_next([left(Left0)|Later], Piece, Result, Entries) =>
+    Entries = [Left|Later],
+    (   Result = ran(Events, Seconds),
+        \+ unfinished(Events)
+    ->  remeasured(Left0, Piece, Seconds, Left)
+    ;   Left = Left0
+    ).
+measure_next(Later, _, _, Entries) =>
+    Entries = Later.
 
 % Merges neighbouring values, and drops what cannot matter.
 tidied([], _, Frontier) =>

@@ -18,7 +18,9 @@ one asks the others to hand back. So does an item whose time is up. Round is a d
   - `communicator`, `ranks`, `workers`
   - `kind`: as in harvest.pl
   - `seconds`: the longest that an item should run
-  - `leaf_seconds`: how long it should run between looks at the clock
+  - `grace`: how long it may run although the round is ending
+  - `leaf_seconds`, `longest_leaf`: how long it should run between looks at the clock, at first
+    and at most
 */
 
 %!  run_round(+Comm, +Round:dict, +Items:list, +Needs:list, -Results:list(pair)) is det.

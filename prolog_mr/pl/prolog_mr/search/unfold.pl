@@ -321,7 +321,8 @@ cuts(_) => fail.
 
 %   advised(+Plain, +Module, +Predicate, -Body) is det.
 %
-%   Adds the wrappers. In CLP(FD) the propagators that neq_num/2 wakes wait outside the term.
+%   Adds the wrappers. In CLP(FD) the propagators that neq_num/2 wakes wait outside the term. The
+%   checks with which labeling/2 begins hold no choice.
 
 advised((neq_num(Var, Value), do_queue, Rest), clpfd, _, Body) =>
     Body = prolog_mr_unfold:again(clpfd:( prolog_mr_unfold:whole(clpfd:( neq_num(Var, Value),
@@ -329,6 +330,8 @@ advised((neq_num(Var, Value), do_queue, Rest), clpfd, _, Body) =>
                                                                        )),
                                           Rest
                                         )).
+advised((First, Second, Third, Rest), clpfd, labeling/2, Body), First = must_be(_, _) =>
+    Body = (prolog_mr_unfold:whole(clpfd:(First, Second, Third)), Rest).
 advised((A ; B), Module, Predicate, Body),
         A \= (_ -> _), A \= (_ *-> _), B \= (_ ; _),
         calls(B, Predicate), \+ calls(A, Predicate) =>

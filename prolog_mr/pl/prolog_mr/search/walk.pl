@@ -3,8 +3,9 @@
             walk_seconds/3,             % +Walk, +Span, -Seconds
             allow/2,                    % !Walk, +Span
             stretch_walk/2,             % !Walk, +Seconds
-            pass_choice/2,              % !Walk, +Depth
-            deepen/2,                   % !Walk, +Levels
+            pass_choice/2,              % !Walk, -Mark
+            note_subtree/3,             % !Walk, +Depth, +Mark
+            note_overrun/2,             % !Walk, +Depth
             handing_back/1,             % !Walk
             hand_back/1,                % !Walk
             look_ahead/1,               % !Walk
@@ -25,45 +26,41 @@ A walk is a dict that survives backtracking:
   - `levels`: how many choices deep the branch is taken apart. Below that, _leaves_ run as they are
   - `handing_back`: whatever has not been tried goes back to the caller
   - `ahead`: how many turns of a loop may still be handed back one by one
+  - `leaf`: how long a leaf should take. It grows with the age of the search
   - `floor`: no span is shorter, because getting to this place again would take a tenth of it
-  - `depth`: that of the last choice
-  - `passed`, `deepest`, `since`: the choices since the levels were last reviewed
+  - `passed`: the number of choices so far
+  - `trust`: for each depth, how much speaks for its subtrees being quick enough to be leaves
 
-Levels go down while choices come in quick succession, and up when a leaf is slow. Both are
-judged by the thread's own time, which a busy machine does not stretch.
+Subtrees are judged by the thread's own time, which a busy machine does not stretch.
 */
 
 %!  with_walk(+Round:dict, +Index, +Branch, +Bound, -Walk:dict, :Goal) is semidet.
 
 with_walk(Round, Index, branch(Template, _, _, _, Levels), Bound, Walk, Goal) :-
     get_time(Now),
-    statistics(cputime, Used),
+    functor(Trust, trust, 64),
     Ahead is 8 * Round.workers,
     Walk = walk{round: Round, index: Index, template: Template, watch: Watch,
                 start: Now, levels: Levels, handing_back: false, ahead: Ahead, floor: 0,
-                depth: 0, passed: 0, deepest: 0, since: Used},
+                leaf: Round.leaf_seconds, passed: 0, trust: Trust},
     walk_seconds(Walk, leaf_limit, Seconds),
     with_bound(Bound, ( refresh_bound(Walk), watching(Seconds, Watch, Goal) )).
 
 %!  walk_seconds(+Walk, +Span:atom, -Seconds:number) is det.
-%
-%   All spans follow from that of the round, which grows as the search goes on.
 
 walk_seconds(Walk, Span, Seconds) :-
     get_dict(round, Walk, Round),
-    get_dict(seconds, Round, Length),
     get_dict(floor, Walk, Floor),
-    get_dict(leaf_seconds, Round, Leaf),
-    span(Span, Length, Leaf, Floor, Seconds).
+    get_dict(leaf, Walk, Leaf),
+    span(Span, Round, Leaf, Floor, Seconds).
 
 span(unlimited, _, _, _, inf).
 span(leaf, _, Leaf, _, Leaf).
 span(leaf_limit, _, Leaf, Floor, Seconds) :- Seconds is max(12 * Leaf, 4 * Floor).
 span(block, _, Leaf, Floor, Seconds) :- Seconds is max(Leaf, Floor).
 span(block_limit, _, Leaf, Floor, Seconds) :- Seconds is 8 * max(Leaf, Floor).
-span(shortest, Length, _, Floor, Seconds) :- Seconds is max(Length / 16, Floor).
-span(piece, Length, _, Floor, Seconds) :- Seconds is max(Length / 4, 2 * Floor).
-span(longest, Length, _, Floor, Seconds) :- Seconds is max(Length, 4 * Floor).
+span(shortest, Round, _, Floor, Seconds) :- Seconds is max(Round.grace, Floor).
+span(longest, Round, _, Floor, Seconds) :- Seconds is max(Round.seconds, 4 * Floor).
 
 %!  allow(!Walk, +Span:atom) is det.
 %
@@ -75,16 +72,11 @@ allow(Walk, Span) :-
     feed(Watch, Seconds).
 
 %!  stretch_walk(!Walk, +Seconds:number) is det.
-%!  deepen(!Walk, +Levels:positive_integer) is det.
 %
-%   The floor, or the levels, are at least this much from now on.
+%   The floor is at least Seconds from now on.
 
 stretch_walk(Walk, Seconds) :-
     raise(floor, Walk, Seconds).
-
-deepen(Walk, Levels) :-
-    raise(levels, Walk, Levels),
-    begin_review(Walk).
 
 raise(Key, Walk, Least) :-
     (   get_dict(Key, Walk, Value),
@@ -93,33 +85,57 @@ raise(Key, Walk, Least) :-
     ;   true
     ).
 
-%!  pass_choice(!Walk, +Depth:nonneg) is det.
+%!  pass_choice(!Walk, -Mark) is det.
+%!  note_subtree(!Walk, +Depth:positive_integer, +Mark) is det.
+%!  note_overrun(!Walk, +Depth:positive_integer) is det.
+%
+%   The walk enters a subtree; has been through it; or had to take it back. A few quick
+%   subtrees make leaves of the next ones at their depth. One without choices says less, as it may
+%   just have failed a test. After a slow one it takes many.
 
-pass_choice(Walk, Depth) :-
+pass_choice(Walk, mark(Passed, Used)) :-
     refresh_bound(Walk),
-    raise(deepest, Walk, Depth),
-    _{passed: Before, depth: Last} :< Walk,
-    nb_set_dict(depth, Walk, Depth),
+    get_dict(passed, Walk, Before),
     Passed is Before + 1,
-    (   Depth > Last                    % the way down says nothing of what is at the bottom
+    nb_set_dict(passed, Walk, Passed),
+    statistics(cputime, Used).
+
+note_subtree(Walk, Depth, mark(Passed, Start)) :-
+    statistics(cputime, End),
+    _{leaf: Leaf, levels: Levels, passed: Now} :< Walk,
+    (   End - Start > 6 * Leaf
+    ->  Deeper is Depth + 1,
+        distrust(Walk, Depth, Deeper)
+    ;   Depth >= Levels
     ->  true
-    ;   Passed < 16
-    ->  nb_set_dict(passed, Walk, Passed)
-    ;   statistics(cputime, Used),
-        walk_seconds(Walk, leaf, Leaf),
-        (   Used - Walk.since < Passed * Leaf / 4
-        ->  Levels is max(1, min(Walk.levels - 1, max(Walk.deepest, Walk.levels // 2))),
-            nb_set_dict(levels, Walk, Levels)
-        ;   true
+    ;   trust(Walk, Depth, Slot, Before),
+        (   Now > Passed
+        ->  Trust is Before + 6
+        ;   Trust is Before + 1
         ),
-        begin_review(Walk)
+        nb_setarg(Slot, Walk.trust, Trust),
+        (   Trust >= 16
+        ->  nb_set_dict(levels, Walk, Depth)
+        ;   true
+        )
     ).
 
-begin_review(Walk) :-
-    statistics(cputime, Used),
-    nb_set_dict(passed, Walk, 0),
-    nb_set_dict(deepest, Walk, 0),
-    nb_set_dict(since, Walk, Used).
+note_overrun(Walk, Depth) :-
+    Levels is 4 * Depth + 4,
+    distrust(Walk, Depth, Levels).
+
+distrust(Walk, Depth, Levels) :-
+    trust(Walk, Depth, Slot, _),
+    nb_setarg(Slot, Walk.trust, -48),
+    raise(levels, Walk, Levels).
+
+trust(Walk, Depth, Slot, Trust) :-
+    Slot is Depth mod 64 + 1,
+    arg(Slot, Walk.trust, Known),
+    (   var(Known)
+    ->  Trust = 0
+    ;   Trust = Known
+    ).
 
 %!  handing_back(!Walk) is semidet.
 %!  hand_back(!Walk) is det.
@@ -131,11 +147,14 @@ handing_back(Walk) :-
     (   get_dict(handing_back, Walk, true)
     ->  true
     ;   get_time(Now),
+        Age is Now - Walk.start,
+        Leaf is min(Walk.round.longest_leaf, Age / 8),
+        raise(leaf, Walk, Leaf),
         (   ending(Walk.round, _)
         ->  walk_seconds(Walk, shortest, Seconds)
         ;   walk_seconds(Walk, longest, Seconds)
         ),
-        Now - Walk.start > Seconds,
+        Age > Seconds,
         hand_back(Walk)
     ).
 
