@@ -11,6 +11,8 @@ solve(cell(N, X), ok) :- X is N*N.
 tag(Tag, X, X-Tag).
 bind(Shared, X, Shared) :- ( X >= 40 -> ignore(Shared = X) ; true ).
 bump(Counter, _, N) :- arg(1, Counter, N0), N is N0 + 1, nb_setarg(1, Counter, N).
+stamp(Item, N) :- arg(1, Item, N), ( N > 30 -> setarg(1, Item, seen) ; true ).
+on_a_copy(cell(N, X), N) :- duplicate_term(box(0), Box), setarg(1, Box, N), X = Box.
 pass_on(link(In, Out), Out) :- Out is In + 1.
 lookup(Tree, Key, Key-Value) :- rb_lookup(Key, Value, Tree).
 say(X, X) :- format("~w😀", [X]), ( X =:= 150 -> throw(stop) ; true ).
@@ -66,6 +68,13 @@ test(a_range_goes_on_in_order, Last == 40) :-
 test(a_closure_that_is_changed_in_place, Sum-Counter == 5050-count(100)) :-
     duplicate_term(count(0), Counter),
     map_reduce(bump(Counter), sum_list, range(1, 100), Sum).
+test(items_that_are_changed_in_place, forall(member(Second, [fixed, _]))) :-
+    findall(cell(N, Second), between(1, 60, N), Cells), as_maplist(stamp, Cells).
+test(a_map_that_changes_only_its_own_terms_stays_on_the_workers) :-
+    findall(cell(N, _), between(1, 60, N), Cells),
+    map_reduce_maplist(with_worker(on_a_copy), Cells, Values),
+    assertion(forall(member(Value, Values), Value = _-yes)),
+    assertion(forall(member(cell(N, X), Cells), X == box(N))).
 test(items_that_feed_each_other) :-
     links(100, 0, Links), as_maplist(pass_on, Links).
 test(random_sharing, forall(between(1, 40, Seed))) :-

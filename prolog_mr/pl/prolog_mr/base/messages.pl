@@ -121,7 +121,7 @@ prolog:error_message(committed_twice(Position)) -->
 in_order(transaction) -->
     [ 'no other thread can see into snapshot/1 or transaction/1.' ].
 in_order(entangled) -->
-    [ 'Map binds or changes something that its items share.' ].
+    [ 'Map changes an item in place, or binds or changes something that its items share.' ].
 in_order(reads_input(Called)) -->
     [ '~q reads the current input.'-[Called] ].
 in_order(retracts(Predicate)) -->

@@ -17,6 +17,7 @@ Workers have copies, so:
     is as it came.
   - An item with variables is wrapped with the list of them, which comes back beside its value. If
     items share variables, a worker checks that they stay unbound.
+  - If Map may change terms in place, a worker checks that it leaves the items of a list alone.
 
 Where a check fails, the job is _entangled_: from that slice on, only the caller's own terms give
 the right answer. Bindings is bindings(Watch, Variables, ItemVariables), with the caller's variables
@@ -31,21 +32,23 @@ of the closure, and an array of those of each item or `none`.
 watch_map(Map, Mutates, Data0, Call, Data, bindings(Watch, Variables, ItemVariables)) :-
     all_variables(Map, Variables),
     watch(Mutates, Map, Variables, Copy, Watch),
-    (   Mutates == true
-    ->  Call0 = prolog_mr_bindings:on_duplicate(Copy)
-    ;   Call0 = Copy
-    ),
     strip_module(Data0, _, Items),
+    (   Mutates == false
+    ->  Guarded = Copy
+    ;   proper_length(Items, _)
+    ->  Guarded = prolog_mr_bindings:on_duplicate(compared, Copy)
+    ;   Guarded = prolog_mr_bindings:on_duplicate(dropped, Copy)
+    ),
     (   \+ ground(Items),
         proper_length(Items, _)
     ->  maplist(all_variables, Items, Lists),
         sharing(Variables, Lists, Sharing),
         foldl(wrap_item, Items, Lists, Data, 1, _),
         compound_name_arguments(ItemVariables, items, Lists),
-        Call = prolog_mr_bindings:on_wrapped(Sharing, Mutates, Copy)
+        Call = prolog_mr_bindings:on_wrapped(Sharing, Guarded)
     ;   Data = Data0,
         ItemVariables = none,
-        Call = Call0
+        Call = Guarded
     ).
 
 % Watch is watch(Subject, Original, Variables), the first and last being part of Copy.
@@ -84,19 +87,22 @@ add_length(List, Total0, Total) :-
 wrap_item(Item, Variables, '$prolog_mr_item'(Index, Variables, Item), Index, Next) :-
     Next is Index + 1.
 
-:- public on_duplicate/3, on_wrapped/5.
+:- public on_duplicate/4, on_wrapped/4.
 
-% Items may share a part, which one of them must not change for the others.
-on_duplicate(Map, Item, Value) :-
-    duplicate_term(Item, Copy),
-    call(Map, Copy, Value).
+% Items may share a part, which one of them must not change for the others. The duplicate shares
+% only its variables with Item, so bindings show in both.
+on_duplicate(Fate, Map, Item, Value) :-
+    term_variables(Item, Variables),
+    copy_term_nat(Variables-Item, Plain),
+    duplicate_term(Plain, Variables-Duplicate),
+    call(Map, Duplicate, Value),
+    (   ( Fate == dropped ; Duplicate == Item )
+    ->  true
+    ;   throw(prolog_mr(entangled))
+    ).
 
-on_wrapped(Sharing, Mutates, Map, Wrapped0, Wrapped) :-
-    (   Mutates == true
-    ->  duplicate_term(Wrapped0, '$prolog_mr_item'(Index, Variables, Item))
-    ;   Wrapped0 = '$prolog_mr_item'(Index, Variables, Item)
-    ),
-    Wrapped = '$prolog_mr_item'(Index, Variables, Value),
+on_wrapped(Sharing, Map, '$prolog_mr_item'(Index, Variables, Item),
+           '$prolog_mr_item'(Index, Variables, Value)) :-
     (   Sharing == own
     ->  call(Map, Item, Value)
     ;   duplicate_term(Variables, Original),
