@@ -117,7 +117,8 @@ def main() -> int:
                 what = "theory" if ours.theory != theirs.theory else "number of clauses built"
                 print(f"case {seed}: another {what} on {case.stem.name} {case[1:]}", flush=True)
             if case.stem.parent == folder:
-                answers.append(json.dumps([seed, *theirs], ensure_ascii=False) + "\n")
+                row = [seed, *theirs, *filter(None, [args.topic])]
+                answers.append(json.dumps(row, ensure_ascii=False) + "\n")
     if args.answers:
         args.answers.write_text("".join(answers), encoding="utf-8")
     print(

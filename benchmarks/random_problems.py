@@ -99,7 +99,7 @@ def write_random_problem(stem: Path, seed: int, topic: str | None = None) -> str
                 draft.background.append(
                     f":- {rng.choice(['commutative', 'symmetric'])}({indicator})."
                 )
-    if topic := topic or [*TOPICS][seed // 3 % len(TOPICS)] * (seed % 3 > 0):
+    if topic := topic or USUAL_TOPICS[seed // 3 % len(USUAL_TOPICS)] * (seed % 3 > 0):
         for name in topic.split("+"):
             TOPICS[name](rng, draft)
     draft.write(stem)
@@ -305,6 +305,33 @@ def user_refinement(rng: random.Random, draft: Draft) -> None:
             draft.background.append(f"usable(Literal) :- functor(Literal, {name}, {arity}).")
 
 
+def abduction(rng: random.Random, draft: Draft) -> None:
+    """The background defines the target by a predicate that it lacks, if the head is simple."""
+    setting(abduce=["true"], max_abducibles=[1, 2, 2, 3], nodes=[5, 20, 60])(rng, draft)
+    if draft.head.startswith("t(+a"):
+        head = ",".join("XYZ"[: int(draft.target[-1])])
+        kind = rng.choice("ab")
+        draft.background += [":- abducible(gap/1).", f":- modeh(1,gap(+{kind}))."]
+        draft.background.append(f":- dynamic {draft.target}.")
+        bodies = {
+            "a": ["gap(X)", "gap(X), pair(X,W), gap(W)", "pair(X,W), W \\== X, gap(W)"],
+            "b": ["pair(X,W), gap(W)", "pair(X,W), gap(W), pair(X,V), gap(V)"],
+        }[kind]
+        draft.background += [f"t({head}) :- {body}." for body in rng.sample(bodies, 2)]
+        draft.background += [
+            f"pair(a{rng.randrange(8)},{SPELLINGS[kind].format(rng.randrange(6))})."
+            for _ in range(12)
+        ]
+
+
+def blind_cost(rng: random.Random, draft: Draft) -> None:
+    """A cost that never looks at the label."""
+    setting(evalfn=["user"], noise=[0, 50, 50])(rng, draft)
+    draft.background = [line for line in draft.background if not line.startswith("cost(")]
+    draft.background.append("cost(Clause, _, Cost) :- term_variables(Clause, Variables),")
+    draft.background.append("    length(Variables, Count), nlits(Clause, L), Cost is Count - 2*L.")
+
+
 TOPICS: dict[str, Topic] = {
     "cost": user_cost,
     "interactive": setting(interactive=["true"]),
@@ -327,4 +354,12 @@ TOPICS: dict[str, Topic] = {
     "cover": strategy("cover"),
     "max": strategy("max"),
     "features": strategy("features", max_features=["inf", "inf", 3, 10]),
+}
+USUAL_TOPICS = [*TOPICS]  # A case's number chooses among these.
+TOPICS |= {
+    "ils": setting(search=["ils"]),
+    "sld": setting(proof_strategy=["sld"]),
+    "abduce": abduction,
+    "blind_cost": blind_cost,
+    "optimise": setting(optimise_clauses=["true"], store_bottom=["true"], threads=[2]),
 }

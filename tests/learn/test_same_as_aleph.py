@@ -14,21 +14,16 @@ ANSWERS = [
     json.loads(line)
     for line in Path(__file__).with_name("aleph_answers.jsonl").read_text("utf-8").splitlines()
 ]
-DIFFERENT = {  # See the end of docs/ilp-settings.md.
-    28: "lazy_on_cost builds more clauses",
-    232: "construct_bottom=reduction takes another order",
-}
 QUICK = ["alz_amine", "pyrimidines", "uwcse"]
 OTHERS = ["alz_acetyl", "carcinogenesis", "imdb", "mesh", "mutagenesis", "proteins", "trains1000"]
 TEAMS = [("--workers", 1), ("--workers", 2), ("--workers", 8), ("--processes", 2)]
 
 
-@pytest.mark.parametrize(("seed", "built", "theory"), ANSWERS, ids=[row[0] for row in ANSWERS])
-def test_generated_problem(request, tmp_path, seed, built, theory):
-    if seed in DIFFERENT:
-        request.applymarker(pytest.mark.xfail(reason=DIFFERENT[seed], strict=True))
+@pytest.mark.parametrize("row", ANSWERS, ids=lambda row: "-".join([str(row[0]), *row[3:]]))
+def test_generated_problem(tmp_path, row):
+    seed, built, theory, *topic = row
     stem = tmp_path / "case"
-    ours = our_answer(Case(stem, write_random_problem(stem, seed)))
+    ours = our_answer(Case(stem, write_random_problem(stem, seed, *topic)))
     assert ours.theory == theory
     assert agree(ours, Answer(built, theory))
 

@@ -39,6 +39,30 @@ def test_the_seed_decides_the_sample(noisy_chess):
     assert first == again != other
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_abduction_completes_the_background(family, workers):
+    more = """:- set(abduce, true). :- abducible(girl/1). :- modeh(1, girl(+person)).
+        :- set(clauselength, 2). daughter(X, Y) :- parent(Y, X), girl(X).\n"""
+    with Problem(family(more)) as problem, Communicator(resources={0: workers}) as team:
+        theory = problem.learn(communicator=team)
+        assert theory.clauses == ["girl(A) :-\n    female(A)."]
+        assert (theory.train, theory.uncovered) == ((3, 0, 0, 3), 0)
+        assert theory.predict(["daughter(mary, ann)", "daughter(tom, ann)"]) == [True, False]
+
+
+def test_refine_sees_a_clause_as_it_gave_it(family):
+    more = """:- set(refine, user). :- set(construct_bottom, false).
+        refine(false, (daughter(_, _) :- true)).
+        refine((daughter(A, B) :- true), (daughter(A, B) :- female(A), parent(B, A))).\n"""
+    assert learn(family(more)).clauses == ["daughter(A, B) :-\n    female(A),\n    parent(B, A)."]
+
+
+def test_a_search_of_p_progol_sets_the_score_too(family):
+    old = learn(family(":- set(search, compression)."))
+    assert old == learn(family(), settings={"search": "heuristic", "evalfn": "compression"})
+    assert old != learn(family())
+
+
 def test_positives_alone_give_a_rule(family):
     theory = learn(family(PEOPLE, neg=None), settings={"evalfn": "posonly", "clauselength": 2})
     assert theory.clauses == ["daughter(A, B) :-\n    parent(B, A)."]

@@ -4,7 +4,7 @@
             begin_in_pos/0, end_in_pos/0, begin_in_neg/0, end_in_neg/0,
             set/2, noset/1, setting/2, aleph_set/2, aleph_setting/2,
             mode/2, modeh/2, modeb/2, determination/2,
-            commutative/1, symmetric/1, lazy_evaluate/1, positive_only/1,
+            commutative/1, symmetric/1, lazy_evaluate/1, positive_only/1, abducible/1,
             induce/0, induce_cover/0, induce_max/0, induce_features/0,
             induce/1, induce_cover/1, induce_max/1, induce_features/1,
             sat/1, reduce/0, reduce/1, addhyp/0, covers/0, covers/1, coversn/0, coversn/1,
@@ -98,6 +98,7 @@ end_in_neg :- end_examples.
 %!  symmetric(+Indicator) is det.
 %!  lazy_evaluate(+Indicator) is det.
 %!  positive_only(+Indicator) is det.
+%!  abducible(+Indicator) is det.
 %
 %   These are as in a problem's files. Values are judged when the
 %   learner starts.
@@ -115,6 +116,7 @@ commutative(Indicator) :- in_problem(commutative(Indicator)).
 symmetric(Indicator) :- in_problem(symmetric(Indicator)).
 lazy_evaluate(Indicator) :- in_problem(lazy_evaluate(Indicator)).
 positive_only(Indicator) :- in_problem(positive_only(Indicator)).
+abducible(Indicator) :- in_problem(abducible(Indicator)).
 
 in_problem(Goal) :-
     session_module(Module),

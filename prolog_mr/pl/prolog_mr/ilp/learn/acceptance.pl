@@ -4,6 +4,7 @@
             criteria_data/3,            % ?Field, +Criteria, -Value
             best_data/3,                % ?Field, +Best, -Value
             clause_value/6,             % +Measure, +P, +N, +Length, +Clause, -Value
+            better_label/2,             % +Label, +Other
             search_key/5,               % +Order, +Length, +Value, +Count, -Key
             most_negatives/5,           % +Criteria, +Top, +P, +Length, -Max
             pruned/2,                   % +Criteria, +Clause
@@ -149,6 +150,16 @@ clause_value(Measure, P, N, Length, Clause, Value) :-
 publish_clause(Clause, Label) :-
     clause_literals(Clause, Head, Atoms),
     publish_hypothesis(Head, Atoms, Label).
+
+%!  better_label(+Label, +Other) is semidet.
+%
+%   Of the results of two searches, that with Label is worth more, or as much and shorter.
+
+better_label(label(_, _, Length, Value), label(_, _, OtherLength, OtherValue)) :-
+    (   Value =:= OtherValue
+    ->  Length < OtherLength
+    ;   Value > OtherValue
+    ).
 
 %!  search_key(+Order, +Length, +Value, +Count, -Key) is det.
 %

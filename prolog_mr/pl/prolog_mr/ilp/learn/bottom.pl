@@ -23,9 +23,13 @@
 /** <module> The bottom clause of a seed, as the task's settings shape it
 */
 
-%!  seed_example(+Task, +Seed:positive_integer, -Example) is semidet.
+%!  seed_example(+Task, +Seed, -Example) is semidet.
+%
+%   A seed is the number of a positive example, or assumed(Atom) in abduction.pl.
 
-seed_example(Task, Seed, Example) :-
+seed_example(_, assumed(Atom), Example) =>
+    Example = Atom.
+seed_example(Task, Seed, Example) =>
     task_module(Task, Module),
     task_types(Task, Type-_),
     once(Module:example(Seed, Type, Example)).
@@ -61,7 +65,9 @@ saturated(Saturate, Task, Seed, Result) :-
 %
 %   While Goal runs, a recursive target holds for the positives other than Seed.
 
-with_other_seeds(Task, Seed, Goal) :-
+with_other_seeds(_, assumed(_), Goal) =>
+    once(Goal).
+with_other_seeds(Task, Seed, Goal) =>
     task_types(Task, Type-_),
     task_pos(Task, All),
     Others is All /\ \(1 << Seed),

@@ -158,7 +158,9 @@ planned(Run, Saved) :-
 in_order(induce, Task) :-
     task_setting(Task, samplesize, Size),
     Size =:= 0,
-    \+ task_setting(Task, evalfn, posonly).
+    \+ task_setting(Task, evalfn, posonly),
+    task_setting(Task, abduce, false),
+    task_setting(Task, lazy_on_cost, false).
 
 resume(Run, Saved, Plan) :-
     run_task(Run, Task),

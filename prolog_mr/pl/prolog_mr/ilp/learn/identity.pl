@@ -52,7 +52,9 @@ task_identity(Task, Strategy, [format_1-Released|Identity]) :-
 
 unusual(_, features).
 unusual(Task, _) :- task_setting(Task, evalfn, posonly).
-unusual(Task, _) :- task_setting(Task, refine, auto).
+unusual(Task, _) :- task_setting(Task, abduce, true).
+unusual(Task, _) :- task_setting(Task, lazy_on_cost, true).
+unusual(Task, _) :- \+ task_setting(Task, refine, false).
 unusual(Task, _) :- task_setting(Task, samplesize, Size), Size > 0.
 
 background_predicate(Module, Home:Name/Arity) :-

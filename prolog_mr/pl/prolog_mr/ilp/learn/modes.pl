@@ -1,10 +1,13 @@
 :- module(prolog_mr_modes,
           [ problem_language/2,         % +Problem, -Language
             template_places/3,          % +Template, -Atom, -Places
+            flat_template/1,            % +Template
             template_mode/5             % +Template, -Call, -Literal, -Inputs, -Outputs
           ]).
-:- use_module('../problem/problem', [problem_declaration/2, problem_module/2]).
+:- use_module('../problem/problem', [problem_declaration/2, problem_module/2, problem_setting/3]).
 :- autoload(library(apply), [convlist/3, foldl/6, include/3, maplist/3]).
+:- autoload(library(lists), [list_to_set/2, member/2, reverse/2]).
+:- autoload(library(solution_sequences), [distinct/2]).
 :- use_module(library(occurs), [sub_term/2]).
 
 /** <module> The hypothesis language of a problem
@@ -38,7 +41,7 @@ problem_language(Problem, Language) :-
 
 body_mode(Problem, Target, Mode) :-
     problem_module(Problem, Module),
-    problem_declaration(Problem, determination(Target, Name/Arity)),
+    determined(Problem, Target, Name/Arity),
     functor(Head, Name, Arity),
     predicate_property(Module:Head, defined),
     problem_declaration(Problem, mode(body, Recall, Head)),
@@ -47,6 +50,23 @@ body_mode(Problem, Target, Mode) :-
     ;   true
     ),
     compiled_mode(Problem, Recall, Head, Mode).
+
+%   An abducible predicate also takes the determinations of the others, those of the
+%   last target first.
+
+determined(Problem, Target, Body) :-
+    problem_declaration(Problem, determination(Target, Body)).
+determined(Problem, Target, Body) :-
+    problem_declaration(Problem, abducible(Target)),
+    problem_setting(Problem, abduce, true),
+    findall(Other, problem_declaration(Problem, determination(Other, _)), Repeated),
+    list_to_set(Repeated, Others),
+    reverse(Others, LastFirst),
+    distinct(Body, ( member(Other, LastFirst),
+                     problem_declaration(Problem, determination(Other, Body)),
+                     Body \== Other
+                   )),
+    \+ problem_declaration(Problem, determination(Target, Body)).
 
 compiled_mode(Problem, Recall, Template,
               mode(Recall, Call, Literal, Places, traits(Template-Recall, Traits))) :-
@@ -78,6 +98,15 @@ template_mode(Template, Call, Literal, Inputs, Outputs) :-
 template_places(Template, Atom, Places) :-
     compound_places(Template, Atom, _, All, []),
     maplist(role_place, All, Places).
+
+%!  flat_template(+Template) is semidet.
+%
+%   No input or output of Template lies inside an argument.
+
+flat_template(Template) :-
+    template_places(Template, Atom, Places),
+    forall(( member(place(Role, _, Slot), Places), Role \== constant ),
+           ( arg(_, Atom, Argument), Argument == Slot )).
 
 role_place(constant-(Type-Value), Place) => Place = place(constant, Type, Value).
 role_place(Role-place(Type, Value, _), Place) => Place = place(Role, Type, Value).

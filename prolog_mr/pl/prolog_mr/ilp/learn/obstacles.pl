@@ -1,5 +1,6 @@
 :- module(prolog_mr_obstacles,
           [ hopeless/2,                 % +Task, -Reason
+            rival_covers_all/1,         % +Task
             warn_of_obstacles/1         % +Task
           ]).
 :- use_module(library(lists), [member/2]).
@@ -39,6 +40,18 @@ hopeless(Task, Reason) :-
             Reason = minscore(MinScore, Perfect)
         )
     ).
+
+%!  rival_covers_all(+Task) is semidet.
+%
+%   The clause to beat covers every positive, which ends a search before it starts.
+
+rival_covers_all(Task) :-
+    task_setting(Task, explore, false),
+    task_setting(Task, evalfn, Evalfn),
+    \+ memberchk(Evalfn, [user, posonly]),
+    task_rival(Task, label(P, _, _, _)),
+    task_pos(Task, Pos),
+    P =:= popcount(Pos).
 
 %!  warn_of_obstacles(+Task) is det.
 

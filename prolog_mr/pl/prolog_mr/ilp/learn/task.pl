@@ -17,12 +17,13 @@
             set_task_fields/3,          % +Fields, +Task0, -Task
             task_depth/2,               % +Task, -Depth
             task_setting/3,             % +Task, +Name, -Value
-            task_settings/2,            % +Task, -Settings
+            override_settings/3,        % +Settings, +Task0, -Task
             seed_admitted/1,            % +Task
             search_deadline/2,          % +Task, -Deadline
             in_time/1                   % +Deadline
           ]).
-:- use_module(library(lists), [member/2, selectchk/4]).
+:- use_module(library(lists), [append/3, member/2]).
+:- autoload(library(occurs), [sub_var/2]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module('../coverage/bitset', [range_bitset/3]).
 :- use_module('../coverage/examples', [ground_examples/2]).
@@ -49,7 +50,7 @@ worker. Its fields:
   - hooks: those of `prune`, `constraints`, `limits` and `lazy` that it uses.
   - search: `quick` for search.pl, or `general` for general_search.pl.
   - rival: the label that a clause must beat, as in acceptance.pl.
-  - settings: Name-Value for those that a search reads.
+  - settings: Name-Value for those that a search reads. The first for a name counts.
 */
 
 :- record task(module, engine, language, types, pos, neg, pure, repeatable, pure_hooks, hooks,
@@ -67,6 +68,15 @@ task_setting(Task, Name, Value) :-
     task_settings(Task, Settings),
     memberchk(Name-Given, Settings),
     Value = Given.
+
+%!  override_settings(+Settings:list(pair), +Task0, -Task) is det.
+%
+%   The other fields of Task do not follow.
+
+override_settings(Settings, Task0, Task) :-
+    task_settings(Task0, Old),
+    append(Settings, Old, All),
+    set_settings_of_task(All, Task0, Task).
 
 %!  seed_admitted(+Task) is semidet.
 %
@@ -115,7 +125,7 @@ new_task(Problem, Examples, JobOptions, Task) :-
               search_setting(Name)
             ),
             Judged),
-    implied_settings(Judged, Settings),
+    findall(Implied, implied_setting(Module, Judged, Implied), Settings, Judged),
     problem_engine(Problem, [parallel(JobOptions)], Engine),
     refresh_engine(Engine),
     must_be_ground(Engine),
@@ -125,7 +135,10 @@ new_task(Problem, Examples, JobOptions, Task) :-
     measure(Problem, Settings, Examples, Measure),
     must_be_defined(Module, Settings),
     findall(Goal, hook_goal(Hooks, Settings, Goal), HookGoals),
-    language_purity(Engine, Plain, HookGoals, Purity),
+    (   ( memberchk(abduce-true, Settings) ; memberchk(proof_strategy-sld, Settings) )
+    ->  Purity = [pure(false), repeatable(false), pure_hooks(false)]
+    ;   language_purity(Engine, Plain, HookGoals, Purity)
+    ),
     search(Language, Hooks, Settings, Search),
     rival(Settings, Measure, Rival),
     Examples = examples(Types, Pos, Neg),
@@ -156,14 +169,19 @@ rival(Settings, Measure, Label) :-
         Label = label(1, 0, 2, Value)
     ).
 
-%   Without a bottom clause to walk, the modes supply the refinements.
+%   Without a bottom clause to walk, the modes supply the refinements. Aleph proves no
+%   clause in a search whose cost/3 never looks at the label.
 
-implied_settings(Given, Settings) :-
-    (   memberchk(refine-false, Given),
-        \+ memberchk(construct_bottom-saturation, Given)
-    ->  selectchk(refine-false, Given, refine-auto, Settings)
-    ;   Settings = Given
-    ).
+implied_setting(_, Given, refine-auto) :-
+    memberchk(refine-false, Given),
+    \+ memberchk(construct_bottom-saturation, Given).
+implied_setting(Module, Given, lazy_on_cost-true) :-
+    memberchk(evalfn-user, Given),
+    \+ ( clause(Module:cost(_, Label, Cost), Body),
+         term_variables(Label, Variables),
+         member(Variable, Variables),
+         sub_var(Variable, Cost-Body)
+       ).
 
 search(Language, Hooks, Settings, Search) :-
     (   \+ memberchk(lazy, Hooks),
@@ -175,6 +193,8 @@ search(Language, Hooks, Settings, Search) :-
     ).
 
 general_setting(evalfn-posonly).
+general_setting(proof_strategy-sld).
+general_setting(search-ils).
 general_setting(refine-auto).
 general_setting(refine-user).
 general_setting(prooftime-Seconds) :- Seconds < inf.

@@ -184,6 +184,7 @@ release_targets(Problem) :-
 target(Module, Name/Arity) :-
     (   declaration(Module, determination(Name/Arity, _))
     ;   Module:'$example_of'(pos, Name/Arity)
+    ;   declaration(Module, abducible(Name/Arity))
     ).
 
 %!  with_settings(+Problem, +Settings:list, :Goal) is semidet.

@@ -16,6 +16,7 @@ inert one concerns only Aleph's output, its speed, or commands other than
 
 %   honoured(?Name, ?Default, ?Type)
 
+honoured(abduce,                false,      boolean).
 honoured(caching,               false,      boolean).
 honoured(check_redundant,       false,      boolean).
 honoured(check_useless,         false,      boolean).
@@ -40,22 +41,28 @@ honoured(newvars,               1.0Inf,     count(0)).
 honoured(nodes,                 5000,       count(0)).
 honoured(noise,                 0,          count(0)).
 honoured(openlist,              1.0Inf,     count(0)).
+honoured(optimise_clauses,      false,      boolean).
+honoured(proof_strategy,        restricted_sld, one_of([restricted_sld, sld])).
 honoured(prooftime,             1.0Inf,     count(0)).
 honoured(refine,                false,      one_of([false, auto, user])).
 honoured(samplesize,            0,          count(0)).
-honoured(search,                bf,         one_of([bf, df, heuristic])).
+honoured(search,                bf,         one_of([bf, df, heuristic, ils])).
 honoured(searchtime,            1.0Inf,     count(0)).
 honoured(splitvars,             false,      boolean).
+honoured(store_bottom,          false,      boolean).
+honoured(threads,               1,          count(1)).
 
 %   secondary(?Name, ?Default, ?Type): honoured, but only some values of the other
 %   settings, or some strategies, make it matter.
 
-secondary(condition,    false,  boolean).
-secondary(dependent,    0,      integer).
-secondary(gsamplesize,  100,    integer).
-secondary(lookahead,    1,      integer).
-secondary(max_features, 1.0Inf, count(0)).
-secondary(seed,         0,      integer).
+secondary(cache_clauselength, 3,      count(0)).
+secondary(condition,          false,  boolean).
+secondary(dependent,          0,      integer).
+secondary(gsamplesize,        100,    integer).
+secondary(lookahead,          1,      integer).
+secondary(max_abducibles,     2,      count(0)).
+secondary(max_features,       1.0Inf, count(0)).
+secondary(seed,               0,      integer).
 
 %   optional(?Name, ?Type): honoured, and without a default.
 
@@ -67,34 +74,28 @@ optional(test_neg,  files).
 
 %   fixed(?Name, ?Default)
 
-fixed(abduce,           false).
 fixed(nreduce_bottom,   false).
-fixed(optimise_clauses, false).
 fixed(permute_bottom,   false).
-fixed(proof_strategy,   restricted_sld).
 fixed(resample,         1).
-fixed(store_bottom,     false).
 fixed(subsample,        false).
-fixed(threads,          1).
 fixed(updateback,       true).
 
 %   unset(?Name): fixed, and without a default.
 
 unset(best).
+unset(gcws).
 unset(lazy_bottom).
 unset(maxcover).
 unset(prior).
 unset(refineop).
-unset(searchstrat).
 
 inert(Name) :-
     memberchk(Name,
-              [ cache_clauselength, check_good, classes, clauselength_distribution, clauses,
-                confidence, featurefile, good, goodfile, max_abducibles, mingain, moves,
-                portray_examples,
+              [ check_good, classes, clauselength_distribution, clauses,
+                confidence, featurefile, good, goodfile, mingain, moves, portray_examples,
                 portray_hypothesis, portray_literals, portray_search, pos_fraction, print,
                 prune_tree, record, recordfile, rls_type, rulefile, scs_percentile, scs_prob,
-                scs_sample, scs_type, skolemvars, stage, subsamplesize,
+                scs_sample, scs_type, searchstrat, skolemvars, stage, subsamplesize,
                 temperature, tree_type, tries, typeoverlap, uniform_sample, verbose,
                 verbosity, version, walk
               ]).
@@ -135,12 +136,13 @@ judge_setting(Name, Given, Value) :-
         ->  throw(error(ilp(unsupported_setting(Name, Given)), _))
         ;   throw(error(ilp(bad_setting(Name, Given, Type)), _))
         )
-    ;   ( unset(Name) ; fixed(Name, Default), \+ same_value(Given, Default) )
+    ;   ( unset(Name), Given \== false ; fixed(Name, Default), \+ same_value(Given, Default) )
     ->  throw(error(ilp(unsupported_setting(Name, Given)), _))
     ;   Value = Given
     ).
 
-aleph_only(search, Value) :- memberchk(Value, [ar, ibs, ic, id, ils, rls, scs, mcmc, false]).
+aleph_only(search, Value) :- memberchk(Value, [ar, ibs, ic, id, rls, scs, mcmc, false]).
+aleph_only(proof_strategy, user).
 aleph_only(evalfn, Value) :- memberchk(Value, [sd, mse]).
 aleph_only(refine, Value) :- memberchk(Value, [rls, scs]).
 

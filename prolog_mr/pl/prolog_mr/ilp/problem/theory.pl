@@ -5,6 +5,7 @@
             add_to_theory/2,            % +Module, +Clause
             suppose_fact/2,             % +Module, +Fact
             target_background/2,        % +Module, -Clauses
+            with_assumptions/2,         % +Atoms, :Goal
             with_other_examples/2       % +Others, :Goal
           ]).
 :- use_module('../coverage/plain', [clause_literals/3]).
@@ -14,6 +15,7 @@
 :- meta_predicate
     with_theory(+, +, 0),
     with_candidate(+, +, 0),
+    with_assumptions(+, 0),
     with_other_examples(+, 0).
 
 /** <module> The predicate being learned
@@ -21,7 +23,7 @@
 Clause bodies and the background may call the target predicate. It then stands
 for, in this order: what the background itself says about it, the candidate
 clause, the other positive examples (while a seed is saturated, and only if the
-target may call itself), and the theory so far.
+target may call itself), the atoms assumed (if it is abducible), and the theory so far.
 
 The candidate and the examples are read from global variables, which also tells
 the coverage engine that no proof through the target may be remembered. A theory
@@ -62,6 +64,14 @@ target_clause(Module, Head,
               )) :-
     functor(Head, Name, Arity),
     once(Module:'$declaration'(determination(Name/Arity, Name/Arity))).
+target_clause(Module, Head,
+              ( Head :-
+                    nb_current(prolog_mr_assumed, assumed(Atoms)),
+                    arg(_, Atoms, Head),
+                    !
+              )) :-
+    functor(Head, Name, Arity),
+    once(Module:'$declaration'(abducible(Name/Arity))).
 
 %!  target_background(+Module, -Clauses:list) is det.
 %
@@ -118,6 +128,16 @@ suppose_fact(Module, Fact) :-
     ->  assertz(Module:Fact)
     ;   true
     ).
+
+%!  with_assumptions(+Atoms:list, :Goal) is semidet.
+%
+%   Run Goal once, while the ground Atoms of abducible predicates count as facts.
+
+with_assumptions(Atoms, Goal) :-
+    compound_name_arguments(Term, atoms, Atoms),
+    b_setval(prolog_mr_assumed, assumed(Term)),
+    once(Goal),
+    b_setval(prolog_mr_assumed, []).
 
 %!  with_other_examples(+Others, :Goal) is semidet.
 %

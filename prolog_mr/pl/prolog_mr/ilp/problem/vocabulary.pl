@@ -48,7 +48,7 @@ speak_vocabulary(Module) :-
 %   Declarations come in the order given, each once. They are
 %   mode(Place, Recall, Template) with Place `head` or `body`,
 %   determination(Target, Body), and commutative/1, symmetric/1,
-%   lazy_evaluate/1 and positive_only/1 of a predicate indicator.
+%   lazy_evaluate/1, positive_only/1 and abducible/1 of a predicate indicator.
 
 declaration(Module, Declaration) :-
     Module:'$declaration'(Declaration).
@@ -139,7 +139,20 @@ declare(Declaration) :-
 
 set(Name, Value) :-
     context_module(Module),
-    give_setting(Module, Name, Value).
+    (   Name == search,
+        atom(Value),
+        progol_search(Value, Search, Evalfn)
+    ->  give_setting(Module, search, Search),
+        give_setting(Module, evalfn, Evalfn)
+    ;   give_setting(Module, Name, Value)
+    ).
+
+%   Aleph still reads these names, with which P-Progol chose both settings at once.
+
+progol_search(ida, bf, coverage).
+progol_search(compression, heuristic, compression).
+progol_search(posonly, heuristic, posonly).
+progol_search(user, heuristic, user).
 
 noset(Name) :-
     context_module(Module),

@@ -14,7 +14,7 @@
 :- use_module('../coverage/plain', [clause_literals/3]).
 :- use_module('../learn/covering', [learn_task/3, rule_clause/2]).
 :- use_module('../learn/task', [ task_engine/2, task_module/2, task_neg/2, task_pos/2,
-                                 task_pure/2, task_types/2 ]).
+                                 task_pure/2, task_setting/3, task_types/2 ]).
 :- use_module('../problem/problem', [problem_size/3]).
 :- use_module('../problem/theory', [target_background/2, with_theory/3]).
 
@@ -70,7 +70,13 @@ rule_rows(Task, examples(PosType-NegType, Pos, Neg), Rules, Rows, Uncovered) :-
     maplist(fact_counts(Task, Facts), [PosType, NegType], [Pos, Neg], [PosCounts, NegCounts]),
     foldl(rule_row(Task, side(PosType, Pos, PosCounts), side(NegType, Neg, NegCounts)),
           Rules, Rows, Pos, Left),
-    Uncovered is popcount(Left).
+    (   task_setting(Task, abduce, true)        % Its rules prove examples through the background.
+    ->  ways(Task, [], Ways),
+        unproved(Task, Ways, PosType, Left, Missed),
+        listed(Task, Facts, PosType, Left, Listed),
+        Uncovered is popcount(Missed \/ Listed)
+    ;   Uncovered is popcount(Left)
+    ).
 
 rule_row(Task, Positive, Negative, Rule, rule{clause: Clause, pos: P, neg: N}, Left0, Left) :-
     rule_clause(Rule, Clause),
@@ -177,12 +183,15 @@ called_clause(Clause, Head-Literals) :-
 unproved(Task, Ways, Type, Candidates, Left) :-
     partition(ground_fact, Ways, Plain, Others),
     pairs_keys(Plain, Facts),
-    fact_matches(Task, Facts, Type, Candidates, Matches),
-    pairs_values(Matches, Ns),
-    list_bitset(Ns, Listed),
+    listed(Task, Facts, Type, Candidates, Listed),
     Open is Candidates /\ \Listed,
     task_engine(Task, Engine),
     foldl(not_covered(Engine, Type), Others, Open, Left).
+
+listed(Task, Facts, Type, Candidates, Listed) :-
+    fact_matches(Task, Facts, Type, Candidates, Matches),
+    pairs_values(Matches, Ns),
+    list_bitset(Ns, Listed).
 
 ground_fact(Head-[]) :-
     ground(Head).

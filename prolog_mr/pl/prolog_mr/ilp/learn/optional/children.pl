@@ -11,7 +11,9 @@
     `known`.
   - complete: `true` if its body supplies the head's outputs.
   - refinable: `true` if it joins the open list.
+  - criteria: those by which it is judged, or `usual` for the search's.
   - form: what the operator needs to refine it.
 */
 
-:- record child(clause, length, pos, neg, cover = unknown, complete = true, refinable = true, form).
+:- record child(clause, length, pos, neg, cover = unknown, complete = true, refinable = true,
+                criteria = usual, form).

@@ -2,20 +2,17 @@
           [ task_cover/6,               % +Task, +Sign, +Clause, +Candidates, +Max, -Covered
             below_ceiling/4,            % +Criteria, +Best, +P, +Length
             may_generalise/1,           % +Criteria
-            proved_result/5,            % +Criteria, +Seed, +Pos, +Result0, -Result
             possible_negatives/2,       % +Neg, -Set
             common_negatives/3,         % +Neg1, +Neg2, -Neg
             child_cover/5               % +Criteria, +Best, +Child, -Cover, -Counts
           ]).
-:- use_module(library(apply), [include/3]).
-:- use_module('../acceptance',
-              [best_data/3, clause_value/6, criteria_data/3, violates_constraint/2]).
-:- use_module('../bottom', [seed_example/3]).
+:- use_module(library(apply), [foldl/4, include/3]).
+:- use_module('../acceptance', [best_data/3, criteria_data/3, violates_constraint/2]).
 :- use_module('../scoring', [posonly_ceiling/4]).
-:- use_module('../task', [ seed_admitted/1, task_engine/2, task_neg/2, task_rival/2, task_setting/3,
+:- use_module('../task', [ task_engine/2, task_module/2, task_rival/2, task_setting/3,
                            task_types/2 ]).
 :- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3, list_bitset/2]).
-:- use_module('../../coverage/engine', [clause_cover/7]).
+:- use_module('../../coverage/engine', [clause_cover/7, not_covered/5]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module('../../coverage/shield', [shielded/1]).
 :- use_module('../../problem/vocabulary', [publish_hypothesis/3]).
@@ -32,7 +29,8 @@ learner must be inexact in the same way as Aleph.
 %!  task_cover(+Task, +Sign, +Clause, +Candidates, +Max, -Covered) is semidet.
 %
 %   As clause_cover/7, on the `pos` or `neg` examples of Task. A proof that takes
-%   longer than `prooftime` fails.
+%   longer than `prooftime` fails. With `proof_strategy=sld`, Clause covers every
+%   example that the program proves with it.
 
 task_cover(Task, Sign, Clause, Candidates, Max, Covered) :-
     task_setting(Task, prooftime, Seconds),
@@ -67,7 +65,14 @@ proofs(Task, Sign, Clause, Candidates, Max, Covered) :-
     clause_literals(Clause, Head, Atoms),
     findall(Set,
             ( publish_hypothesis(Head, Atoms, _),
-              clause_cover(Engine, Type, Head, Atoms, Candidates, Max, Set)
+              (   task_setting(Task, proof_strategy, sld)
+              ->  task_module(Task, Module),
+                  findall(Goal-[Goal], Module:'$target'(Goal, _), Calls),
+                  foldl(not_covered(Engine, Type), Calls, Candidates, Left),
+                  Set is Candidates /\ \Left,
+                  popcount(Set) =< Max
+              ;   clause_cover(Engine, Type, Head, Atoms, Candidates, Max, Set)
+              )
             ),
             [Covered]).
 
@@ -83,6 +88,8 @@ child_cover(Criteria, Best, Child, Pos-Neg, P-N) :-
     (   unproved(Criteria, Child)
     ->  Pos-Neg = Pos0-Neg0,
         P is popcount(Pos),
+        criteria_data(slope, Criteria, Slope),
+        P >= Slope*Length,
         possible_negatives(Neg, Possible),
         N is popcount(Possible)
     ;   (   Pos0 == 0
@@ -207,40 +214,6 @@ common_negatives(_/_, _, _) => fail.
 common_negatives(Set, Other, Neg) =>
     possible_negatives(Other, Possible),
     Neg is Set /\ Possible.
-
-%!  proved_result(+Criteria, +Seed, +Pos, +Result0, -Result) is det.
-%
-%   With `lazy_on_cost`, the best clause is proved and scored only once the search
-%   is over. That goes for the seed too, which may occur among Pos several times.
-
-proved_result(Criteria, Seed, Pos, Result0, Result) :-
-    criteria_data(task, Criteria, Task),
-    (   task_setting(Task, lazy_on_cost, false)
-    ->  Result = Result0
-    ;   (   Result0 = rule(Clause, _, label(_, _, Length, _))
-        ->  true
-        ;   seed_example(Task, Seed, Clause),
-            Length = 1
-        ),
-        proved_rule(Criteria, Pos, Clause, Length, Rule),
-        \+ ( Result0 == none, seed_admitted(Task), Rule = rule(_, _, label(1, _, _, _)) )
-    ->  Result = Rule
-    ;   Result = none
-    ).
-
-proved_rule(Criteria, Pos, Clause, Length, rule(Clause, Covered, label(P, N, Length, Value))) :-
-    criteria_data(task, Criteria, Task),
-    task_neg(Task, Neg),
-    task_cover(Task, pos, Clause, Pos, inf, Covered),
-    task_cover(Task, neg, Clause, Neg, inf, Wrong),
-    P is popcount(Covered),
-    N is popcount(Wrong),
-    criteria_data(measure, Criteria, Measure),
-    clause_value(Measure, P, N, Length, Clause, Value),
-    task_setting(Task, minpos, MinPos),
-    task_setting(Task, minscore, MinScore),
-    P >= max(1, MinPos),
-    Value >= MinScore.
 
 %   Under the default order and measure, a clause with as many positives as the
 %   best one is held to its negatives.

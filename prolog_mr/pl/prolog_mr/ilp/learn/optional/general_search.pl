@@ -9,11 +9,12 @@
                 new_best/3, open_nodes/3, pruned/2, revise_open/4, search_key/5,
                 violates_constraint/2 ]).
 :- use_module('../task', [in_time/1, search_deadline/2, task_setting/3]).
-:- use_module(covers, [below_ceiling/4, child_cover/5, may_generalise/1, proved_result/5]).
+:- use_module(covers, [below_ceiling/4, child_cover/5, may_generalise/1]).
 :- use_module(children, [child_data/3]).
 :- use_module(trimming, [holds_redundant/2]).
 :- autoload(lattice, [lattice_start/6]).
 :- autoload(refine, [refine_start/6]).
+:- autoload(widening, [widening_search/5]).
 
 /** <module> The search that follows every setting
 
@@ -33,15 +34,16 @@ the best so far, and the acceptable ones, latest first.
 %   clause that the search met.
 
 general_search(Task, Seed, Pos, Result-Count, Good) :-
-    (   start(Task, Seed, Pos, Operator, Criteria, Roots)
+    (   task_setting(Task, search, ils)
+    ->  widening_search(Task, Seed, Pos, Result-Count, Good)
+    ;   start(Task, Seed, Pos, Operator, Criteria, Roots)
     ->  search_deadline(Task, Deadline),
         first_best(Criteria, First),
         empty_heap(Empty),
         visit(Roots, Criteria, Empty, Open, progress(0, First, []), Progress),
         explore(Open, search(Operator, Criteria, Deadline), Progress,
                 progress(Count, Best, Latest)),
-        best_data(result, Best, Found),
-        proved_result(Criteria, Seed, Pos, Found, Result),
+        best_data(result, Best, Result),
         reverse(Latest, Good)
     ;   Result-Count = none-0,
         Good = []
@@ -95,8 +97,7 @@ visit(Children, Criteria, Open0, Open, Progress0, Progress) :-
 build(Criteria, Child, Entries, Progress0, Progress) :-
     (   may_build(Progress0),
         criteria_data(task, Criteria, Task),
-        child_data(clause, Child, Clause),
-        \+ holds_redundant(Task, Clause)
+        \+ ( child_data(clause, Child, Clause), holds_redundant(Task, Clause) )
     ->  Progress0 = progress(Count0, Best, Good),
         Count is Count0 + 1,
         (   judge(Criteria, Child, Entries, progress(Count, Best, Good), Progress)
@@ -108,9 +109,14 @@ build(Criteria, Child, Entries, Progress0, Progress) :-
         Progress = Progress0
     ).
 
-%   Fails if Child is dropped.
+%   Fails if Child is dropped. An operator may hand over `dropped` for one that only counts.
 
-judge(Criteria, Child, Entries, progress(Count, Best0, Good0), progress(Count, Best, Good)) :-
+judge(Usual, Child, Entries, progress(Count, Best0, Good0), progress(Count, Best, Good)) :-
+    child_data(criteria, Child, Own),
+    (   Own == usual
+    ->  Criteria = Usual
+    ;   Criteria = Own
+    ),
     child_data(clause, Child, Clause),
     child_data(length, Child, Length),
     \+ pruned(Criteria, Clause),
@@ -128,7 +134,11 @@ judge(Criteria, Child, Entries, progress(Count, Best0, Good0), progress(Count, B
     (   child_data(complete, Child, true),
         acceptable(Criteria, Label),
         \+ violates_constraint(Criteria, Clause)
-    ->  Rule = rule(Clause, Pos, Label),
+    ->  (   subsumes_term((_ :- true), Clause)
+        ->  arg(1, Clause, Kept)
+        ;   Kept = Clause
+        ),
+        Rule = rule(Kept, Pos, Label),
         Good = [Rule|Good0],
         best_data(value, Best0, Top),
         (   Value > Top

@@ -1,13 +1,15 @@
 :- module(prolog_mr_lazy,
           [ is_lazy/1,                  % +Literal
-            lazy_literals/5             % +Task, +Clause, +Cover, +Literal, -Literals
+            lazy_literals/5,            % +Task, +Clause, +Cover, +Literal, -Literals
+            lazy_atoms/6                % +Task, +Clause, +Cover, +Mode, +Variables, -Atoms
           ]).
 :- use_module(library(apply), [foldl/5, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, reverse/2]).
-:- use_module(library(pairs), [pairs_values/2]).
+:- use_module(library(pairs), [pairs_keys_values/3, pairs_values/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../../coverage/bitset', [bitset_member/2]).
 :- use_module('../../coverage/plain', [clause_literals/3, proving/3]).
+:- use_module('../../problem/vocabulary', [declaration/2]).
 :- use_module('../modes', [template_mode/5]).
 :- use_module('../saturation', [bounded_solution/2]).
 :- use_module('../refinement', [body_literal_data/3, set_body_literal_fields/3]).
@@ -31,30 +33,41 @@ is_lazy(Literal) :-
 %   Literals replace the lazy Literal as refinements of Clause. One that differs
 %   from the bottom clause's has its number negated.
 
-lazy_literals(Task, Clause, Pos-Neg, Literal, Literals) :-
+lazy_literals(Task, Clause, Cover, Literal, Literals) :-
     body_literal_data(source, Literal, Source),
-    Source = literal(_, Inputs, Outputs, traits(Template-Recall, Traits)),
+    Source = literal(_, Inputs, Outputs, traits(Mode, _)),
     append(Inputs, Outputs, Numbered),
     pairs_values(Numbered, Variables),
+    lazy_atoms(Task, Clause, Cover, Mode, Variables, Atoms),
+    reverse(Atoms, LastFirst),
+    maplist(derived(Literal), LastFirst, Literals).
+
+%!  lazy_atoms(+Task, +Clause, +Cover:pair, +Mode:pair, +Variables:list, -Atoms:list) is det.
+%
+%   Atoms are the instances of the Template-Recall Mode that could follow Clause, with
+%   Variables for their inputs and then their outputs.
+
+lazy_atoms(Task, Clause, Pos-Neg, Template-Recall, Variables, Atoms) :-
+    task_module(Task, Module),
     task_types(Task, PosType-NegType),
     substitutions(Task, PosType, Pos, Clause, Variables, Positive),
-    (   memberchk(positive_only, Traits)
+    functor(Template, Name, Arity),
+    (   declaration(Module, positive_only(Name/Arity))
     ->  Negative = []
     ;   substitutions(Task, NegType, Neg, Clause, Variables, Negative)
     ),
     template_mode(Template, Call, Atom, InputPlaces, OutputPlaces),
     append(InputPlaces, OutputPlaces, Places),
     foldl(pass_values, Places, Slots, Positive-Negative, _),
-    task_module(Task, Module),
     (   Recall == (*)
     ->  Most = 100
     ;   Most = Recall
     ),
     findall(Slots-Atom, limit(Most, distinct(Atom, Module:Call)), Solutions),
-    reverse(Solutions, LastFirst),
-    maplist(derived(Variables, Literal), LastFirst, Literals).
+    pairs_keys_values(Solutions, Filled, Atoms),
+    maplist(=(Variables), Filled).
 
-derived(Variables, Lazy, Variables-Atom, Literal) :-
+derived(Lazy, Atom, Literal) :-
     body_literal_data(number, Lazy, Given),
     body_literal_data(source, Lazy, literal(Saturated, _, _, _)),
     (   Saturated == Atom

@@ -1,9 +1,11 @@
 :- module(prolog_mr_mode_refinement,
           [ mode_refinement/5           % +Task, +Criteria, +Example, +Clause, -Refined
           ]).
-:- use_module(library(apply), [foldl/4, maplist/2]).
-:- use_module(library(lists), [append/3, member/2, reverse/2]).
+:- use_module(library(apply), [convlist/3, foldl/4, include/3, maplist/2, maplist/3]).
+:- use_module(library(lists), [append/3, member/2, nth1/3, reverse/2]).
+:- use_module(library(pairs), [map_list_to_pairs/3, pairs_values/2]).
 :- use_module(library(solution_sequences), [distinct/2]).
+:- use_module(library(terms), [same_functor/2]).
 :- use_module('../acceptance', [pruned/2]).
 :- use_module('../modes', [template_places/3]).
 :- use_module('../refinement', [atoms_clause/3]).
@@ -50,28 +52,35 @@ step(Task, Criteria, _, Clause, Refined) =>
     length([Head|Atoms], Length),
     task_setting(Task, clauselength, Longest),
     Length < Longest,
-    task_language(Task, Language),
-    once(( member(head(HeadMode, Modes), Language),
-           typed_places(HeadMode, Head, _)
-         )),
-    known_variables(HeadMode, Modes, Head, Atoms, Known),
-    member(Mode, Modes),
-    offered(Task, Mode, Template),
-    open_places(Template, Atom, Places),
+    findall(Clause-Known, known_terms(Task, Head, Atoms, Known), Readings),
+    offered(Task, Head, Atom, Places),
+    outputs(Places, Task, Atom, Outputs),
+    member(Clause-Known, Readings),
     maplist(constant(Task), Places),
     maplist(input(Known), Places),
-    maplist(output(Known), Places),
+    maplist(output(Known), Outputs),
     \+ ( member(Earlier, [Head|Atoms]), Earlier == Atom ),
     append(Atoms, [Atom], Longer),
     atoms_clause(Head, Longer, Refined),
     \+ pruned(Criteria, Refined).
 
-%   Aleph offers a body mode once for each declaration that has its template.
+%   Body modes whose literals unify all take the shape of the first. Aleph offers each
+%   once for every declaration that has its template.
 
-offered(Task, Mode, Template) :-
-    mode_template(Mode, Template),
+offered(Task, Head, Atom, Places) :-
+    task_language(Task, Language),
+    once(( member(head(HeadMode, Modes), Language),
+           mode_template(HeadMode, HeadTemplate),
+           same_functor(HeadTemplate, Head)
+         )),
+    maplist(mode_template, Modes, Templates),
+    append(Before, [First|_], Templates),
+    template_places(First, Atom, _),
+    \+ ( member(Other, Before), template_places(Other, Atom, _) ),
+    member(Template, Templates),
     task_module(Task, Module),
-    distinct(Recall, declaration(Module, mode(_, Recall, Template))).
+    distinct(Recall, declaration(Module, mode(_, Recall, Template))),
+    open_places(Template, Atom, Places).
 
 %   The first place varies fastest.
 
@@ -81,35 +90,55 @@ open_places(Template, Atom, LastFirst) :-
 
 mode_template(mode(_, _, _, _, traits(Template-_, _)), Template).
 
-typed_places(Mode, Atom, Places) :-
-    mode_template(Mode, Template),
-    template_places(Template, General, Places),
-    subsumes_term(General, Atom),
-    General = Atom.
+%   Known has Term-Type for what the next literal may use: the variables of the clause
+%   in order, and then any constants that one of its modes takes for outputs. There is
+%   a solution for each way to read the clause by its modes.
 
-%   Known has Type-Variable for the variables of a clause, in order.
+known_terms(Task, Head, Atoms, Known) :-
+    reading(Task, Head, Inputs, Outputs),
+    append(Inputs, Outputs, Given),
+    foldl(linked(Task), Atoms, Given, Typed),
+    term_variables(Head-Atoms, Variables),
+    map_list_to_pairs(age(Variables), Typed, Keyed),
+    sort(Keyed, Sorted),
+    pairs_values(Sorted, Known).
 
-known_variables(HeadMode, Modes, Head, Atoms, Known) :-
-    typed_places(HeadMode, Head, HeadPlaces),
-    foldl(atom_places(Modes), Atoms, BodyPlaces, []),
-    append(HeadPlaces, BodyPlaces, Places),
-    foldl(add_variable, Places, [], Known).
+linked(Task, Atom, Typed0, Typed) :-
+    reading(Task, Atom, Inputs, Outputs),
+    forall(member(Input, Inputs), ( member(Other, Typed0), Other == Input )),
+    \+ ( member(Term-Type, Outputs),
+         member(Same-OtherType, Typed0),
+         Same == Term,
+         OtherType \== Type
+       ),
+    append(Typed0, Outputs, Typed).
 
-atom_places(Modes, Atom, Places, Tail) :-
-    foldl(mode_places(Atom), Modes, Places, Tail).
-
-mode_places(Atom, Mode, Places, Tail) :-
-    (   typed_places(Mode, Atom, Own)
-    ->  append(Own, Tail, Places)
-    ;   Places = Tail
+age(Variables, Term-_, Age) :-
+    (   nth1(Place, Variables, Variable),
+        Variable == Term
+    ->  Age = Place
+    ;   Age = constant
     ).
 
-add_variable(place(_, Type, Variable), Known0, Known) :-
-    (   var(Variable),
-        \+ ( member(Other, Known0), Other == Type-Variable )
-    ->  append(Known0, [Type-Variable], Known)
-    ;   Known = Known0
-    ).
+%   Modes with the same types of inputs and of outputs count as one reading.
+
+reading(Task, Atom, Inputs, Outputs) :-
+    distinct(InTypes-OutTypes,
+             ( mode_places(Task, Atom, Places),
+               convlist(typed(input), Places, Inputs),
+               convlist(typed(output), Places, Outputs),
+               pairs_values(Inputs, InTypes),
+               pairs_values(Outputs, OutTypes)
+             )).
+
+mode_places(Task, Atom, Places) :-
+    task_module(Task, Module),
+    member(Place, [body, head]),
+    same_functor(Atom, Template),
+    declaration(Module, mode(Place, _, Template)),
+    template_places(Template, Atom, Places).
+
+typed(Role, place(Role, Type, Term), Term-Type).
 
 constant(Task, place(constant, Type, Value)) =>
     task_module(Task, Module),
@@ -117,11 +146,31 @@ constant(Task, place(constant, Type, Value)) =>
 constant(_, _) => true.
 
 input(Known, place(input, Type, Variable)) =>
-    member(Type-Variable, Known).
+    member(Variable-Type, Known).
 input(_, _) => true.
 
-output(Known, place(output, Type, Variable)) =>
-    (   member(Type-Variable, Known)
+%   An output is a known term, a new variable, or one of its Twins: the earlier places
+%   that some mode has as outputs of that type.
+
+outputs([], _, _, []).
+outputs([place(Role, Type, Variable)|Earlier], Task, Atom, Outputs) :-
+    (   Role == output
+    ->  reverse(Earlier, Places),
+        maplist(arg(3), Places, Slots),
+        include(returns(Task, Atom, Type), Slots, Twins),
+        Outputs = [output(Type, Variable, Twins)|Others]
+    ;   Outputs = Others
+    ),
+    outputs(Earlier, Task, Atom, Others).
+
+returns(Task, Atom, Type, Slot) :-
+    \+ \+ ( mode_places(Task, Atom, Places),
+            member(place(output, Type, Other), Places),
+            Other == Slot
+          ).
+
+output(Known, output(Type, Variable, Twins)) :-
+    (   member(Variable-Type, Known)
     ;   true
+    ;   member(Variable, Twins)
     ).
-output(_, _) => true.

@@ -1,17 +1,20 @@
 :- module(prolog_mr_refine,
           [ refine_start/6              % +Task, +Seed, +Pos, -Operator, -Criteria, -Roots
           ]).
-:- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
-:- use_module(library(lists), [member/2, select/3]).
+:- use_module(library(apply), [convlist/3, foldl/4, maplist/3]).
+:- use_module(library(lists), [append/3, select/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../acceptance', [new_criteria/4]).
 :- use_module('../bottom', [ranked_bottom/4, seed_example/3]).
+:- use_module('../modes', [flat_template/1, template_mode/5]).
 :- use_module('../refinement', [atoms_clause/3, bottom_lattice/3]).
 :- use_module('../task', [task_module/2, task_neg/2, task_setting/3]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
-:- use_module('../../problem/vocabulary', [publish/2]).
+:- use_module('../../problem/vocabulary', [declaration/2, publish/2]).
 :- use_module(children, [make_child/2]).
-:- autoload(growing_bottom, [grown_instance/5, new_growing_bottom/3]).
+:- use_module(covers, [task_cover/6]).
+:- autoload(growing_bottom, [grown_atoms/3, new_growing_bottom/3]).
+:- autoload(lazy, [lazy_atoms/6]).
 :- autoload(mode_refinement, [mode_refinement/5]).
 
 :- public children/5.
@@ -33,7 +36,8 @@ refine_start(Task, Seed, Pos, prolog_mr_refine:children(Operator), Criteria, Roo
     publish(seed, Example),
     bottom(Task, Seed, Bottom),
     task_neg(Task, Neg),
-    Operator = refine(Task, Example, Bottom, Criteria, Pos-Neg),
+    trie_new(Met),
+    Operator = refine(Task, Example, Bottom, Criteria, Pos-Neg, Met),
     task_setting(Task, nodes, Nodes),
     Room is ceiling(min(max(Nodes, 1), 1.0e15)),
     new_criteria(Task, 0, Pos-Neg, Criteria),
@@ -50,41 +54,103 @@ bottom(Task, Seed, bottom([Head|Atoms])) :-
     ranked_bottom(Task, Seed, Bottom, Ranked),
     bottom_lattice(Bottom, _, _),       % This joins the variables of the literals.
     Bottom = bottom(literal(Head, _, _, _), _, _, _),
-    exclude(structured, Ranked, Flat),
-    maplist(arg(1), Flat, Atoms).
+    convlist(flat_atom, Ranked, Atoms).
 
-structured(literal(Atom, Inputs, Outputs, _)) :-
-    ( member(_-Slot, Inputs) ; member(_-Slot, Outputs) ),
-    \+ ( arg(_, Atom, Argument), Argument == Slot ).
+flat_atom(literal(Atom, _, _, traits(Template-_, _)), Atom) :-
+    flat_template(Template).
 
-%   The modes only add literals, but the problem's own refinements may cover more.
+%   The modes only add literals, but the problem's own refinements may cover more, and
+%   so may a lazy literal's new constants.
 
 children(Operator, node(_, ParentPos, ParentNeg, _, Parent), _, Room, Children) :-
-    Operator = refine(Task, _, _, _, All),
-    (   task_setting(Task, refine, auto)
+    Operator = refine(Task, _, _, _, All, _),
+    (   task_setting(Task, refine, auto),
+        \+ lazy(Task, _)
     ->  Pos-Neg = ParentPos-ParentNeg
     ;   Pos-Neg = All
     ),
     findall(Clause-Length, limit(Room, refinement(Operator, Parent, Clause, Length)), Found),
-    maplist(new_child(Pos, Neg), Found, Children).
+    maplist(new_child(Operator, Pos-Neg), Found, Children).
 
-new_child(Pos, Neg, Clause-Length, Child) :-
-    make_child([clause(Clause), length(Length), pos(Pos), neg(Neg)], Child).
+%   With `caching`, the search drops a short clause that it has Met before.
+
+new_child(refine(Task, _, _, _, All, Met), Pos-Neg, Clause-Length, Child) :-
+    (   task_setting(Task, caching, true),
+        task_setting(Task, cache_clauselength, Longest),
+        Length =< Longest,
+        \+ trie_insert(Met, Clause)
+    ->  Child = dropped
+    ;   head_criteria(Task, All, Clause, Criteria),
+        make_child([clause(Clause), length(Length), pos(Pos), neg(Neg), criteria(Criteria)], Child)
+    ).
+
+%   `minposfrac` and `wracc` are relative to what the clause's own head covers.
+
+head_criteria(Task, AllPos-AllNeg, Clause, Criteria) :-
+    (   (   task_setting(Task, evalfn, wracc)
+        ;   task_setting(Task, minposfrac, Fraction),
+            Fraction > 0
+        )
+    ->  clause_literals(Clause, Head, _),
+        task_cover(Task, pos, Head, AllPos, inf, Pos),
+        task_cover(Task, neg, Head, AllNeg, inf, Neg),
+        new_criteria(Task, 0, Pos-Neg, Criteria)
+    ;   Criteria = usual
+    ).
 
 %   A bare head is as long as a clause with one literal.
 
-refinement(refine(Task, Example, Bottom, Criteria, _), Parent, Clause, Length) :-
+refinement(refine(Task, Example, Bottom, Criteria, All, _), Parent, Clause, Length) :-
     (   task_setting(Task, refine, auto)
     ->  mode_refinement(Task, Criteria, Example, Parent, Proposed)
     ;   task_module(Task, Module),
         user_refinement(Module, Parent, Proposed)
     ),
-    clause_literals(Proposed, Head, Atoms),
+    clause_literals(Proposed, _, Atoms),
     length(Atoms, Count),
     Length is 1 + max(1, Count),
     task_setting(Task, clauselength, Longest),
     Length =< Longest,
-    matched(Bottom, Head, Atoms, Clause).
+    matched(Bottom, Proposed, Matched),
+    (   lazy(Task, _),
+        evaluated(Task, Bottom, All, Matched, Evaluated)
+    ->  Clause = Evaluated
+    ;   Clause = Matched
+    ).
+
+lazy(Task, Indicator) :-
+    task_module(Task, Module),
+    declaration(Module, lazy_evaluate(Indicator)).
+
+%   The lazy literals of a clause get new constants, if each has exactly one choice.
+%   Without a bottom clause no recall limits the choices, and a bare head gets a body.
+
+evaluated(Task, Bottom, Cover, Clause0, Clause) :-
+    clause_literals(Clause0, Head, Atoms0),
+    foldl(evaluated_atom(Task, Bottom, Cover, Head), Atoms0, [], Atoms),
+    (   Bottom-Atoms == none-[]
+    ->  Clause = (Head :- true)
+    ;   atoms_clause(Head, Atoms, Clause)
+    ).
+
+evaluated_atom(Task, Bottom, Cover, Head, Atom0, Before, Atoms) :-
+    functor(Atom0, Name, Arity),
+    (   lazy(Task, Name/Arity)
+    ->  task_module(Task, Module),
+        once(( declaration(Module, mode(body, Declared, Template)),
+               template_mode(Template, _, Atom0, Inputs, Outputs)
+             )),
+        (   Bottom == none
+        ->  Recall = (*)
+        ;   Recall = Declared
+        ),
+        append(Inputs, Outputs, Places),
+        maplist(arg(3), Places, Variables),
+        atoms_clause(Head, Before, Prefix),
+        lazy_atoms(Task, Prefix, Cover, Template-Recall, Variables, [Atom])
+    ;   Atom = Atom0
+    ),
+    append(Before, [Atom], Atoms).
 
 %   The one-file form spells the empty clause `aleph_false`.
 
@@ -95,12 +161,12 @@ user_refinement(Module, Parent, Proposed) :-
         Module:refine(aleph_false, Proposed)
     ).
 
-matched(none, Head, Atoms, Clause) :-
-    atoms_clause(Head, Atoms, Clause).
-matched(growing(Bottom), Head0, Atoms0, Clause) :-
-    grown_instance(Bottom, Head0, Atoms0, Head, Atoms),
-    atoms_clause(Head, Atoms, Clause).
-matched(bottom(Specific), Head, Atoms, Clause) :-
+matched(none, Clause, Clause).
+matched(growing(Bottom), Proposed, Clause) :-
+    grown_atoms(Bottom, Proposed, Specific),
+    matched(bottom(Specific), Proposed, Clause).
+matched(bottom(Specific), Proposed, Clause) :-
+    clause_literals(Proposed, Head, Atoms),
     foldl(matching_atom, [Head|Atoms], Specific-[], _),
     atoms_clause(Head, Atoms, Clause).
 

@@ -8,7 +8,7 @@
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module('../modes', [template_places/3]).
 :- use_module('../task', [ set_task_fields/3, task_language/2, task_module/2, task_setting/3,
-                           task_settings/2, task_types/2 ]).
+                           override_settings/3, task_types/2 ]).
 :- use_module('../../coverage/bitset', [bitset_prefix/3, range_bitset/3]).
 :- use_module('../../problem/example_files', [add_example/5]).
 
@@ -89,10 +89,9 @@ posonly_task(Task0, Task) :-
                )),
     task_types(Task0, PosType-_),
     range_bitset(1, Size, Random),
-    task_settings(Task0, Settings),
     task_setting(Task0, explore, Explore),
-    Own = [noise-Size, minacc-0, explore-true, ignore_ceiling-Explore|Settings],
-    set_task_fields([types(PosType-Type), neg(Random), settings(Own)], Task0, Task).
+    override_settings([noise-Size, minacc-0, explore-true, ignore_ceiling-Explore], Task0, Task1),
+    set_task_fields([types(PosType-Type), neg(Random)], Task1, Task).
 
 %   A generator is Head-Choices, with Variable-Values for each place of a head mode.
 

@@ -11,15 +11,18 @@
 :- use_module('../../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
 :- use_module('../../coverage/engine', [engine_needs/2, refresh_engine/1]).
+:- use_module('../acceptance', [better_label/2]).
 :- use_module('../bottom', [seed_example/3]).
-:- use_module('../obstacles', [hopeless/2]).
+:- use_module('../obstacles', [hopeless/2, rival_covers_all/1]).
 :- use_module('../search', [search_seed/4]).
 :- use_module('../task', [ set_task_fields/3, task_engine/2, task_hooks/2, task_neg/2,
                            task_pos/2, task_rival/2, task_setting/3 ]).
+:- use_module(adoption, [adopted/5]).
 :- use_module(covers, [task_cover/6]).
 :- use_module(sampling, [sample_seeds/4, with_chance/3]).
 :- use_module(features, [ enough_features/2, feature_search/4, new_features/5, no_features/1,
                           without_class/3 ]).
+:- autoload(abduction, [abductive_search/4]).
 
 :- meta_predicate with_plan(+, +, -, 0).
 :- public answer/3.
@@ -28,6 +31,7 @@
 
   - `induce` with a `samplesize` searches several random seeds, and keeps the best rule.
     Under `posonly`, it also removes the random examples that a rule covers.
+    `abduce` and `lazy_on_cost` come here too, for adoption.pl.
   - `cover` scores clauses on all positives, and so does `features`.
   - `max` takes every positive as a seed. Its rule must beat the best one so far
     that covers it.
@@ -156,15 +160,10 @@ answer(Strategy-Task0, request(Seed, Pos, Rival), Answer) :-
           Answer = raised(error(Formal, Context))).
 
 search(features, Task, Seed, Pos, Outcome) => feature_search(Task, Seed, Pos, Outcome).
-search(max, Task, _, _, Outcome), covers_all(Task) => Outcome = none-0.
+search(max, Task, _, _, Outcome), rival_covers_all(Task) => Outcome = none-0.
+search(Strategy, Task, Seed, Pos, Outcome), Strategy \== max, task_setting(Task, abduce, true) =>
+    abductive_search(Task, Seed, Pos, Outcome).
 search(_, Task, Seed, Pos, Outcome) => search_seed(Task, Seed, Pos, Outcome).
-
-covers_all(Task) :-
-    task_setting(Task, explore, false),
-    \+ task_setting(Task, evalfn, user),
-    task_rival(Task, label(P, _, _, _)),
-    task_pos(Task, Pos),
-    P =:= popcount(Pos).
 
 %   A round ends with its sample, since drawing the next one cannot be undone.
 
@@ -207,10 +206,10 @@ conclude(Result, Plan0-Seeds0, State, Gains, Tail) =>
     plan_chosen(Plan0, Chosen0),
     plan_task(Plan0, Task),
     choice(Result, Task, Seed, Choice),
-    (   Chosen0 = choice(_, label(_, _, _, Top), _),
-        Choice = choice(_, label(_, _, _, Value), _),
-        Value =< Top,
-        Top > -inf
+    (   Chosen0 = choice(_, Top, _),
+        Choice = choice(_, Label, _),
+        \+ better_label(Label, Top),
+        Top \= label(_, _, _, -1.0Inf)
     ->  Chosen = Chosen0
     ;   Chosen = Choice
     ),
@@ -229,33 +228,38 @@ choice(none, Task, Seed, choice(seed(Seed), Label, Covered)) :-
     Covered is 1 << Seed.
 
 %   Under `max`, a clause joins the theory if it is the best so far for some example.
+%   Otherwise, if it covers none of the seeds left, the last one searched goes.
 
-adopt(choice(Gain, Label, Covered), Seed, Plan0-Seeds0, Plan-Seeds, Gains, Tail) :-
+adopt(choice(Gain, Label, Credited), Seed, Plan0-Seeds0, Plan-Seeds, Gains, Tail) :-
+    plan_task(Plan0, Task),
+    adopted(Task, Gain, Credited, Adopted, Covered),
     (   plan_strategy(Plan0, max)
     ->  Seeds is Seeds0 /\ \(1 << Seed),
         plan_labels(Plan0, Labels),
-        foldl(not_served(Label), Labels, Covered, Improved),
+        foldl(not_served(Label), Labels, Credited, Improved),
         (   Improved == 0
         ->  Plan = Plan0,
             Gains = Tail
         ;   set_labels_of_plan([Label-Improved|Labels], Plan0, Plan),
-            Gains = [Gain|Tail]
+            append(Adopted, Tail, Gains)
         )
-    ;   plan_task(Plan0, Task),
-        (   plan_strategy(Plan0, induce),
+    ;   (   plan_strategy(Plan0, induce),
             task_setting(Task, evalfn, posonly)
-        ->  without_covered(Gain, Task, Next),
+        ->  foldl(without_covered, Adopted, Task, Next),
             set_task_of_plan(Next, Plan0, Plan)
         ;   Plan = Plan0
         ),
-        Gains = [Gain|Tail],
-        Seeds is Seeds0 /\ \Covered
+        append(Adopted, Tail, Gains),
+        (   Seeds0 /\ Covered =:= 0
+        ->  Seeds is Seeds0 /\ \(1 << Seed)
+        ;   Seeds is Seeds0 /\ \Covered
+        )
     ).
 
 without_covered(Gain, Task0, Task) :-
     (   Gain = seed(Seed)
     ->  seed_example(Task0, Seed, Clause)
-    ;   Gain = rule(Clause)
+    ;   arg(1, Gain, Clause)
     ),
     task_neg(Task0, Random),
     task_cover(Task0, neg, Clause, Random, inf, Covered),
