@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module(library(prolog_mr/ilp/coverage/answers), [bounded/2]).
+:- use_module(library(prolog_mr/ilp/coverage/answers), [bounded/2, remembered/3]).
 :- use_module(library(prolog_mr/ilp/coverage/bitset)).
 :- use_module(library(prolog_mr/ilp/coverage/engine)).
 :- use_module(library(prolog_mr/ilp/coverage/memo), [engine_memo/2, memo_bytes/1]).
@@ -32,6 +32,13 @@ long(_, 0).
 long(N, K) :- K > 0, Next is K - 1, long(N, Next).
 first_of_many(N, M) :- between(N, inf, M), down(0).
 
+:- dynamic slow/2, both/3.
+
+slow(N, M) :- between(1, 3000, K), K > 2995, M is K - 2996, M =< N, down(M).
+
+both(N, none, N).
+both(N, A, B) :- slow(N, A), \+ down(3), slow(N, B), ( A < B ; down(A) ).
+
 engine(Engine) :-
     new_engine(user, user:example, [], Engine).
 
@@ -63,6 +70,15 @@ test(a_determinate_literal_joins_each_part,
 
 test(nothing_moves_past_a_risky_literal, Bodies == [[small(A)], [inverse(A), has(A, B)]]) :-
     bodies((p(A) :- small(A), inverse(A), has(A, B)), Bodies).
+
+test(a_rule_uses_the_remembered_answers_of_another, forall(between(1, 8, Limit))) :-
+    engine(Engine),
+    engine_key(Engine, Key),
+    forall(remembered(Key, user:slow(4, _), Limit), true),
+    inferences(findall(A-B, remembered(Key, user:both(4, A, B), Limit), Found), Ours),
+    inferences(findall(A-B, bounded(user:both(4, A, B), Limit), Expected), Plain),
+    assertion(Found == Expected),
+    assertion(( Limit < 8 ; Ours < Plain / 3 )).
 
 test(a_variant_is_not_proved_again, true(Count < 40)) :-
     engine(Engine),

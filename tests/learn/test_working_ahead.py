@@ -97,6 +97,25 @@ def test_a_search_that_is_not_needed_may_be_endless(cli, tmp_path, team):
     assert clauses == ["ok(1).", "ok(A) :-\n    big(A)."]
 
 
+@pytest.mark.parametrize("recursive", [False, True])
+def test_searches_that_start_from_a_guess_give_the_same_rules(cli, tmp_path, recursive):
+    """Labels are random, so there are many rules, and each search changes its mind often."""
+    rng = random.Random(2)
+    lines = [
+        ":- set(noise, 1), set(depth, 5), set(nodes, 300), modeh(1, ok(+item)).",
+        ":- modeb(*, has(+item, #mark)), determination(ok/1, has/2).",
+        ":- modeb(1, next(+item, -item)), determination(ok/1, next/2).",
+        ":- modeb(1, ok(+item)), determination(ok/1, ok/1)." if recursive else "",
+        *(f"has({item}, {mark})." for item in range(80) for mark in rng.sample(range(9), 3)),
+        *(f"next({item}, {rng.randrange(item)})." for item in range(1, 80)),
+    ]
+    examples = [f"ok({item})." for item in rng.sample(range(80), 80)]
+    stem = write_problem(tmp_path / "ok", "\n".join(lines), examples[:40], examples[40:])
+    alone = report(cli, stem, "--workers", 1)
+    assert sum(":-" in row["clause"] for row in alone["theory"]) > 4
+    assert report(cli, stem, "--workers", 4) == alone
+
+
 @pytest.mark.parametrize(("nodes", "noise"), [(150, 3), (700, 0)])
 def test_levels_give_what_the_open_list_gives(cli, one_long_search, nodes, noise):
     """A beam too wide to drop anything makes the search keep every child in a heap."""

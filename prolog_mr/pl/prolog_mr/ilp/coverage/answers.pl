@@ -4,8 +4,11 @@
             on_trial/4,                 % +Key, +Predicate, +Goal, +Limit
             verdict/3                   % +Memo, +Predicate, -Verdict
           ]).
+:- use_module(library(lists), [member/2]).
 :- use_module('../../base/swi', [throw_past_depth_limit/1]).
-:- use_module(memo, [engine_memo/2, memo_add/4, memo_count/4]).
+:- use_module(memo, [engine_memo/2, memo_add/4, memo_count/4, memoised/4]).
+:- use_module(plain, [clause_literals/3]).
+:- use_module(program, [cuts_clause/1]).
 :- use_module(shield, [shielded/1]).
 :- set_prolog_flag(optimise, true).
 
@@ -21,6 +24,9 @@ Answer is solution(Bindings) or `end`, and Depth is the deepest level reached up
 to there. The same goal is called under several depth limits. Until it meets its
 limit, its answers hold under any limit of at least Depth, and Series is just the
 number. From then on Series is Number-Limit.
+
+Rules are often built from others that are remembered too. Once one of those has
+proved _costly_, a rule that calls it is run here, goal by goal, to use its answers.
 */
 
 %!  bounded(+Goal, +Limit) is nondet.
@@ -43,10 +49,10 @@ remembered(Key, Goal, Limit) :-
         memo_add(Memo, Goal, New, Number)
     ),
     term_variables(Goal, Variables),
-    solution(1, call(Memo, Number, Goal, Limit), Variables).
+    solution(1, call(Key, Memo, Number, Goal, Limit), Variables).
 
 solution(Index, Call, Variables) :-
-    Call = call(Memo, Number, _, Limit),
+    Call = call(_, Memo, Number, _, Limit),
     (   (   trie_lookup(Memo, answer(Number, Index), Depth-Answer),
             Depth =< Limit
         ;   trie_lookup(Memo, answer(Number-Limit, Index), _-Answer)
@@ -60,13 +66,21 @@ solution(Index, Call, Variables) :-
     ).
 
 new_solution(First, Call, Variables) :-
-    Call = call(_, _, Goal, Limit),
-    Progress = progress(_, _),
-    nb_setarg(1, Progress, 0),
-    nb_setarg(2, Progress, 0),
+    Call = call(Key, Memo, _, Goal, Limit),
+    statistics(inferences, Start),
+    duplicate_term(progress(0, 0), Progress),
     Outer is Limit + 1,
-    shielded(call_with_depth_limit(answer(Goal, Variables, Answer), Outer, Reached)),
+    (   Limit > 2,
+        calls_costly(Memo, Goal)
+    ->  answer(unfolded(Key, Memo, Goal, Limit), Variables, Answer),
+        Reached is Outer + 1            % Nothing is known about other limits.
+    ;   shielded(call_with_depth_limit(answer(Goal, Variables, Answer), Outer, Reached))
+    ),
     Progress = progress(Before, Deepest),
+    (   Before =:= 0
+    ->  note_cost(Memo, Goal, Start)
+    ;   true
+    ),
     Index is Before + 1,
     Depth is max(Deepest, Reached - 1),
     nb_setarg(1, Progress, Index),
@@ -82,12 +96,66 @@ answer(Goal, Variables, Answer) :-
     ;   Answer = end
     ).
 
-record(call(Memo, Number, _, Limit), Index, Depth, Answer) :-
+record(call(_, Memo, Number, _, Limit), Index, Depth, Answer) :-
     (   Index > 1000
     ->  true
     ;   Depth =< Limit
     ->  memo_add(Memo, answer(Number, Index), Depth-Answer, _)
     ;   memo_add(Memo, answer(Number-Limit, Index), Depth-Answer, _)
+    ).
+
+note_cost(Memo, _:Goal, Start) :-
+    statistics(inferences, Now),
+    (   Now - Start > 2000
+    ->  functor(Goal, Name, Arity),
+        memo_add(Memo, costly(Name, Arity), true, _)
+    ;   true
+    ).
+
+costly(Memo, Goal) :-
+    functor(Goal, Name, Arity),
+    trie_lookup(Memo, costly(Name, Arity), _).
+
+calls_costly(Memo, Module:Goal) :-
+    functor(Goal, Name, Arity),
+    functor(Head, Name, Arity),
+    memoised(Memo, conjuncts(Name, Arity), Conjuncts, conjuncts(Module:Head, Conjuncts)),
+    member(Conjunct, Conjuncts),
+    costly(Memo, Conjunct),
+    !.
+
+% Conjuncts are those of all the rules, or none if clause/2 cannot stand for a call.
+conjuncts(Module:Head, Conjuncts) :-
+    (   predicate_property(Module:Head, dynamic),
+        predicate_property(Module:Head, implementation_module(Module)),
+        \+ predicate_property(Module:Head, ssu),
+        \+ predicate_property(Module:Head, det),
+        \+ ( clause(Module:Head, Body), cuts_clause(Body) )
+    ->  findall(Goal, ( rule_goals(Module:Head, Goals), member(Goal, Goals) ), Conjuncts)
+    ;   Conjuncts = []
+    ).
+
+rule_goals(Head, Goals) :-
+    clause(Head, Body),
+    clause_literals((Head :- Body), _, Goals).
+
+% The goals of a rule stand one level deeper than its head, as do those of a conjunction.
+unfolded(Key, Memo, Module:Goal, Limit) :-
+    rule_goals(Module:Goal, Goals),
+    unfolded(Goals, true, Key, Memo, Module, Limit).
+
+unfolded([], Cheap, _, _, Module, Limit) :-
+    shielded(bounded(Module:Cheap, Limit)).
+unfolded([Goal|Goals], Cheap, Key, Memo, Module, Limit) :-
+    (   costly(Memo, Goal)
+    ->  shielded(bounded(Module:Cheap, Limit)),
+        Inner is Limit - 1,
+        (   acyclic_term(Goal)
+        ->  remembered(Key, Module:Goal, Inner)
+        ;   shielded(bounded(Module:Goal, Inner))
+        ),
+        unfolded(Goals, true, Key, Memo, Module, Limit)
+    ;   unfolded(Goals, (Cheap, Goal), Key, Memo, Module, Limit)
     ).
 
 %!  on_trial(+Key, +Predicate, +Goal, +Limit) is nondet.

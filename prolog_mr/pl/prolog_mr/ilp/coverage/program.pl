@@ -3,7 +3,8 @@
             literal_kind/4,             % +Engine, +Memo, +Literal, -Kind
             safe_kind/1,                % +Kind
             determinate/5,              % +Engine, +Memo, +Name, +Arity, +Inputs
-            control_construct/1         % +Goal
+            control_construct/1,        % +Goal
+            cuts_clause/1               % +Goal
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
@@ -109,6 +110,10 @@ goal_kind(Engine, Memo, Goal, Kind) :-
         foldl(add_size(Memo), Reached, 0, Size),
         Kind = rule(Effect, Height, Size)
     ).
+
+%!  cuts_clause(+Goal) is semidet.
+%
+%   Goal may cut the clause that holds it.
 
 cuts_clause(Goal) :-
     nonvar(Goal),

@@ -11,6 +11,7 @@
 :- use_module(bottom, [seed_example/3]).
 :- use_module(obstacles, [hopeless/2, warn_of_obstacles/1]).
 :- use_module(search, [search_seed/4]).
+:- use_module('search/board', [seeds_left/3]).
 :- use_module(task, [ seed_admitted/1, task_module/2, task_pos/2, task_pure/2, task_repeatable/2,
                       task_setting/3 ]).
 :- use_module('../coverage/bitset', [bitset_prefix/3]).
@@ -22,7 +23,7 @@
 :- autoload(identity, [task_identity/3]).
 :- autoload('optional/sampling', [posonly_task/2]).
 :- autoload('optional/strategies', [conclude/5, next_round/5, with_plan/4]).
-:- autoload(speculation, [search_ahead/6]).
+:- autoload(speculation, [search_ahead/7]).
 
 /** <module> The covering loop
 
@@ -44,7 +45,7 @@ has been committed is kept outside the state, so that it outlives an interruptio
 
 %   The workers are `none` or spread(JobOptions), and the journal `none` or journal(Handle).
 
-:- record run(number, task, strategy, seeds, workers, journal = none, bar, start).
+:- record run(number, task, strategy, seeds, workers, journal = none, bar, start, sharing).
 
 %!  learn_task(+Task, +Options, -Learned) is det.
 %
@@ -99,8 +100,9 @@ new_run(Given, Options, Run) :-
     flag(prolog_mr_learning_runs, Number, Number + 1),
     get_time(Start),
     seeds(Task, Strategy, Options, Seeds),
+    duplicate_term(sharing(true), Sharing),
     make_run([ number(Number), task(Task), strategy(Strategy), seeds(Seeds), workers(Workers),
-               start(Start) ], Run).
+               start(Start), sharing(Sharing) ], Run).
 
 seeds(Task, Strategy, Options, Seeds) :-
     task_pos(Task, Pos),
@@ -186,15 +188,22 @@ cover(State0, Searches0, Run) :-
     ->  true
     ;   report(Run, Seeds),
         next_outcomes(Run, State0, Searches0, Outcomes),
-        (   run_journal(Run, journal(Handle))
-        ->  checkpoint_append(Handle, Outcomes)
-        ;   true
-        ),
-        commit_all(Run, Outcomes, State0, State),
+        advance(Run, State0, State, Outcomes),
         length(Outcomes, Count),
         Searches is Searches0 + Count,
         cover(State, Searches, Run)
     ).
+
+advance(Run, State0, State, Found) :-
+    (   State0 = state(_, in_order(_))
+    ->  maplist(unlabelled, Found, Outcomes)
+    ;   Outcomes = Found
+    ),
+    (   run_journal(Run, journal(Handle))
+    ->  checkpoint_append(Handle, Outcomes)
+    ;   true
+    ),
+    commit_all(Run, Outcomes, State0, State).
 
 report(Run, Seeds) :-
     run_task(Run, Task),
@@ -206,41 +215,48 @@ report(Run, Seeds) :-
     format(string(Note), '~d positives left', [Left]),
     progress(Bar, Done, Total, Note).
 
-next_outcomes(Run, state(Seeds, Plan), Searches, Outcomes) :-
+next_outcomes(Run, State, Searches, Outcomes) :-
+    State = state(Seeds, Plan),
     run_task(Run, Task),
     run_workers(Run, Workers),
-    (   Plan = in_order(Streak)
-    ->  (   hopeless(Task, _)
-        ->  findall(none-0, ( Count is popcount(Seeds), between(1, Count, _) ), Outcomes)
-        ;   first_seeds(Run, Seeds, Streak, Searches, Found),
-            maplist(unlabelled, Found, Outcomes)
-        )
-    ;   next_round(Plan, Seeds, Workers, Searches, Outcomes)
-    ).
-
-first_seeds(Run, Seeds, Streak, Searches, Outcomes) :-
-    run_task(Run, Task),
-    (   run_workers(Run, spread(Options)),
-        \+ slow_and_fruitful(Run, Searches, Streak),
+    (   Plan \= in_order(_)
+    ->  next_round(Plan, Seeds, Workers, Searches, Outcomes)
+    ;   hopeless(Task, _)
+    ->  findall(none-0, ( Count is popcount(Seeds), between(1, Count, _) ), Outcomes)
+    ;   Plan = in_order(Streak),
+        Workers = spread(Options),
+        \+ better_shared_out(Run, Searches, Streak),
         popcount(Seeds) > 1,
         option(communicator(Name), Options, default),
         communicator_property(Name, teams(Teams)),
         Teams \= [_-1]
-    ->  search_ahead(Task, Seeds, Teams, Streak, Options, Outcomes)
-    ;   Seed is lsb(Seeds),
-        search_seed(Task, Seed, Seeds, Outcome),
+    ->  search_ahead(Task, Seeds, Teams, Streak, Options, advance(Run, State, _), Outcomes)
+    ;   one_search(Run, Seeds, Outcome),
         Outcomes = [Outcome]
     ).
 
-%   While searches are slow and give rules, searching ahead is mostly wasted, and
-%   the workers are better used on the examples of costly clauses. The clock
+%   While searches are slow and give rules, the workers are better used inside each
+%   search, unless one of them left most of its work to this thread. The clock
 %   decides only who does the work.
 
-slow_and_fruitful(Run, Searches, Streak) :-
+better_shared_out(Run, Searches, Streak) :-
     Streak =:= 0,
+    run_sharing(Run, sharing(true)),
     run_start(Run, Start),
     get_time(Now),
     Now - Start >= 0.1 * Searches.
+
+one_search(Run, Seeds, Outcome) :-
+    run_task(Run, Task),
+    Seed is lsb(Seeds),
+    maplist(statistics, [cputime, process_cputime], [Own0, All0]),
+    search_seed(Task, Seed, Seeds, Outcome),
+    maplist(statistics, [cputime, process_cputime], [Own, All]),
+    (   Own - Own0 > max(0.05, (All - All0) / 2)
+    ->  run_sharing(Run, Sharing),
+        nb_setarg(1, Sharing, false)
+    ;   true
+    ).
 
 unlabelled(none-Built, none-Built).
 unlabelled(rule(Clause, Covered, _)-Built, rule(Clause, Covered)-Built).
@@ -253,13 +269,12 @@ commit_all(Run, Outcomes, State0, State) :-
 commit(Run, Result-Built, state(Seeds0, Plan0), state(Seeds, Plan)) :-
     (   Plan0 = in_order(Streak0)
     ->  Plan = in_order(Streak),
-        (   Result = rule(Clause, Covered)
+        seeds_left(Result, Seeds0, Seeds),
+        (   Result = rule(Clause, _)
         ->  Gains = [rule(Clause)],
-            Seeds is Seeds0 /\ \Covered,
             Streak = 0
         ;   Seed is lsb(Seeds0),
             Gains = [seed(Seed)],
-            Seeds is Seeds0 /\ (Seeds0 - 1),
             Streak is Streak0 + 1
         )
     ;   conclude(Result, Plan0-Seeds0, Plan-Seeds, Gains, [])

@@ -1,197 +1,151 @@
 :- module(prolog_mr_speculation,
-          [ search_ahead/6              % +Task, +Pos, +Teams, +Streak, +Options, -Outcomes
+          [ search_ahead/7              % +Task, +Pos, +Teams, +Streak, +Options, :Rescue, -Outcomes
           ]).
 :- use_module(library(apply), [foldl/4]).
-:- use_module(library(lists), [append/2]).
+:- use_module(library(lists), [append/2, append/3, member/2]).
 :- autoload(library(time), [call_with_time_limit/3]).
 :- use_module('../../../prolog_mr', [map_reduce_maplist/4]).
-:- use_module('../coverage/bitset', [bitset_list/2, bitset_prefix/3]).
 :- use_module('../coverage/engine', [engine_needs/2, refresh_engine/1]).
 :- use_module('../coverage/shield', [shielded/1]).
-:- use_module(bottom, [seed_example/3]).
 :- use_module(search, [search_seed/4]).
-:- use_module(task, [seed_admitted/1, task_engine/2, task_module/2, task_pure/2]).
-:- use_module('../problem/theory', [suppose_fact/2]).
+:- use_module('search/board',
+              [consequence/5, next_turn/5, settled_outcomes/2, while_wanted/3, with_board/5]).
+:- use_module(task, [task_engine/2, task_module/2, task_pure/2]).
+:- use_module('../problem/theory', [suppose_clause/2]).
 
 :- set_prolog_flag(optimise, true).
 
+:- meta_predicate search_ahead(+, +, +, +, +, 1, -).
+:- public lane/3.
+
 /** <module> Searching the next seeds at once
 
-A seed that yields no rule changes nothing but its own removal. So a _round_
-searches the next seeds on the assumption that none before them yields one, and
-keeps the outcomes up to the first that does. If the target is recursive, such a
-seed also becomes a fact of it, so each worker adds those facts in a snapshot.
+A _round_ is a job that runs the next searches of the covering loop, each on a
+guess at the results before it, and keeps the outcomes whose guesses were right.
+If the target is recursive, a worker adds the guessed clauses in a snapshot.
 
 The items of the job are _lanes_, one for each worker. A search that is not needed
 may take any time, so a lane must be able to drop it:
 
-  - In one process the lanes share board(Next, Last, Deadline, Lanes). Each takes
-    the next free seed from it, and is interrupted once an earlier seed has
-    yielded a rule.
-  - Across processes there is stride(Lanes, Patience). Each lane takes every
-    so-manyth seed, and gives up a search after Patience seconds, unless it is
-    the round's first.
-
-Either way a seed's outcome depends on the seed alone, and the schedule decides
-only how many outcomes one round returns.
+  - In one process the lanes share a board (search/board.pl).
+  - Across processes there is stride(Pos, Size, Lanes, Patience), and the guess is
+    that none of the first Size seeds gives a rule. Each lane takes every
+    so-manyth, and gives up a search after Patience seconds, unless it is the first.
 */
 
-:- public lane/3, drop_unless_wanted/0.
-
-%!  search_ahead(+Task, +Pos, +Teams, +Streak, +Options, -Outcomes:list) is det.
+%!  search_ahead(+Task, +Pos, +Teams, +Streak, +Options, :Rescue, -Outcomes:list) is det.
 %
-%   Outcomes are those of search_seed/4 for the first few seeds of Pos, and only
-%   the last can be a rule. The last Streak seeds gave none. Options are for the job.
+%   Outcomes are those of search_seed/4 in the next few steps from Pos. The last
+%   Streak seeds gave no rule. Options are for the job. If that is stopped, Rescue
+%   may get the first of the outcomes.
 
-search_ahead(Task, Pos, Teams, Streak, Options, Outcomes) :-
+search_ahead(Task, Pos, Teams, Streak, Options, Rescue, Outcomes) :-
     foldl(add_workers, Teams, 0, Lanes),
     (   Teams = [0-_]
-    ->  Size is 64 * Lanes,
-        new_board(Size, Lanes, Board)
+    ->  with_board(Pos, Lanes, Board,
+                   ( round(Task, Board, Lanes, Options, _), settled_outcomes(Board, Found) ),
+                   rescue(Rescue))
     ;   Size is Lanes * max(1, min(16, Streak // Lanes)),
         get_flag(prolog_mr_needed_search, Usual),
         Patience is 0.5 + 4*Usual,
-        Board = stride(Lanes, Patience)
+        round(Task, stride(Pos, Size, Lanes, Patience), Lanes, Options, Shares),
+        append(Shares, Numbered),
+        keysort(Numbered, Sorted),
+        Sorted = [_-searched(_, Seconds)|_],
+        set_flag(prolog_mr_needed_search, Seconds),
+        up_to_a_rule(Sorted, 1, Found)
     ),
-    bitset_prefix(Pos, Size, Prefix),
-    bitset_list(Prefix, List),
-    Seeds =.. [seeds|List],
-    task_engine(Task, Engine),
-    engine_needs(Engine, Needs),
-    map_reduce_maplist(lane(round(Task, Pos, Seeds, Board)), range(1, Lanes), Found,
-                       [needs(Needs), chunk_size(1)|Options]),
-    append(Found, Numbered),
-    keysort(Numbered, Sorted),
-    Sorted = [_-searched(_, Seconds)|_],
-    set_flag(prolog_mr_needed_search, Seconds),
-    committed(Sorted, 1, Outcomes).
+    (   Found = [raised(Error)|_]
+    ->  throw(Error)
+    ;   results(Found, Outcomes),
+        Outcomes = [_|_]
+    ).
 
 add_workers(_-Workers, Total0, Total) :-
     Total is Total0 + Workers.
 
-committed(Numbered, Next, Outcomes) :-
-    (   Numbered = [Next-searched(Outcome, _)|Later]
-    ->  (   Outcome = raised(Error)
-        ->  (   Next =:= 1
-            ->  throw(Error)
-            ;   Outcomes = []
-            )
-        ;   Outcome = none-_
-        ->  Outcomes = [Outcome|Rest],
-            After is Next + 1,
-            committed(Later, After, Rest)
-        ;   Outcomes = [Outcome]
-        )
-    ;   Outcomes = []
-    ).
-
-%   Next and Last name two flags: the next free place, and the last that is still
-%   wanted. At the Deadline lanes stop taking seeds, so that progress gets reported.
-%   Each lane has a flag for the number of its thread.
-
-new_board(Size, Lanes, board(Next, Last, Deadline, Lanes)) :-
-    thread_number(Id),
-    atom_concat(prolog_mr_next_seed_, Id, Next),
-    atom_concat(prolog_mr_last_seed_, Id, Last),
-    set_flag(Next, 1),
-    set_flag(Last, Size),
-    get_time(Now),
-    Deadline is Now + 2.
-
-thread_number(Id) :-
-    thread_self(Thread),
-    thread_property(Thread, id(Id)).
-
-lane_flag(Last, Lane, Flag) :-
-    atomic_list_concat([Last, lane, Lane], '_', Flag).
-
-lane(Round, Lane, Found) :-
-    Round = round(Task, _, _, Board),
+round(Task, Schedule, Lanes, Options, Shares) :-
     task_engine(Task, Engine),
-    refresh_engine(Engine),
-    (   Board = board(Next, Last, _, _)
-    ->  thread_number(Id),
-        lane_flag(Last, Lane, Flag),
-        set_flag(Flag, Id),
-        flag(Next, Place, Place + 1)
-    ;   Place = Lane
-    ),
-    (   task_pure(Task, true)
-    ->  search_from(Place, 1, Round, Found)
-    ;   snapshot(search_from(Place, 1, Round, Found))
-    ).
+    engine_needs(Engine, Needs),
+    map_reduce_maplist(lane(Task-Schedule), range(1, Lanes), Shares,
+                       [needs(Needs), chunk_size(1)|Options]).
 
-% The seeds before the place First have been supposed to give no rule.
-search_from(Place, First, Round, Found) :-
-    Round = round(Task, Pos, Seeds, Board),
-    get_time(Start),
-    (   arg(Place, Seeds, Seed),
-        suppose_no_rules(First, Place, Task, Seeds),
-        Left is Pos >> Seed << Seed,
-        Search = search_seed(Task, Seed, Left, Outcome),
-        catch(while_wanted(Board, Place, Search, Outcome),
-              error(Formal, Context),
-              Outcome = raised(error(Formal, Context)))
-    ->  get_time(End),
-        Seconds is End - Start,
-        Found = [Place-searched(Outcome, Seconds)|Rest],
-        (   Outcome \= none-_
-        ->  stop_after(Board, Place),
-            Rest = []
-        ;   next_place(Board, Place, Next)
-        ->  search_from(Next, Place, Round, Rest)
+rescue(Rescue, Found) :-
+    results(Found, Outcomes),
+    call(Rescue, Outcomes).
+
+% A later search that went wrong is left for the next round, where it comes first.
+results([Result-Built|Found], Outcomes) =>
+    Outcomes = [Result-Built|Rest],
+    results(Found, Rest).
+results(_, Outcomes) =>
+    Outcomes = [].
+
+up_to_a_rule(Numbered, Place, Found) :-
+    (   Numbered = [Place-searched(Outcome, _)|Later]
+    ->  Found = [Outcome|Rest],
+        (   Outcome = none-_
+        ->  Next is Place + 1,
+            up_to_a_rule(Later, Next, Rest)
         ;   Rest = []
         )
     ;   Found = []
     ).
 
-suppose_no_rules(First, Place, Task, Seeds) :-
-    task_module(Task, Module),
-    Last is Place - 1,
-    forall(( task_pure(Task, false),
-             seed_admitted(Task),
-             between(First, Last, Earlier),
-             arg(Earlier, Seeds, Seed),
-             seed_example(Task, Seed, Example)
-           ),
-           suppose_fact(Module, Example)).
+lane(Task-Schedule, Lane, Found) :-
+    task_engine(Task, Engine),
+    refresh_engine(Engine),
+    (   Schedule = stride(Pos, _, _, _)
+    ->  strides(1, Lane, Pos, [], Task, Schedule, Found)
+    ;   take_turns(Schedule, Task),
+        Found = []
+    ).
 
-% Fails if the search is dropped. Backtracking out of findall/3 takes the lane's mark
-% away, so a late signal finds nothing to interrupt.
-while_wanted(_, 1, Search, _) =>
-    call(Search).
-while_wanted(stride(_, Patience), _, Search, _) =>
-    catch(once(shielded(call_with_time_limit(Patience, Search, unwanted))),
-          time_limit_exceeded(unwanted),
-          fail).
-while_wanted(Board, Place, Search, Outcome) =>
-    Marked = ( b_setval(prolog_mr_lane, Board-Place), still_wanted(Board, Place), Search ),
-    catch(once(shielded(findall(Outcome, Marked, [Outcome]))), prolog_mr(unwanted_search), fail).
-
-drop_unless_wanted :-
-    (   nb_current(prolog_mr_lane, Board-Place),
-        \+ still_wanted(Board, Place)
-    ->  throw(prolog_mr(unwanted_search))
+take_turns(Board, Task) :-
+    (   next_turn(Board, Task, Turn, Pos, Theory)
+    ->  while_wanted(Turn, searched(Task, Pos, Theory, Outcome), Outcome),
+        take_turns(Board, Task)
     ;   true
     ).
 
-still_wanted(board(_, Last, _, _), Place) :-
-    get_flag(Last, Wanted),
-    Place =< Wanted.
+% The lane passes over the places before Own.
+strides(Place, Own, Pos, Theory0, Task, Schedule, Found) :-
+    Schedule = stride(_, Size, Lanes, Patience),
+    get_time(Start),
+    (   Pos \== 0,
+        Place =< Size,
+        (   Place < Own
+        ->  Outcome-Found-Later = (none-0)-Rest-Own
+        ;   patiently(Place, Patience, searched(Task, Pos, Theory0, Outcome)),
+            get_time(End),
+            Seconds is End - Start,
+            Found = [Place-searched(Outcome, Seconds)|Rest],
+            Later is Own + Lanes
+        )
+    ->  (   Outcome = none-_
+        ->  consequence(Task, Pos, none, Left, Clauses),
+            append(Theory0, Clauses, Theory),
+            Next is Place + 1,
+            strides(Next, Later, Left, Theory, Task, Schedule, Rest)
+        ;   Rest = []
+        )
+    ;   Found = []
+    ).
 
-stop_after(stride(_, _), _).
-stop_after(board(_, Last, _, Lanes), Place) :-
-    flag(Last, Wanted, min(Wanted, Place)),
-    forall(( between(1, Lanes, Lane),
-             lane_flag(Last, Lane, Flag),
-             get_flag(Flag, Id),
-             Id > 0
-           ),
-           catch(thread_signal(Id, drop_unless_wanted), error(existence_error(_, _), _), true)).
+patiently(1, _, Search) =>
+    call(Search).
+patiently(_, Patience, Search) =>
+    catch(once(shielded(call_with_time_limit(Patience, Search, unwanted))),
+          time_limit_exceeded(unwanted),
+          fail).
 
-next_place(stride(Lanes, _), Place, Next) :-
-    Next is Place + Lanes.
-next_place(board(Free, _, Deadline, _), _, Next) :-
-    get_time(Now),
-    Now < Deadline,
-    flag(Free, Next, Next + 1).
+searched(Task, Pos, Theory, Outcome) :-
+    Seed is lsb(Pos),
+    Search = catch(search_seed(Task, Seed, Pos, Outcome),
+                   error(Formal, Context),
+                   Outcome = raised(error(Formal, Context))),
+    (   task_pure(Task, true)
+    ->  call(Search)
+    ;   task_module(Task, Module),
+        snapshot(( forall(member(Clause, Theory), suppose_clause(Module, Clause)), Search ))
+    ).

@@ -3,7 +3,7 @@
             with_theory/3,              % +Module, +Clauses, :Goal
             with_candidate/3,           % +Module, +Clause, :Goal
             add_to_theory/2,            % +Module, +Clause
-            suppose_fact/2,             % +Module, +Fact
+            suppose_clause/2,           % +Module, +Clause
             target_background/2,        % +Module, -Clauses
             with_assumptions/2,         % +Atoms, :Goal
             with_other_examples/2       % +Others, :Goal
@@ -109,23 +109,26 @@ with_candidate(Module, Clause, Goal) :-
 %   target is left out, as no mode could call it.
 
 add_to_theory(Module, Clause) :-
-    (   (   Clause = (Head :- _)
-        ->  true
-        ;   Head = Clause
-        ),
-        \+ \+ Module:'$target'(Head, _)
+    (   of_a_target(Module, Clause)
     ->  assertz(Module:Clause, Reference),
         assertz(added(Reference))
     ;   true
     ).
 
-%!  suppose_fact(+Module, +Fact) is det.
-%
-%   As add_to_theory/2 inside snapshot/1, whose end removes Fact.
+of_a_target(Module, Clause) :-
+    (   Clause = (Head :- _)
+    ->  true
+    ;   Head = Clause
+    ),
+    \+ \+ Module:'$target'(Head, _).
 
-suppose_fact(Module, Fact) :-
-    (   \+ \+ Module:'$target'(Fact, _)
-    ->  assertz(Module:Fact)
+%!  suppose_clause(+Module, +Clause) is det.
+%
+%   As add_to_theory/2 inside snapshot/1, whose end removes Clause.
+
+suppose_clause(Module, Clause) :-
+    (   of_a_target(Module, Clause)
+    ->  assertz(Module:Clause)
     ;   true
     ).
 

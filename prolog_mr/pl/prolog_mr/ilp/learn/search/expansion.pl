@@ -17,6 +17,7 @@
               [add_literal/4, atoms_clause/3, clause_atoms/3, dependents/3, relevant_atoms/3]).
 :- use_module('../scoring', [value/5]).
 :- use_module('../../problem/vocabulary', [publish_hypothesis/3]).
+:- use_module(board, [announce/1]).
 :- use_module(recursion, [recursive_cover/7]).
 
 :- set_prolog_flag(optimise, true).
@@ -344,7 +345,9 @@ improved(Search, Clause, Literal, Pos, Label, Best) :-
     acceptable(Criteria, Label),
     child_clause(Search, Clause, Literal, Child),
     \+ violates_constraint(Criteria, Child),
-    new_best(Criteria, rule(Child, Pos, Label), Best).
+    Rule = rule(Child, Pos, Label),
+    new_best(Criteria, Rule, Best),
+    announce(Rule).
 
 child_clause(Search, Clause, Literal, Child) :-
     search_head(Search, Head),

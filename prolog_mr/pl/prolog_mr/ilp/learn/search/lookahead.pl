@@ -4,8 +4,9 @@
             taken_ahead/7               % +Found, +Nodes, +Search, +Best, +Count0, -Count, -Kept
           ]).
 :- autoload(library(apply), [maplist/2, maplist/3]).
-:- autoload(library(lists), [member/2, same_length/2]).
-:- autoload('../../../../prolog_mr', [map_reduce_maplist/4]).
+:- autoload(library(lists), [append/2]).
+:- autoload(library(option), [option/3]).
+:- autoload('../../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
 :- use_module('../acceptance', [best_data/3, criteria_data/3]).
 :- use_module('../../coverage/engine', [engine_needs/2, engine_workers/2, refresh_engine/1]).
 :- use_module('../../coverage/spread', [worth_a_job/3]).
@@ -15,14 +16,15 @@
 
 :- set_prolog_flag(optimise, true).
 
-:- public try_share/3.
+:- public lane/4.
 
 /** <module> The next open nodes of one search, on all workers
 
 The children of a node depend only on the node and on the best so far, which
 seldom changes. So a job expands the next nodes of a level against the present
 best, and the search takes the results in its own order. Where a worker meets a
-better clause, or an error, the search expands that node itself.
+better clause, or an error, the job ends, and the search expands that node itself.
+It also ends once the workers have built as many clauses as the search still may.
 
 The clock decides how many nodes go into a job, and never what the search finds.
 */
@@ -48,24 +50,25 @@ look_ahead(Pace, Level, Mode, Search, Count, Best, Ahead) :-
     get_time(Now),
     Each is max(1.0e-6, (Now - Since) / max(1, Done)),
     best_data(limit, Best, Limit),
-    Room is min(Limit, 1.0e15) - Count,
+    Room is ceiling(min(Limit, 1.0e15)) - Count,
     Children is max(1, (Count - Before) / max(1, Done)),
-    Seconds is min(1, max(0.05, (Now - Start) / 5)),    % A new best can waste it all.
-    Wanted is ceiling(min(min(Seconds / Each, Room / Children), 4*Done + 1)),
+    Seconds is min(1, max(0.05, (Now - Start) / 2)),
+    Wanted is ceiling(min(min(Seconds / Each, 2 * Room / Children), 8*Done + 1)),
     take(Wanted, Level, Batch, 0, Size),
-    (   Now - Start > 0.03,
+    (   Now - Start > 0.01,
         Size > 1,
         Work is Size * Each,
-        Work > 0.02,
+        Work > 0.008,
         worth_a_job(Engine, Work, Workers)
-    ->  Shares is min(Size, Workers * max(1, min(8, floor(Work / 0.025)))),
-        try_batch(Engine, step(Mode, Search, Best), Batch, Shares, Ahead)
+    ->  Lanes is min(Size, Workers),
+        try_batch(Engine, step(Mode, Search, Best), Batch, Room, Lanes, Ahead)
     ;   length(Ahead, Size),
         maplist(=(undone), Ahead)
     ),
     nb_setarg(3, Pace, Now),
     nb_setarg(4, Pace, Count),
-    nb_setarg(5, Pace, Size).
+    length(Ahead, Taken),
+    nb_setarg(5, Pace, Taken).
 
 take(Wanted, Level, Batch, Size0, Size) :-
     (   Size0 < Wanted,
@@ -77,38 +80,71 @@ take(Wanted, Level, Batch, Size0, Size) :-
         Size = Size0
     ).
 
-% Nodes share their variables with the search, so each item of the job holds both, and is
-% a large share of the batch. Neighbours cost much the same, so they are dealt out.
-try_batch(Engine, Step, Batch, Count, Ahead) :-
+% Nodes share their variables with the search, so the job's goal holds both.
+try_batch(Engine, Step, Batch, Room, Lanes, Ahead) :-
     engine_workers(Engine, parallel(Options)),
     engine_needs(Engine, Needs),
-    deal(Batch, Count, Shares),
-    maplist(item(Step), Shares, Items),
-    map_reduce_maplist(try_share(Engine), Items, Results, [needs(Needs), chunk_size(1)|Options]),
-    same_length(Batch, Ahead),
-    deal(Ahead, Count, Results).
+    schedule(Options, Room, Lanes, Schedule),
+    Table =.. [nodes|Batch],
+    map_reduce_maplist(lane(Engine, batch(Step, Table, Schedule)), range(1, Lanes), Shares,
+                       [needs(Needs), chunk_size(1)|Options]),
+    append(Shares, Numbered),
+    keysort(Numbered, Sorted),
+    unbroken(Sorted, 1, Ahead).
 
-deal(List, Count, Hands) :-
-    length(Hands, Count),
-    deal(List, Hands, Tails, Tails).
-
-% Hands are still to get a card in this round, and Tails are the rest of those that have.
-deal([], Hands, Tails, []) :-
-    maplist(=([]), Hands),
-    maplist(=([]), Tails).
-deal([Card|Cards], Hands, Tails, End) :-
-    (   Hands = [[Card|Tail]|Later]
-    ->  End = [Tail|Rest],
-        deal(Cards, Later, Tails, Rest)
-    ;   End = [],
-        deal([Card|Cards], Tails, Next, Next)
+unbroken(Numbered, Place, Ahead) :-
+    (   Numbered = [Place-Found|Later]
+    ->  Ahead = [Found|Rest],
+        Next is Place + 1,
+        unbroken(Later, Next, Rest)
+    ;   Ahead = []
     ).
 
-item(Step, Share, Step-Share).
+%   In one process, two flags hold the next free place and the number of clauses
+%   that may still be built. Across processes each lane takes every so-manyth node.
 
-try_share(Engine, Step-Share, Results) :-
+schedule(Options, Room, Lanes, Schedule) :-
+    option(communicator(Name), Options, default),
+    (   communicator_property(Name, teams([0-_]))
+    ->  thread_self(Thread),
+        thread_property(Thread, id(Id)),
+        atom_concat(prolog_mr_next_node_, Id, Next),
+        atom_concat(prolog_mr_room_, Id, Left),
+        First is Lanes + 1,
+        set_flag(Next, First),
+        set_flag(Left, Room),
+        Schedule = shared(Next, Left)
+    ;   Share is Room // Lanes,
+        Schedule = stride(Lanes, Share)
+    ).
+
+lane(Engine, Batch, Lane, Results) :-
     refresh_engine(Engine),
-    findall(Found, ( member(Nodes, Share), try_node(Step, Nodes, Found) ), Results).
+    try_from(Lane, 0, Batch, Results).
+
+try_from(Place, Spent0, Batch, Results) :-
+    Batch = batch(Step, Table, Schedule),
+    (   arg(Place, Table, Nodes)
+    ->  findall(Result, try_node(Step, Nodes, Result), [Found]),
+        Results = [Place-Found|Rest],
+        (   next_place(Schedule, Found, Place, Next, Spent0, Spent)
+        ->  try_from(Next, Spent, Batch, Rest)
+        ;   Rest = []
+        )
+    ;   Results = []
+    ).
+
+next_place(shared(_, Left), undone, _, _, _, _) :-
+    flag(Left, _, 0),
+    fail.
+next_place(shared(Free, Left), done(Built, _), _, Next, Spent, Spent) :-
+    flag(Left, Room, Room - Built),
+    Room > Built,
+    flag(Free, Next, Next + 1).
+next_place(stride(Lanes, Share), done(Built, _), Place, Next, Spent0, Spent) :-
+    Spent is Spent0 + Built,
+    Spent =< Share,
+    Next is Place + Lanes.
 
 % A copy of a literal would not share the search's variables, so its number goes back.
 try_node(step(Mode, Search, Best0), Nodes, Found) :-
