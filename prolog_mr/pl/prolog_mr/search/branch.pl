@@ -2,13 +2,16 @@
           [ root_branch/3,              % +Template, +Goal, -Branch
             branch_events/5             % +Round, +Index, +Branch, +Bound, -Events
           ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../program/reach', [reach_uses/2, reachable/2]).
 :- use_module(choices).
 :- use_module(harvest, [error_event/3, final/2, harvest/5]).
 :- use_module(unfold).
 :- use_module(walk).
 :- use_module(watchdog, [interruptible/3]).
+:- autoload('../base/wire', [pack/2, unpack/2]).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Running a branch of a search so that it can be split at any time
@@ -18,10 +21,11 @@ A branch is
     branch(Template, First, Goals, Counts, Levels)
 
 Its solutions are those of First and then the list of qualified Goals. First is `true`, or
-stretch(Choices, Measure): some of a goal's solutions (see choices.pl). Measure is `whole` if cutting
-them up would gain nothing, or measure(Taken, Each, Floor): so many came before, the last of them
+stretch(Choices, Measure): some of a goal's solutions (see choices.pl). Measure is `whole` if they
+are not to be cut up, or measure(Taken, Each, Floor): so many came before, the last of them
 took Each seconds, and a piece must last longer than Floor. Counts are as in unfold.pl, and Levels
-is where its walk starts (see walk.pl).
+is where its walk starts (see walk.pl). Constraints are slow to copy, so a branch that has some may
+wait as bytes: First is then sealed(Bytes), and stands for all of it.
 
 The top of the branch is interpreted, with Prolog's own backtracking. So when the walk hands back,
 each open choice turns into a branch as backtracking passes it, in the order of the search.
@@ -38,7 +42,10 @@ root_branch(Template, Goal, branch(Template, true, [Goal], [], 4)).
 %
 %   Events are those of harvest.pl, and then the branches that were not tried, in order.
 
-branch_events(Round, Index, Branch, Bound, Events) :-
+branch_events(Round, Index, branch(_, sealed(Bytes), _, _, _), Bound, Events) =>
+    unpack(Bytes, Branch),
+    branch_events(Round, Index, Branch, Bound, Events).
+branch_events(Round, Index, Branch, Bound, Events) =>
     with_walk(Round, Index, Branch, Bound, Walk,
               findall(Event, event(Branch, Walk, Event), Events)).
 
@@ -144,7 +151,13 @@ subtree(Goals, Depth-Counts, Walk, Event) :-
 
 untried(First, Goals, Depth-Counts, Walk, Branch) :-
     Levels is max(2, Walk.levels - Depth),
-    Branch = branch(Walk.template, First, Goals, Counts, Levels).
+    Open = branch(Walk.template, First, Goals, Counts, Levels),
+    (   First == true,
+        \+ term_attvars(Open, []),
+        catch(pack(Open, Bytes), error(cannot_travel(_), _), fail)
+    ->  Branch = branch(none, sealed(Bytes), [], [], Levels)
+    ;   Branch = Open
+    ).
 
 %   leaf(+Goals, +Limit, !Walk, -Events) is semidet.
 %
@@ -305,25 +318,48 @@ generator_is_all(solutions(_, From, inf), Elapsed, Size, Skip, Walk) :-
     Skip / (From - Size) > (Elapsed - Skip) / Size / 2,
     memberchk(Walk.round.kind, [first, fold]).
 
-%   untried_choices(+Choices, +Taken, +Each, +Skip, +Goals, +Place, +Walk, -Branch) is det.
+%   untried_choices(+Choices, +Taken, +Each, +Skip, +Goals, +Place, +Walk, -Branch) is semidet.
 %
 %   The last of the Taken choices took Each seconds, and getting past all earlier ones takes Skip.
+%   Fails if none is left.
 
-untried_choices(Choices, Taken, Each, Skip, Goals, Place, Walk, Branch) :-
+untried_choices(Choices, Taken, Measured, Skip, Goals, Place, Walk, Branch) :-
+    Each is max(1.0e-8, Measured),
     numbered_alike(Choices, Walk),
     (   table_rows(Choices, Each, Rows, Match, EachRow)
     ->  untried(stretch(Rows, measure(Taken, EachRow, 0)), [Match|Goals], Place, Walk, Branch)
     ;   Choices = solutions(_, From, _)
-    ->  walk_seconds(Walk, leaf, Leaf),
-        (   ( Each * Taken < Leaf ; 10 * Skip >= Each * From )
-        ->  Measure = whole
-        ;   Floor is max(Walk.floor, 10 * Skip),
-            Measure = measure(Taken, Each, Floor)
+    ->  (   ( Taken =:= 0 ; 10 * Skip >= Each * From )
+        ->  Stretch = stretch(Choices, whole)
+        ;   counted_ahead(Choices, Skip, Walk, Counted),
+            Before is From - 1,
+            Floor is max(Walk.floor, 10 * Skip),
+            Stretch = stretch(Counted, measure(Before, Each, Floor))
         ),
-        untried(stretch(Choices, Measure), Goals, Place, Walk, Branch)
-    ;   Least is max(1.0e-8, Each),
-        untried(stretch(Choices, measure(Taken, Least, 0)), Goals, Place, Walk, Branch)
+        untried(Stretch, Goals, Place, Walk, Branch)
+    ;   untried(stretch(Choices, measure(Taken, Each, 0)), Goals, Place, Walk, Branch)
     ).
+
+% Most generators have only a few solutions, and pieces beyond the last one would be empty.
+counted_ahead(solutions(Goal, From, To), Skip, Walk, solutions(Goal, From, Last)) :-
+    Most = 200,
+    (   To == inf,
+        From < Most,
+        walk_seconds(Walk, leaf, Leaf),
+        Skip < Leaf / 8,
+        allow(Walk, leaf),
+        Counting = aggregate_all(count, limit(Most, Goal), Count),
+        once(interruptible(Walk.watch, catch(Counting, Error, not_counted(Error)), Outcome)),
+        Outcome \== overran,
+        Count < Most
+    ->  Count >= From,
+        Last = Count
+    ;   Last = To
+    ).
+
+not_counted(Error) :-
+    error_event(all, Error, _),
+    fail.
 
 % A goal that reads the bound has other solutions each time.
 numbered_alike(Choices, Walk) :-

@@ -190,7 +190,7 @@ unless_outdated(Items, Index-Result, Index-Kept) :-
         Seconds < 0.1,
         unfinished(Events),
         memberchk(item(Index, Branch, _), Items),
-        \+ term_attvars(Branch, [])
+        ( arg(2, Branch, sealed(_)) ; \+ term_attvars(Branch, []) )
     ->  Kept = skipped
     ;   Kept = Result
     ).

@@ -1,6 +1,6 @@
 :- module(prolog_mr_notices,
-          [ ask_to_end/2,               % +Round, +Index
-            ending/2,                   % +Round, -Index
+          [ ask_to_end/1,               % +Round
+            ending/1,                   % +Round
             announce_cost/3,            % +Round, +Index, +Cost
             lowest_bound/4              % +Round, +Index, +Bound0, -Bound
           ]).
@@ -15,22 +15,23 @@ Every process of the round gets each notice, sooner or later. Notices only save 
 does not depend on when they arrive. Items are known by their Index in the round.
 */
 
-:- dynamic notice/3.                    % RoundId, Communicator, ending(Index) or cost(Index, Cost)
+:- dynamic notice/3.                    % RoundId, Communicator, `ending` or cost(Index, Cost)
 
-%!  ask_to_end(+Round:dict, +Index:positive_integer) is det.
-%!  ending(+Round:dict, -Index:positive_integer) is nondet.
+%!  ask_to_end(+Round:dict) is det.
+%!  ending(+Round:dict) is semidet.
 %
-%   Running items are to hand back what they have left, and those after Index need not start.
+%   Running items are to hand back what they have left.
 
-ask_to_end(Round, Index) :-
-    (   ending(Round, Earlier),
-        Earlier =< Index
+ask_to_end(Round) :-
+    (   ending(Round)
     ->  true
-    ;   announce(Round, ending(Index))
+    ;   announce(Round, ending)
     ).
 
-ending(Round, Index) :-
-    notice(Round.id, _, ending(Index)).
+ending(Round) :-
+    get_dict(id, Round, Id),
+    notice(Id, _, ending),
+    !.
 
 %!  announce_cost(+Round:dict, +Index:positive_integer, +Cost:number) is det.
 %!  lowest_bound(+Round:dict, +Index:positive_integer, +Bound0, -Bound) is det.

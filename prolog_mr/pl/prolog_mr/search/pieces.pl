@@ -24,18 +24,23 @@ branch_pieces(branch(Template, stretch(Choices, Measure), Goals, Counts, Levels)
     cut(Choices, Count, Room, sizes(Least, Most, Round.workers), Fronts, Back),
     Evidence is Taken + Room * max(Least, Most),
     Shape = branch(Template, _, Goals, Counts, Levels),
-    (   Back == none
-    ->  Last-Left = []-[]
-    ;   with_stretch(Shape, measure(Evidence, Each, Floor), Back, Rest),
-        (   Back = elements(_, _)
-        ->  Last-Left = []-[Rest]
-        ;   Last-Left = [Rest]-[]
-        )
-    ),
+    remainder(Back, Shape, measure(Evidence, Each, Floor), Last, Left),
     pieces(Fronts, Shape, Measure, Pieces, Last).
 branch_pieces(Branch, _, Pieces, Left) =>
     Pieces = [Branch],
     Left = [].
+
+% A generator may have ended already, so its remainder is not cut again before it has run.
+remainder(none, _, _, [], []) :-
+    !.
+remainder(elements(X, List), Shape, Measure, [], [Rest]) :-
+    !,
+    with_stretch(Shape, Measure, elements(X, List), Rest).
+remainder(Choices, Shape, Measure, [Rest], []) :-
+    (   Choices = solutions(_, _, inf)
+    ->  with_stretch(Shape, whole, Choices, Rest)
+    ;   with_stretch(Shape, Measure, Choices, Rest)
+    ).
 
 % Pieces shrink towards the end, so that the workers finish together.
 cut(Choices, _, Room, _, Fronts, Back), ( Choices == none ; Room =:= 0 ) =>

@@ -6,13 +6,14 @@
 :- use_module('../job/job', [run_job/5]).
 :- use_module(branch, [branch_events/5]).
 :- use_module(harvest, [final/2]).
-:- use_module(notices, [ask_to_end/2, ending/2]).
+:- use_module(notices, [ask_to_end/1, ending/1]).
 :- use_module(unfold, [forget_unfoldings/0]).
 
 /** <module> A round: one job, whose items are the first branches of a search
 
 Workers take the items in order. After them comes an `idle` item for each worker, and whoever gets
-one asks the others to hand back. So does an item whose time is up. Round is a dict:
+one asks the others to hand back. So does an item whose time is up. Each worker's first item runs
+in any case, and the others are then skipped. Round is a dict:
 
   - `id`, `search`: numbers for the round and for its search
   - `communicator`, `ranks`, `workers`
@@ -31,7 +32,7 @@ one asks the others to hand back. So does an item whose time is up. Round is a d
 run_round(Comm, Round, Items, Needs, Results) :-
     length(Items, Count),
     length(Idlers, Round.workers),
-    maplist(=(idle(Count)), Idlers),
+    maplist(=(idle), Idlers),
     append(Items, Idlers, All),
     maplist(item_part, All, Parts),
     get_time(Start),
@@ -87,11 +88,11 @@ task_flush(_).
 
 :- public run_item/4.
 
-run_item(idle(Count), Round, Results, Results) :-
-    ask_to_end(Round, Count).
+run_item(idle, Round, Results, Results) :-
+    ask_to_end(Round).
 run_item(item(Index, Branch, Bound), Round, Results, [Index-Result|Results]) :-
-    (   ending(Round, Last),
-        Last < Index
+    (   Index > Round.workers,
+        ending(Round)
     ->  Result = skipped
     ;   enter(Round.search),
         get_time(Start),

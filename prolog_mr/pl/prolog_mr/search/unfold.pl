@@ -44,7 +44,7 @@ again(Goal) :- call(Goal).
 %
 %     - goals(Goals, Counts): Goal is the conjunction of Goals
 %     - or(Left, Right)
-%     - test(Goal): it is a built-in that ends at once, without a choice
+%     - test(Goal): it ends at once, without a choice
 %     - call(Called): only running it will tell
 %     - worn(Called): its predicate has been opened too often
 %
@@ -58,8 +58,14 @@ goal_step(_, true, Counts, Step) =>
 goal_step(Module, (A, B), Counts, Step) =>
     Step = goals([Module:A, Module:B], Counts).
 goal_step(Module, (If -> Then ; Else), Counts, Step) =>
-    Step = goals([prolog_mr_unfold:whole(Module:(If -> Next = Then ; Next = Else)), Module:Next],
-                 Counts).
+    (   \+ passes(If, _)
+    ->  Goals = [Module:Else]
+    ;   passes(If, Whole),
+        Whole == true
+    ->  Goals = [Module:Then]
+    ;   Goals = [prolog_mr_unfold:whole(Module:(If -> Next = Then ; Next = Else)), Module:Next]
+    ),
+    Step = goals(Goals, Counts).
 goal_step(Module, (If *-> Then ; Else), Counts, Step) =>
     Step = goals([prolog_mr_unfold:whole(Module:(If *-> Next = Then ; Next = Else)), Module:Next],
                  Counts).
@@ -75,6 +81,8 @@ goal_step(prolog_mr_unfold, again(Goal), Counts, Step) =>
     Step = goals([Goal], Counts).
 goal_step(_, Goal, _, Step), test(Goal) =>
     Step = test(Goal).
+goal_step(clpfd, Goal, _, Step), functor(Goal, Name, Arity), labeling_helper(Name, Arity) =>
+    Step = test(clpfd:Goal).
 goal_step(Module, Goal, Counts, Step),
         called(Goal, Module, Called),
         predicate_property(Module:Goal, built_in),
@@ -97,10 +105,20 @@ test(Result is _) =>
     \+ attvar(Result).
 test(Goal) =>
     functor(Goal, Name, Arity, _),
-    memberchk(Name/Arity, [ (<)/2, (>)/2, (=<)/2, (>=)/2, (=:=)/2, (=\=)/2, (==)/2, (\==)/2, (@<)/2,
-                            (@>)/2, (@=<)/2, (@>=)/2, (var)/1, nonvar/1, integer/1, number/1,
-                            atom/1, atomic/1, compound/1, true/0, fail/0
-                          ]).
+    tests(Arity, Names),
+    memberchk(Name, Names).
+
+tests(0, [true, fail]).
+tests(1, [var, nonvar, integer, number, atom, atomic, compound]).
+tests(2, [<, >, =<, >=, =:=, =\=, ==, \==, @<, @>, @=<, @>=]).
+
+labeling_helper(fd_get, 3).
+labeling_helper(fd_must_be_list, 1).
+labeling_helper(maplist, 2).
+labeling_helper(maplist, 3).
+labeling_helper(must_be, 2).
+labeling_helper(order_dom_next, 3).
+labeling_helper(select_var, 4).
 
 called(phrase(Grammar, List), Module, Called) =>
     called(phrase(Grammar, List, []), Module, Called).
@@ -321,8 +339,7 @@ cuts(_) => fail.
 
 %   advised(+Plain, +Module, +Predicate, -Body) is det.
 %
-%   Adds the wrappers. In CLP(FD) the propagators that neq_num/2 wakes wait outside the term. The
-%   checks with which labeling/2 begins hold no choice.
+%   Adds the wrappers. In CLP(FD) the propagators that neq_num/2 wakes wait outside the term.
 
 advised((neq_num(Var, Value), do_queue, Rest), clpfd, _, Body) =>
     Body = prolog_mr_unfold:again(clpfd:( prolog_mr_unfold:whole(clpfd:( neq_num(Var, Value),
@@ -330,8 +347,6 @@ advised((neq_num(Var, Value), do_queue, Rest), clpfd, _, Body) =>
                                                                        )),
                                           Rest
                                         )).
-advised((First, Second, Third, Rest), clpfd, labeling/2, Body), First = must_be(_, _) =>
-    Body = (prolog_mr_unfold:whole(clpfd:(First, Second, Third)), Rest).
 advised((A ; B), Module, Predicate, Body),
         A \= (_ -> _), A \= (_ *-> _), B \= (_ ; _),
         calls(B, Predicate), \+ calls(A, Predicate) =>

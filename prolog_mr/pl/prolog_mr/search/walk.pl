@@ -110,7 +110,7 @@ note_subtree(Walk, Depth, mark(Passed, Start)) :-
     ->  true
     ;   trust(Walk, Depth, Slot, Before),
         (   Now > Passed
-        ->  Trust is Before + 6
+        ->  Trust is Before + 8
         ;   Trust is Before + 1
         ),
         nb_setarg(Slot, Walk.trust, Trust),
@@ -150,7 +150,7 @@ handing_back(Walk) :-
         Age is Now - Walk.start,
         Leaf is min(Walk.round.longest_leaf, Age / 8),
         raise(leaf, Walk, Leaf),
-        (   ending(Walk.round, _)
+        (   ending(Walk.round)
         ->  walk_seconds(Walk, shortest, Seconds)
         ;   walk_seconds(Walk, longest, Seconds)
         ),
@@ -160,7 +160,7 @@ handing_back(Walk) :-
 
 hand_back(Walk) :-
     nb_set_dict(handing_back, Walk, true),
-    ask_to_end(Walk.round, Walk.index).
+    ask_to_end(Walk.round).
 
 look_ahead(Walk) :-
     succ(Left, Walk.ahead),
