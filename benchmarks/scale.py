@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import prolog_mr
 from benchmarks.harness import Row, duration, timed
-from prolog_mr.protocol.simulator import Scenario, simulate
+from benchmarks.simulator import Scenario, simulate
 from prolog_mr.term import Term, Variable
 
 ITEMS_EACH = 6000

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.simulator import ProtocolError, Scenario, simulate
 from prolog_mr.protocol.job import JobState
 from prolog_mr.protocol.routes import Ring
-from prolog_mr.protocol.simulator import ProtocolError, Scenario, simulate
 from prolog_mr.protocol.snapshot import Snapshot, Verdict
 
 COSTS = {
