@@ -72,8 +72,13 @@ def _is_numpy_scalar(value: Any) -> bool:
     return isinstance(value, sys.modules["numpy"].generic) and value.dtype.kind != "V"
 
 
+def is_missing(value: Any) -> bool:
+    """True of the NA and the NaT of pandas."""
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
 def _simple_view(value: Any) -> Any:
-    if type(value).__name__ in ("NAType", "NaTType"):
+    if is_missing(value):
         return None
     if _is_numpy(value):
         return _numpy_view(value) if _is_numpy_scalar(value) else NONE

@@ -5,48 +5,68 @@ given to a compute function. That takes longer than reading most files.
 """
 
 import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 
-def binary(items: Collection[bytes | None]) -> Any:
-    """An Arrow array of the bytes."""
-    return _array(pa.binary(), items, _offsets(items), b"".join(filter(None, items)))
+def binary(item: bytes) -> Any:
+    """An Arrow array of one value."""
+    return _array(pa.binary(), [item], _offsets([item]), item)
 
 
 def texts(items: Collection[str | None]) -> Any:
     """An Arrow array of the strings."""
-    return binary([None if item is None else item.encode() for item in items]).view(pa.string())
+    encoded = list(map(str.encode, _filled(items, "")))
+    return _array(pa.string(), items, _offsets(encoded), b"".join(encoded))
 
 
-def from_json(items: list[Any], kind: Any) -> Any:
-    """JSON values as an array of a type that they fit. A number that is too long overflows."""
-    if kind == pa.null():
+def nested(items: list[Any], flat: Callable[[list[Any], set[type]], Any]) -> Any:
+    """An Arrow array. `flat` makes one of what the lists and dicts hold, given its classes."""
+    kinds = set(map(type, items)) - {type(None)}
+    if kinds == {list}:
+        lists = _filled(items, [])
+        elements = nested(list(itertools.chain.from_iterable(lists)), flat)
+        return _array(pa.list_(elements.type), items, _offsets(lists), children=[elements])
+    if kinds == {dict}:
+        rows = _filled(items, {})
+        fields = {key: nested([row.get(key) for row in rows], flat) for key in keys(rows)}
+        kind = pa.struct({key: field.type for key, field in fields.items()})
+        return _array(kind, items, children=list(fields.values()))
+    return flat(items, kinds)
+
+
+def keys(rows: Iterable[dict[Any, Any]]) -> list[Any]:
+    """In order of first appearance."""
+    return list(dict.fromkeys(itertools.chain.from_iterable(rows)))
+
+
+def json_scalars(items: list[Any], kinds: set[type]) -> Any:
+    """A `flat` for `nested`. Raises TypeError or OverflowError if no one type holds the items."""
+    if not kinds:
         return pa.nulls(len(items))
-    if kind == pa.string():
+    if kinds == {str}:
         return texts(items)
-    if kind == pa.bool_():
-        return _array(kind, items, _bits(map(bool, items)))
-    if pa.types.is_list(kind):
-        elements = list(itertools.chain.from_iterable(filter(None, items)))
-        return _array(kind, items, _offsets(items), children=[from_json(elements, kind.value_type)])
-    if pa.types.is_struct(kind):
-        rows = [item or {} for item in items]
-        fields = [from_json([row.get(field.name) for row in rows], field.type) for field in kind]
-        return _array(kind, items, children=fields)
-    filled = [0 if item is None else item for item in items]
-    cells = np.array(filled, np.int64 if kind == pa.int64() else np.float64)
-    if kind == pa.float64() and any(abs(n) > 2**53 for n in filled if type(n) is int):
-        raise OverflowError("an integer among floats would lose digits")
-    return _array(kind, items, cells)
+    if kinds == {bool}:
+        return _array(pa.bool_(), items, _bits(_filled(items, False)))
+    filled = _filled(items, 0)
+    if kinds == {int}:
+        return _array(pa.int64(), items, np.array(filled, np.int64))
+    is_exact = int not in kinds or all(abs(n) <= 2**53 for n in filled if type(n) is int)
+    if not (kinds <= {int, float} and is_exact):
+        raise TypeError
+    return _array(pa.float64(), items, np.array(filled, np.float64))
+
+
+def _filled(items: Collection[Any], blank: Any) -> Collection[Any]:
+    return [blank if item is None else item for item in items] if None in items else items
 
 
 def _array(kind: Any, items: Collection[Any], *data: Any, children: Any = None) -> Any:
-    valid = _bits([item is not None for item in items])
-    buffers = list(map(pa.py_buffer, (valid, *data)))
+    valid = pa.py_buffer(_bits([item is not None for item in items])) if None in items else None
+    buffers = [valid, *map(pa.py_buffer, data)]
     return pa.Array.from_buffers(kind, len(items), buffers, children=children)
 
 
@@ -55,7 +75,8 @@ def _bits(truths: Iterable[bool]) -> Any:
 
 
 def _offsets(items: Iterable[Any]) -> Any:
-    return np.cumsum([0, *[len(item) if item else 0 for item in items]], dtype=np.int32)
+    lengths = np.fromiter(map(len, items), np.int32)
+    return np.cumulative_sum(lengths, dtype=np.int32, include_initial=True)
 
 
 def numbers(array: Any) -> Any:

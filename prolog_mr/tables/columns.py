@@ -45,6 +45,8 @@ def from_arrow(array: Any, form: values.Form, *, compact: bool = False) -> Coded
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         return from_arrow(array.dictionary_decode(), form, compact=compact)
+    if types.is_string_view(kind) or types.is_binary_view(kind):  # Few functions take these.
+        array = array.cast(pa.string() if types.is_string_view(kind) else pa.binary())
     if types.is_integer(kind) or types.is_floating(kind):
         if array.null_count:
             return "plain", array.to_pylist()

@@ -100,7 +100,7 @@ class Span(Piece):
         end = rf"\x{ord(self.layout.separator):02x}\r\n"
         cell = f'(?:"(?:[^"]|"")*"|[^"{end}][^{end}]*)?'
         pattern = rf"^(?:(?:{cell}{end[:4]})*{cell}[\r\n])+"
-        rest = pc.replace_substring_regex(buffers.binary([data]), pattern, "")
+        rest = pc.replace_substring_regex(buffers.binary(data), pattern, "")
         return len(data) - int(pc.binary_length(rest)[0].as_py())
 
     def _parse(self, data: bytes) -> tuple[dict[int, Any], None]:

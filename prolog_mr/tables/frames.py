@@ -2,7 +2,6 @@
 
 import datetime
 import decimal
-import itertools
 import operator
 from collections.abc import Sequence
 from fractions import Fraction
@@ -11,15 +10,18 @@ from typing import Any
 
 import pyarrow as pa
 
-from prolog_mr import loans, values
+from prolog_mr import loans, values, views
 from prolog_mr.term import Term
 
-from . import columns
+from . import buffers, columns
 from .files import Misuse
 from .options import Options
 from .pieces import BATCH_ROWS, Selection, retyped
 
 _SIMPLE = {int, float, str, bool, type(None)}
+_TIMES = datetime.datetime, datetime.date, datetime.time, datetime.timedelta
+_APART = bool, str, bytes, list, dict, *_TIMES
+"""No column mixes two of these, or one of them with numbers."""
 _ENTRY = ["$key", "$value"]  # Until `with_maps`, a map is a list of such structs.
 _EXACT = decimal.Context(prec=76, traps=[decimal.Inexact])
 
@@ -49,6 +51,8 @@ def to_table(frame: Any, options: Options | None = None) -> Any:
 def _from_pandas(series: Any) -> Any:
     """A copy, since Arrow would share memory that pandas may write to."""
     try:
+        if series.dtype.name.startswith("period"):  # Arrow would give the number of each.
+            raise Misuse(f"Column {series.name!r} has periods. Convert it with to_timestamp().")
         return pa.array(series.copy())
     except (pa.ArrowException, OverflowError) as error:
         raise Misuse(f"Column {series.name!r} has no one type: {error.args[0]}") from None
@@ -120,8 +124,9 @@ def from_items(items: list[Any], names: Sequence[str] | None) -> Any:
     if isinstance(names, str) or (names is not None and not 0 < len(set(names)) == len(names)):
         raise Misuse(f"Columns are a list of different names, not {names!r}.")
     if items and all(type(item) is dict for item in items):
-        names = names or list({key: None for item in items for key in item})
-        return pa.table({str(n): to_array(n, [item.get(n) for item in items]) for n in names})
+        items = [{str(key): cell for key, cell in item.items()} for item in items]
+        names = names or buffers.keys(items)
+        return pa.table({n: to_array(n, [item.get(n) for item in items]) for n in map(str, names)})
     records = [item.args if type(item) is Term and _time(item) is item else item for item in items]
     if not set(map(type, records)) <= {tuple}:
         records = [tuple(r) if isinstance(r, tuple | list) else (r,) for r in records]
@@ -155,33 +160,34 @@ def _leaves(value: Any) -> list[Any]:
 def to_array(name: str, cells: list[Any]) -> Any:
     """The cells as an Arrow array of one type, or Misuse for the column of that name."""
     try:
-        if not (simple := set(map(type, cells)) <= _SIMPLE):
+        if not set(map(type, cells)) <= _SIMPLE:
             cells = list(map(_native, cells))
-        kinds = _kinds(cells)
-        if {float, decimal.Decimal} <= kinds <= {int, float, decimal.Decimal}:
-            cells = [cell if cell is None else float(cell) for cell in cells]
-        try:
-            array = pa.array(cells)
-        except OverflowError:
-            return pa.array(cells, pa.decimal128(38, 0))
-        return array if simple else _with_nanoseconds(array, cells)
-    except (pa.ArrowException, ValueError, TypeError) as error:
+        return buffers.nested(cells, _scalars)
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise Misuse(f"Column {name!r} has no one type that a table can hold: {error}") from None
 
 
-def _kinds(cells: list[Any]) -> set[type]:
-    """The classes of the cells. At any depth, Arrow would make 1.0 of True beside a float."""
-    kinds = set(map(type, cells)) - {type(None)}
-    if len(kinds) > 1 and kinds & {bool, str, datetime.date}:
-        raise pa.ArrowTypeError(f"it has {' and '.join(sorted(k.__name__ for k in kinds))}")
-    if datetime.datetime in kinds and len({c.tzinfo is None for c in cells if c}) > 1:
-        raise pa.ArrowTypeError("it has times with a zone and without")
-    if kinds == {list}:
-        _kinds(list(itertools.chain.from_iterable(filter(None, cells))))
-    elif kinds == {dict}:
-        for key in {key for cell in filter(None, cells) for key in cell}:
-            _kinds([cell.get(key) for cell in filter(None, cells)])
-    return kinds
+def _scalars(cells: list[Any], kinds: set[type]) -> Any:
+    """Left to itself, Arrow would bend the cells to the type of the first, or cut them short."""
+    if len({next((kind for kind in _APART if issubclass(k, kind)), None) for k in kinds}) > 1:
+        raise TypeError(f"it has {' and '.join(sorted(kind.__name__ for kind in kinds))}")
+    if decimal.Decimal in kinds:
+        number = float if float in kinds else decimal.Decimal
+        cells = [cell if cell is None else number(cell) for cell in cells]
+    try:
+        array = pa.array(cells)
+    except OverflowError:
+        return pa.array(cells, pa.decimal128(38, 0))
+    if not pa.types.is_temporal(array.type):
+        return array
+    zoned = {getattr(cell, "tzinfo", None) is not None for cell in cells if cell is not None}
+    if zoned != {bool(getattr(array.type, "tz", None))}:
+        raise TypeError("only dates with a time can have a zone, and then all must")
+    if pa.types.is_timestamp(array.type) and any(getattr(c, "nanosecond", 0) for c in cells):
+        return pa.array(cells, pa.timestamp("ns", array.type.tz))
+    if pa.types.is_duration(array.type) and any(getattr(c, "nanoseconds", 0) for c in cells):
+        return pa.array(cells, pa.duration("ns"))
+    return array
 
 
 def with_maps(table: Any) -> Any:
@@ -217,15 +223,6 @@ def refuse_repeated_keys(table: Any) -> None:
                 raise Misuse(f"{cause} Give lists or dicts in place of the pairs.") from None
 
 
-def _with_nanoseconds(array: Any, cells: list[Any]) -> Any:
-    """Unless it is told, Arrow cuts them off the times of pandas."""
-    if pa.types.is_timestamp(array.type) and any(getattr(c, "nanosecond", 0) for c in cells):
-        return pa.array(cells, pa.timestamp("ns", array.type.tz))
-    if pa.types.is_duration(array.type) and any(getattr(c, "nanoseconds", 0) for c in cells):
-        return pa.array(cells, pa.duration("ns"))
-    return array
-
-
 def _native(value: Any) -> Any:
     """The Python value of which this is the view."""
     match value:
@@ -242,7 +239,7 @@ def _native(value: Any) -> Any:
             return list(map(_native, value))
         case dict():
             return {str(key): _native(item) for key, item in value.items()}
-    return value
+    return None if views.is_missing(value) else value
 
 
 def _time(term: Term) -> Any:

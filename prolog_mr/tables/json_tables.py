@@ -19,15 +19,7 @@ from .pieces import Batch, Piece, Selection, retyped, widened
 
 type Span = tuple[int, int | None]
 
-_MIXED = pa.ArrowInvalid, pa.ArrowTypeError, OverflowError
-_SCALARS = {
-    frozenset(): pa.null(),
-    frozenset({bool}): pa.bool_(),
-    frozenset({str}): pa.string(),
-    frozenset({int}): pa.int64(),
-    frozenset({float}): pa.float64(),
-    frozenset({int, float}): pa.float64(),
-}
+_MIXED = pa.ArrowException, TypeError, OverflowError
 
 
 def _batches(path: str, span: Span | None) -> Iterator[list[Any]]:
@@ -65,7 +57,8 @@ class Objects(Piece):
         try:
             if declared:
                 found, values = pa.string(), list(map(_as_text, values))
-            return retyped(buffers.from_json(values, found), declared, self.options)
+            array = buffers.nested(values, buffers.json_scalars).cast(found)
+            return retyped(array, declared, self.options)
         except _MIXED as error:
             raise Unreadable(self.path, None, f"Column {name!r}: {error}") from None
 
@@ -83,7 +76,7 @@ def plan(paths: list[str], selection: Selection, size: int, *, lines: bool) -> l
                 index = next(n for n, row in enumerate(rows) if type(row) is not dict)
                 cause = "This is no JSON object, as a row must be. jsonl(Files) reads any value."
                 raise _fault(path, seen + index, cause, lines)
-            for name in _keys(rows):
+            for name in buffers.keys(rows):
                 known, cells = types.setdefault(name, pa.null()), _cells(rows, name, options)
                 if name not in clashes and (wider := _common_type(known, cells)) is not None:
                     types[name] = wider
@@ -102,30 +95,17 @@ def plan(paths: list[str], selection: Selection, size: int, *, lines: bool) -> l
     return [Objects(path, span, columns, options) for path in paths for span in spans[path]]
 
 
-def _keys(objects: list[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(itertools.chain.from_iterable(objects)))
-
-
 def _common_type(known: Any, cells: list[Any]) -> Any:
     """The type that holds both, or None."""
     try:
-        return widened("", known, _type(cells))
+        return widened("", known, buffers.nested(cells, _blanked).type)
     except _MIXED:
         return None
 
 
-def _type(cells: list[Any]) -> Any:
-    kinds = frozenset(map(type, cells)) - {type(None)}
-    filled = list(filter(None, cells))
-    if kinds == {list}:
-        return pa.list_(_type(list(itertools.chain.from_iterable(filled))))
-    if kinds == {dict}:
-        return pa.struct({key: _type([cell.get(key) for cell in filled]) for key in _keys(filled)})
-    if kinds not in _SCALARS:
-        raise pa.ArrowTypeError
-    if int in kinds:
-        buffers.from_json(filled, _SCALARS[kinds])
-    return _SCALARS[kinds]
+def _blanked(cells: list[Any], kinds: set[type]) -> Any:
+    """Text need not be converted to learn its type."""
+    return pa.nulls(len(cells), "string") if kinds == {str} else buffers.json_scalars(cells, kinds)
 
 
 def _first_misfit(name: str, known: Any, cells: list[Any]) -> tuple[int, str]:

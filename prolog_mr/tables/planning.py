@@ -3,13 +3,14 @@
 import functools
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
+
+from prolog_mr import file_versions
 
 from . import buffers, delimited, kinds
 from .files import Misuse, Unreadable, signature
@@ -48,20 +49,13 @@ class Part:
 def plan(
     files: list[tuple[str, Folders]], options: Options, size: int
 ) -> tuple[list[str], list[Part]]:
-    """The names of the columns, and parts of about `size` bytes.
-
-    A plan is remembered, unless a file is so new that it could change within one tick of its clock.
-    """
-    states = [os.stat(path) for path, _ in files]
-    if any(state.st_ctime > time.time() - 2 for state in states):
-        return _plan.__wrapped__(tuple(files), options, size, ())
-    versions = tuple((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in states)
-    return _plan(tuple(files), options, size, versions)
+    """The names of the columns, and parts of about `size` bytes."""
+    return _plan(tuple(files), options, size, file_versions.version(path for path, _ in files))
 
 
 @functools.lru_cache(16)
 def _plan(
-    files: tuple[tuple[str, Folders], ...], options: Options, size: int, _versions: object
+    files: tuple[tuple[str, Folders], ...], options: Options, size: int, _version: object
 ) -> tuple[list[str], list[Part]]:
     paths = [path for path, _ in files if os.path.getsize(path)]
     if not paths:

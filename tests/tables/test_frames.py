@@ -45,6 +45,13 @@ def test_a_frame_is_data(make):
     assert prolog_mr.map("=", make({"a": []})) == []
 
 
+def test_string_views_are_text_and_periods_are_refused():
+    frame = pa.table({"a": pa.array(["é", None], pa.string_view())})
+    assert prolog_mr.map("arg(1)", frame) == ["é", None]
+    with pytest.raises(ValueError, match="'p' has periods"):
+        prolog_mr.map("=", pd.DataFrame({"p": pd.period_range("2020", periods=2, freq="M")}))
+
+
 def test_a_dataset_does_not_see_later_changes():
     frame = pd.DataFrame({"a": [1, 2]})
     data = prolog_mr.dataset(frame)

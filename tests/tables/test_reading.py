@@ -200,6 +200,15 @@ def test_a_nested_value_is_not_bent_to_fit(put, cell):
         rows(table(put("a.jsonl", f'{{"a": {cell}}}')))
 
 
+def test_nested_json_may_show_its_shape_late(put):
+    early = {"a": None, "b": [], "c": {}, "d": {"y": 1, "x": [None]}}
+    late = {"d": {"x": ["é"], "z": True, "y": 0.5}, "c": {"x": 1}, "b": [{"x": 1}], "a": {"x": [1]}}
+    lines = [json.dumps(early)] * 3000 + [json.dumps(late)] * 3000
+    found = rows(table(put("a.jsonl", "\n".join(lines))))
+    same(found[0], (None, [], {"x": None}, {"y": 1.0, "x": [None], "z": None}))
+    assert found[-1] == tuple(late[key] for key in early)
+
+
 def test_json_of_no_one_type(put):
     path = put("a.json", '[{"a": 1, "b": 1}, {"a": "x", "b": 2}]')
     with pytest.raises(PrologError, match=r"Row 2: Column 'a' has no one type, from 'x' on"):

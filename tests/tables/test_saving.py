@@ -1,7 +1,8 @@
 import os
 import subprocess
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 
 import duckdb
 import pandas as pd
@@ -125,6 +126,28 @@ def test_maps_come_back(tmp_path):
 def test_a_nested_value_that_would_change_is_refused(tmp_path, cell, message):
     with pytest.raises(PrologError, match=message):
         dataset([(1, cell)]).save(tmp_path, format="parquet", columns=["n", "x"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([Fraction(3, 2), 100], [Decimal("1.5"), Decimal("100.0")]),
+        ([[Fraction(1, 3), Fraction(1, 2)], [0]], [[1 / 3, 0.5], [0.0]]),
+        ([pd.NA, 1], [None, 1]),
+        ([pd.NaT, datetime(2024, 1, 2)], [None, datetime(2024, 1, 2)]),
+        ([[pd.Timestamp(1)], []], [[pd.Timestamp(1)], []]),
+        ([timedelta(1), 5], "int and timedelta"),
+        ([datetime(2024, 1, 2), 5], "datetime and int"),
+        ([time(1, tzinfo=UTC)], "can have a zone"),
+    ],
+)
+def test_cells_keep_their_values_or_are_refused(cells, expected):
+    items = dataset([{1: cell} for cell in cells])
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            items.to_arrow()
+    else:
+        assert repr(items.to_arrow(["1"])["1"].to_pylist()) == repr(expected)
 
 
 def test_json_lines_pass_through_prolog(tmp_path, put):

@@ -112,7 +112,7 @@ file_digest(Path, Hash) :-
     (   size_file(Path, Size),
         Size > 1_000_000,
         ( python_is_host ; current_module(prolog_mr_companion) )
-    ->  python_call('prolog_mr.dataflow.files':file_hash(Path), Found)
+    ->  python_call('prolog_mr.file_versions':file_hash(Path), Found)
     ;   file_digest(Path, sha256, Found)
     ),
     Hash = Found.
