@@ -11,7 +11,7 @@ import numpy as np
 from prolog_mr.rules.conditions import Body
 from prolog_mr.rules.data import Tables
 from prolog_mr.rules.problem import SearchProblem
-from prolog_mr.rules.pruning import pruned
+from prolog_mr.rules.pruning import class_counts, pruned
 from prolog_mr.rules.rows import Integers, Mask, Rows
 from prolog_mr.rules.schema import Schema
 from prolog_mr.rules.screening import screen
@@ -46,14 +46,16 @@ class Covering:
         """The conditions of each rule.
 
         A price is about what the best of the chance rules would gain, so noise often pays it. A
-        list that does little more than that is dropped whole.
+        list that does little more than that is dropped whole, unless it makes no error: a few clean
+        rows cannot show more.
         """
         rows = Rows.whole(self.tables)
         found = list(self._rules(rows))
-        if sum(rule.surplus for rule in found) < math.log(_ODDS * (self.labels.max() + 1)):
-            return []
         price = Price.of(self.schema, len(rows))
-        return pruned([rule.body for rule in found], rows, self.labels, self.settings, price)
+        bodies = pruned([rule.body for rule in found], rows, self.labels, self.settings, price)
+        counts = class_counts(list(map(rows.holds, bodies)), self.labels)
+        is_sure = sum(rule.surplus for rule in found) >= math.log(_ODDS * counts.shape[1])
+        return bodies if is_sure or counts.max(axis=1).sum() == len(rows) else []
 
     def _rules(self, left: Rows) -> Iterator[_Found]:
         """Rules, until none pays its price."""

@@ -159,6 +159,10 @@ def test_a_chance_rule_that_barely_pays_its_price_is_dropped(seed):
     assert texts(RuleClassifier().fit(random.normal(size=(300, 2)), y)) == ["otherwise"]
 
 
+def test_a_few_clean_rows_give_their_rule():
+    assert texts(RuleClassifier().fit([[1], [1], [2], [2]], [*"aabb"])) == ["x0 <= 1", "otherwise"]
+
+
 def test_a_rare_class_is_found_in_a_sample_and_counted_on_all_rows(random):
     X = random.random((20_000, 3))
     y = (X[:, 0] > 0.9) & (X[:, 2] <= 0.1)
