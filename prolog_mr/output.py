@@ -1,7 +1,15 @@
-"""Writing a file whole or not at all."""
+"""Text in columns, and files that are written whole or not at all."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
+
+
+def aligned(rows: Iterable[Iterable[object]]) -> list[str]:
+    """A line for each row. All columns but the last, which is for long text, align to the right."""
+    cells = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
+    return ["  ".join([*map(str.rjust, row, widths, strict=False), row[-1]]) for row in cells]
 
 
 def replace_file(path: str | os.PathLike[str], text: str | bytes) -> None:

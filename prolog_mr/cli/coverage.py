@@ -1,19 +1,14 @@
 """Count the positive and negative examples that each clause of a file covers."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from prolog_mr.cli import reports
 from prolog_mr.cli.common import add_compute_options, start, write_output
 from prolog_mr.cli.problem_options import add_problem_options
+from prolog_mr.output import aligned
 lazy from prolog_mr import bridge
-
-
-class Cover(NamedTuple):
-    clause: str
-    pos: int
-    neg: int
+lazy from prolog_mr.ilp import Cover
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,22 +23,12 @@ def percent(part: int, whole: int) -> str:
 
 
 def table(covers: Sequence[Cover], positives: int, negatives: int) -> str:
-    rows = [("pos", "neg", "precision", "accuracy", "clause")]
-    rows += [
-        (
-            str(pos),
-            str(neg),
-            percent(pos, pos + neg),
-            percent(pos + negatives - neg, positives + negatives),
-            clause,
-        )
-        for clause, pos, neg in covers
-    ]
-    rows.append((str(positives), str(negatives), "", "", "examples in all"))
-    widths = [max(len(row[column]) for row in rows) for column in range(4)]
-    return "".join(
-        "  ".join([*map(str.rjust, row, widths, strict=False), row[4]]) + "\n" for row in rows
-    )
+    rows: list[Sequence[object]] = [("pos", "neg", "precision", "accuracy", "clause")]
+    for clause, pos, neg in covers:
+        accuracy = percent(pos + negatives - neg, positives + negatives)
+        rows.append((pos, neg, percent(pos, pos + neg), accuracy, clause))
+    rows.append((positives, negatives, "", "", "examples in all"))
+    return "\n".join(aligned(rows)) + "\n"
 
 
 def run(args: Namespace) -> int:
@@ -54,7 +39,7 @@ def run(args: Namespace) -> int:
     )
     covers = [Cover(*row) for row in rows]
     if args.json:
-        text = json.dumps([cover._asdict() for cover in covers], indent=2) + "\n"
+        text = reports.as_json([cover._asdict() for cover in covers])
     else:
         text = table([*covers, Cover("the whole theory", *theory)], *sizes)
     write_output(args.output, text)

@@ -1,7 +1,7 @@
 """`prolog-mr learn TABLE --target COLUMN`."""
 
 import functools
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ lazy import numpy as np
 
 from prolog_mr.cli import reports
 from prolog_mr.cli.common import start, write_output
-from prolog_mr.cli.problem_options import check_folder
+from prolog_mr.cli.problem_options import check_folder, setting
 from prolog_mr.output import replace_file
 lazy from prolog_mr.rules import data
 lazy from prolog_mr.rules.model import Model, split_target
@@ -22,18 +22,10 @@ _OWN_OPTIONS = ["table", "link", "ignore", "background", "problem"]
 _OTHER_OPTIONS = ["time_limit", "features", "checkpoint", "fold_files", "grid"]
 
 
-def pair(text: str) -> tuple[str, str]:
-    """The two sides of an option's value."""
-    left, _, right = text.partition("=")
-    if not (left and right):
-        raise ArgumentTypeError(f"expected two names with = between them, not {text!r}")
-    return left, right
-
-
 def add_table_option(group: Any) -> None:
     """The option that `learn` and `predict` share."""
     group.add_argument(
-        "--table", type=pair, action="append", metavar="NAME=FILE", help="a related table"
+        "--table", type=setting, action="append", metavar="NAME=FILE", help="a related table"
     )
 
 
@@ -48,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
     add_table_option(group)
     group.add_argument(
         "--link",
-        type=pair,
+        type=setting,
         action="append",
         metavar="A=B",
         help="two columns that hold the same keys, such as id=item.order",

@@ -1,13 +1,12 @@
 """Classify the rows of a table by the rules that `learn --target` saved."""
 
-import csv
-import io
 import pickle
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from prolog_mr.cli import reports
 from prolog_mr.cli.common import write_output
 from prolog_mr.cli.learn_tables import add_table_option
 from prolog_mr.cli.problem_options import check_folder
@@ -39,13 +38,10 @@ def run(args: Namespace) -> int:
         [_cell(rule.label), f"{max(rule.probabilities):.4f}", number, *[rule.text] * args.explain]
         for number, rule in enumerate(model.rules, 1)
     ]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    header = [*keys, model.target or "class", "probability", "rule"]
-    writer.writerow(header + ["conditions"] * args.explain)
-    for rule, *cells in zip(deciding, *(main[key].to_pylist() for key in keys), strict=True):
-        writer.writerow([*cells, *outcomes[rule]])
-    write_output(args.output, text.getvalue())
+    header = [*keys, model.target or "class", "probability", "rule", *["conditions"] * args.explain]
+    decided = zip(deciding, *(main[key].to_pylist() for key in keys), strict=True)
+    rows = ([*cells, *outcomes[rule]] for rule, *cells in decided)
+    write_output(args.output, reports.as_csv([header, *rows]))
     return 0
 
 

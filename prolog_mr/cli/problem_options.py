@@ -12,7 +12,7 @@ INTERRUPTED = 130
 def setting(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name.strip() and equals and value.strip()):
-        raise ArgumentTypeError(f"expected NAME=VALUE, such as noise=5, not {text!r}")
+        raise ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
     return name.strip(), value.strip()
 
 

@@ -1,12 +1,13 @@
 """Theories and studies as text, JSON and CSV. Text other than clauses is a Prolog comment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 lazy import csv
 lazy import io
 lazy import json
 lazy import statistics
 
+from prolog_mr.output import aligned
 lazy from prolog_mr.ilp import Confusion, CrossValidation, Theory, Trial
 
 SHARES = ("accuracy", "precision", "recall", "f1")
@@ -17,6 +18,11 @@ type Fold = tuple[int, int, Confusion, Confusion]
 
 def as_json(data: object) -> str:
     return json.dumps(data, indent=2, default=str) + "\n"
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def theory_data(theory: Theory) -> dict[str, object]:
@@ -84,11 +90,7 @@ def matrix(name: str, confusion: Confusion) -> str:
 
 
 def table(rows: Sequence[Sequence[Any]]) -> str:
-    cells = [list(map(str, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "".join(
-        f"% {'  '.join(map(str.rjust, row, widths, strict=False))}".rstrip() + "\n" for row in cells
-    )
+    return "".join(f"% {line}".rstrip() + "\n" for line in aligned([*row, ""] for row in rows))
 
 
 def validation_table(validation: CrossValidation) -> str:
@@ -133,10 +135,8 @@ def grid_table(trials: Sequence[Trial], best: Trial) -> str:
 
 def feature_table(theory: Theory) -> str:
     """A row for each example: 1 or 0 for its class, and for each rule."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
     rules = (f"rule_{number}" for number in range(1, len(theory.rules) + 1))
-    writer.writerow(["example", "set", "label", *rules])
+    rows: list[list[object]] = [["example", "set", "label", *rules]]
     kinds: list[tuple[Literal["pos", "neg", "test_pos", "test_neg"], str, int]] = [
         ("pos", "train", 1),
         ("neg", "train", 0),
@@ -146,5 +146,5 @@ def feature_table(theory: Theory) -> str:
     for kind, part, label in kinds:
         examples = theory.problem.examples(kind)
         for example, row in zip(examples, theory.features(examples).astype(int), strict=True):
-            writer.writerow([example, part, label, *row.tolist()])
-    return text.getvalue()
+            rows.append([example, part, label, *row.tolist()])
+    return as_csv(rows)

@@ -1,7 +1,5 @@
 """What differs between two recorded runs."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterator, Mapping
 

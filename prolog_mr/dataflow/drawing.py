@@ -1,7 +1,5 @@
 """A plan's graph as SVG, in rows from its sources down to its ending."""
 
-from __future__ import annotations
-
 import textwrap
 from html import escape
 from typing import NamedTuple

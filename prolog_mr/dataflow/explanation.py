@@ -1,7 +1,5 @@
 """A plan, and perhaps a run of it, as text and as a page."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The HTML of an explanation: two graphs, a table of stages and a timeline, in plain SVG."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from html import escape

@@ -170,7 +170,7 @@ def _annotated_types(step: Step) -> dict[str, str]:
         return {}
     try:
         hints = typing.get_type_hints(function)
-    except NameError:  # The annotation names something that only a type checker imports.
+    except Exception:  # An annotation may be prose, or name what only a type checker imports.
         return {}
     if not hints:
         return {}

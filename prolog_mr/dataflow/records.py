@@ -1,7 +1,5 @@
 """What is known about a plan and a run, as the planner reports it and the store keeps it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

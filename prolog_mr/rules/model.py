@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from prolog_mr.output import aligned
 from prolog_mr.rules import data, schema
 from prolog_mr.rules.conditions import Body, Rule
 from prolog_mr.rules.data import MAIN, Tables
@@ -32,11 +33,7 @@ class Rules(tuple[Rule, ...]):
     """Rules in the order in which they are tried. They print as a table."""
 
     def __repr__(self) -> str:
-        cells = self._cells()
-        widths = [max(len(line[n]) for line in cells) for n in range(4)]
-        return "\n".join(
-            "  ".join([*map(str.rjust, line, widths, strict=False), line[-1]]) for line in cells
-        )
+        return "\n".join(aligned(self._cells()))
 
     def _repr_html_(self) -> str:
         lines = []
@@ -97,12 +94,11 @@ class Model:
             for field in table.schema
             if pa.types.is_dictionary(field.type)
         }
-        if own := None if background is None else Background(background, schemas):
-            plain, ways, categories = (
-                own.extended(plain),
-                ways + own.links,
-                categories | own.categories,
-            )
+        own = None if background is None else Background(background, schemas)
+        if own:
+            plain = own.extended(plain)
+            ways += own.links
+            categories |= own.categories
         elif unlinked := [name for name in plain if name not in schema.linked(ways)]:
             raise ValueError(f"No chain of links leads from X to the table {unlinked[0]!r}")
         described = schema.describe(plain, ways, categories, checked.depth)
@@ -190,7 +186,11 @@ def _classes(labels: Any, rows: int, target: str | None) -> tuple[Any, Integers]
     name = "y" if target is None else f"The target {target!r}"
     if len(labels) != rows:
         raise ValueError(f"X has {rows} rows, but there are {len(labels)} labels")
-    if missing := pa.array(labels, from_pandas=True).null_count:
+    try:
+        missing = pa.array(labels, from_pandas=True).null_count
+    except pa.ArrowException as error:
+        raise ValueError(f"{name} has labels of more than one type: {error}") from None
+    if missing:
         raise ValueError(f"{name} is missing or NaN in {missing} rows")
     classes, numbers = np.unique(labels, return_inverse=True)
     if classes.dtype.kind == "f" and not all(map(float.is_integer, classes.tolist())):

@@ -90,6 +90,13 @@ def test_a_python_exception_arrives_as_itself():
         dataset([1, 0]).map(lambda x: 1 / x).sort().collect()
 
 
+def test_an_annotation_may_be_prose():
+    def double(number: "any number"):  # noqa: F722
+        return 2 * number
+
+    assert dataset([1]).map(double).collect() == [2]
+
+
 def test_declared_and_annotated_types():
     def name(number: int) -> str:
         return str(number)

@@ -1,5 +1,6 @@
 """Bad input gets an error that names the table and the column."""
 
+import pandas as pd
 import pytest
 
 from prolog_mr import PrologError
@@ -77,3 +78,8 @@ def test_background(orders, tmp_path, program, message):
     (tmp_path / "extra.pl").write_text(program)
     with pytest.raises((ValueError, PrologError), match=message):
         RuleClassifier(background=tmp_path / "extra.pl").fit(*orders[:2])
+
+
+def test_labels_of_two_types():
+    with pytest.raises(ValueError, match="y has labels of more than one type"):
+        RuleClassifier().fit([[1], [2]], pd.Series([1, "a"]))

@@ -2,15 +2,15 @@
           [ recording/1,                % +Options
             run_report/4,               % +Prepared, +Outcome, +Stages, -Report
             record_run/3,               % +Prepared, +Outcome, +Stages
-            store_call/3,               % +Function, +Arguments, -Answer
-            python_call/3               % +Module, +Call, -Answer
+            store_call/3                % +Function, +Arguments, -Answer
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, list_to_set/2]).
 :- use_module(library(option), [option/2]).
-:- use_module(library(pairs), [pairs_keys_values/3, pairs_values/2]).
-:- use_module('../../base/python', [python_call/3 as call_python, start_python/0]).
+:- use_module(library(pairs), [pairs_values/2]).
+:- use_module('../../base/python', [python_call/3, start_python/0]).
+:- use_module('../../python/values', [to_python/2]).
 :- use_module('../../team/team', [in_place/0]).
 :- use_module(code, [graph_text/2, program_text/3]).
 :- use_module('../plan/describe', [describe_plan/3]).
@@ -53,39 +53,11 @@ store_call(Function, Arguments, Answer) :-
     ->  true
     ;   Home = ''
     ),
-    Call =.. [Function, Home|Arguments],
-    catch(python_call(recorder, Call, Answer),
+    maplist(to_python, Arguments, Convertible),
+    Call =.. [Function, Home|Convertible],
+    catch(python_call('prolog_mr.dataflow.recorder':Call, Answer, [py_string_as(string)]),
           error(python_raised('StoreError', Text), _),
           ( atom_string(Why, Text), throw(error(pipeline_store(Why), _)) )).
-
-%!  python_call(+Module:atom, +Call, -Answer) is det.
-%
-%   Call a function in a module of prolog_mr.dataflow.
-
-python_call(Module, Call, Answer) :-
-    atom_concat('prolog_mr.dataflow.', Module, Name),
-    Call =.. [Function|Arguments0],
-    without_tuples(Arguments0, Arguments),
-    Plain =.. [Function|Arguments],
-    call_python(Name:Plain, Answer, [py_string_as(string)]).
-
-%   Janus never frees the members of a tuple that it makes, so those go as lists.
-without_tuples(Term, Plain), atomic(Term) =>
-    Plain = Term.
-without_tuples([Head0|Tail0], Plain) =>
-    Plain = [Head|Tail],
-    without_tuples(Head0, Head),
-    without_tuples(Tail0, Tail).
-without_tuples(Dict, Plain), is_dict(Dict) =>
-    dict_pairs(Dict, Tag, Pairs0),
-    pairs_keys_values(Pairs0, Keys, Values0),
-    without_tuples(Values0, Values),
-    pairs_keys_values(Pairs, Keys, Values),
-    dict_pairs(Plain, Tag, Pairs).
-without_tuples(Tuple, Plain), Tuple =.. [-|Members] =>
-    without_tuples(Members, Plain).
-without_tuples(Term, Plain) =>
-    Plain = Term.
 
 %!  record_run(+Prepared, +Outcome, +Stages) is det.
 %
