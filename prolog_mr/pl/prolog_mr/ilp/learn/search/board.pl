@@ -8,6 +8,7 @@
             seeds_left/3                % +Result, +Pos, -Left
           ]).
 :- use_module(library(lists), [append/2, reverse/2]).
+:- use_module('../../../base/signals', [signal/2]).
 :- use_module('../../../base/swi', []).         % All threads share these facts, even in snapshots.
 :- use_module('../../coverage/shield', [shielded/1]).
 :- use_module('../bottom', [seed_example/3]).
@@ -196,7 +197,7 @@ drop_after(Id, Kept) :-
         Ticket > Kept
     ->  retractall(link(Id, Ticket, _, _, _, _)),
         (   retract(running(Id, Ticket))
-        ->  catch(thread_signal(Thread, drop_unless_wanted), error(existence_error(_, _), _), true)
+        ->  signal(Thread, drop_unless_wanted)
         ;   retractall(finished(Ticket, _))
         ),
         drop_after(Id, Kept)
