@@ -361,5 +361,4 @@ TOPICS |= {
     "sld": setting(proof_strategy=["sld"]),
     "abduce": abduction,
     "blind_cost": blind_cost,
-    "optimise": setting(optimise_clauses=["true"], store_bottom=["true"], threads=[2]),
 }

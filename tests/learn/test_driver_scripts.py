@@ -52,6 +52,14 @@ def test_the_listing_and_the_rule_file(family):
     assert (folder / "rules.pl").read_text() == RULE
 
 
+def test_the_script_seeds_the_samples(noisy_chess):
+    def rules(seed):
+        goal = f"read_all(chess), set(samplesize, 1), set(nodes, 5), set_random(seed({seed}))"
+        return printed(noisy_chess.parent, f"{goal}, induce", "show(theory)")
+
+    assert rules(1) == rules(1) != rules(2)
+
+
 def test_the_script_shares_its_module_with_the_problem(family):
     goal = """
         read_all(family), set(noise, 1), assertz(prune((_ :- _, _))), induce, daughter(ann, x),

@@ -173,7 +173,7 @@ def test_example_files_named_by_settings(family, tmp_path):
     ("files", "message"),
     [
         ({"more": ":- [absent].\n"}, r"family\.b:8:(?s:.*)absent"),
-        ({"more": ":- modeb(many, p(+a)).\n"}, r"family\.b:8:(?s:.*)many"),
+        ({"more": ":- open('absent.csv', read, _).\n"}, r"family\.b:8:(?s:.*)absent"),
         ({"pos": "daughter(mary, ann).\n42.\n"}, r"family\.f:2:(?s:.*)must be a fact"),
         ({"neg": "daughter(tom, ann)\ndaughter(eve, ann).\n"}, r"family\.n:[12]:.*[Ss]yntax"),
         ({"pos": None}, r"family\.f"),
@@ -202,6 +202,10 @@ def test_terms_with_syntax_errors_are_skipped_with_a_warning(family, capfd):
         (":- set(colour, red).", "colour"),
         (":- modeb(1, tall(+person)). :- determination(daughter/2, tall/1).", "tall/1"),
         (":- yap_flag(unknown, fail).", "yap_flag"),
+        (":- modeb(many, p(+a)).", "many"),
+        (":- atom_length(_, _).", "family.b:8:"),
+        ("tall(_) :- 3.", "family.b:8:"),
+        ("X. 42. :- Y.", "family.b:8:"),
         (":- set(test_pos, 'later.f').", "later.f does not exist"),
     ],
 )

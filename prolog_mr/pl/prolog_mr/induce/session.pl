@@ -17,10 +17,11 @@
 :- use_module('../ilp/coverage/bitset', [range_bitset/3]).
 :- use_module('../ilp/coverage/engine', [not_covered/5]).
 :- use_module('../ilp/learn/covering', [rule_clause/2]).
-:- use_module('../ilp/learn/task', [new_task/4, task_engine/2, task_pos/2]).
+:- use_module('../ilp/learn/task', [new_task/4, override_settings/3, task_engine/2, task_pos/2]).
 :- use_module('../ilp/problem/problem',
               [ new_problem/3, prepare_problem/1, problem_module/2, problem_setting/3,
                 problem_size/3, release_targets/1, warn_of_doubts/1 ]).
+:- use_module('../ilp/problem/vocabulary', [given_setting/3]).
 
 :- meta_predicate
     with_task(+, -, 0),
@@ -123,10 +124,20 @@ with_task(Positives, Task, Goal) :-
     ),
     call_cleanup(
         once(( prepare_problem(Problem),
-               new_task(Problem, examples(pos-neg, Pos, Neg), [], Task),
+               new_task(Problem, examples(pos-neg, Pos, Neg), [], Seeded),
+               script_chance(Problem, Seeded, Task),
                Goal
              )),
         release_targets(Problem)).
+
+%   A script seeds Aleph through Prolog's own random state.
+
+script_chance(Problem, Task0, Task) :-
+    problem_module(Problem, Module),
+    (   given_setting(Module, seed, _)
+    ->  Task = Task0
+    ;   override_settings([seed-ambient], Task0, Task)
+    ).
 
 every(Problem, Type, Set) :-
     problem_size(Problem, Type, Count),

@@ -28,6 +28,8 @@ hopeless(Task, Reason) :-
     ->  Reason = no_head_modes
     ;   Count < MinPos
     ->  Reason = minpos(MinPos, Count)
+    ;   rival_covers_all(Task)
+    ->  Reason = one_positive
     ;   task_setting(Task, evalfn, Evalfn),
         \+ memberchk(Evalfn, [user, wracc, posonly]),
         task_measure(Task, Measure),
@@ -97,6 +99,8 @@ reason(no_head_modes) -->
     [ 'there is no modeh/2 declaration' ].
 reason(minpos(Least, Count)) -->
     [ 'minpos is ~w, but there are only ~d positive examples'-[Least, Count] ].
+reason(one_positive) -->
+    [ 'the only positive example stays a fact, as in Aleph' ].
 reason(unbeatable(Evalfn, Value)) -->
     [ 'with evalfn=~w a seed scores ~w by itself, which no clause can beat here'-[Evalfn, Value] ].
 reason(minscore(Least, Most)) -->

@@ -14,9 +14,8 @@
 
 The result is what consulting would give, but a fact costs one read and one
 assert, nothing is said about style, and the same file can be read into any
-number of modules. A term with a syntax error is skipped with a warning, since Aleph
-goes on without it. Whatever else would leave the problem half read is an error
-that names the file and line.
+number of modules. A faulty term or directive is skipped with a warning, since Aleph goes
+on without it, but a missing file is an error. Both name the file and line.
 
 Every predicate stays dynamic. On SWI-Prolog 10, compile_predicates/1 loses the
 first-argument index, and unloading the problem then frees an index twice.
@@ -33,7 +32,7 @@ first-argument index, and unloading the problem then frees an index twice.
 %     - '$table_directive'(Spec) for each `:- table Spec`
 %
 %   If it has the fact '$root'(Directory), absolute names are taken from there. If it
-%   has the fact '$strict', a syntax error is raised.
+%   has the fact '$strict', a fault is raised and not skipped.
 
 read_program(File, Module, Sections) :-
     dynamic([ Module:'$file'/2, Module:'$defined'/2, Module:'$table_directive'/1,
@@ -82,11 +81,23 @@ past_syntax_errors(Source, Read) :-
     catch(Read, Error, true),
     (   var(Cause)
     ->  true
-    ;   Module:'$strict'
-    ->  throw(Error)
-    ;   print_message(warning, ilp_skipped_term(Error)),
+    ;   skip_fault(Module, Error),
         past_syntax_errors(Source, Read)
     ).
+
+skip_fault(Module, Error) :-
+    (   (   Module:'$strict'
+        ;   Error = error(existence_error(source_sink, File), _),
+            File \= library(_)
+        )
+    ->  throw(Error)
+    ;   print_message(warning, ilp_skipped_term(Error))
+    ).
+
+skip_fault_here(Source, Formal) :-
+    Source = source(load(Module, _), _, _, _),
+    place(Source, Place),
+    skip_fault(Module, error(Formal, Place)).
 
 take_terms(Term, Source, State0, State) :-
     (   Term == end_of_file
@@ -126,7 +137,8 @@ assert_facts(Stream, Module, Known, Owner, Next) :-
 take_term(Term, Source, State0, State) :-
     State0 = state(Section, Conditions0, Goals, Examples),
     (   var(Term)
-    ->  throw_at(Source, instantiation_error)
+    ->  skip_fault_here(Source, instantiation_error),
+        State = State0
     ;   Term = (:- Directive),
         nonvar(Directive),
         condition(Directive, Source, Conditions0, Conditions)
@@ -212,7 +224,7 @@ add_clause(Clause, Source) :-
           ),
           error(Error, _),
           ( Error \= permission_error(_, _, _),
-            throw_at(Source, Error)
+            skip_fault_here(Source, Error)
           )).
 
 %   As in consult/1, a second file that defines a predicate replaces it.
@@ -248,8 +260,9 @@ claim(Head, Source) :-
                  *          DIRECTIVES          *
                  *******************************/
 
-directive(Goal, Source, _, _), var(Goal) =>
-    throw_at(Source, instantiation_error).
+directive(Goal, Source, State0, State), \+ callable(Goal), Goal \== [] =>
+    skip_fault_here(Source, type_error(callable, Goal)),
+    State = State0.
 directive((First, Second), Source, State0, State), needs_reader((First, Second)) =>
     directive(First, Source, State0, State1),
     directive(Second, Source, State1, State).
@@ -378,8 +391,7 @@ run_here(Goal, Source) :-
     place(Source, Place),
     run_directive(Module:Goal, Place).
 
-%   Published problems hold directives meant for other Prolog systems, and
-%   Aleph goes on after them.
+%   Published problems hold directives meant for other Prolog systems.
 
 run_directive(Module:Goal, Place) :-
     catch(( Module:Goal
@@ -387,12 +399,7 @@ run_directive(Module:Goal, Place) :-
           ;   print_message(warning, ilp_file(Place, failed(Goal)))
           ),
           error(Error, _),
-          (   foreign_directive(Error)
+          (   Error = existence_error(procedure, _)
           ->  print_message(warning, ilp_file(Place, skipped(Goal)))
-          ;   throw(error(Error, Place))
+          ;   skip_fault(Module, error(Error, Place))
           )).
-
-foreign_directive(existence_error(procedure, _)).
-foreign_directive(existence_error(source_sink, library(_))).
-foreign_directive(domain_error(prolog_flag, _)).
-foreign_directive(permission_error(_, _, _)).

@@ -84,15 +84,14 @@ fixed(updateback,       true).
 
 unset(best).
 unset(gcws).
-unset(lazy_bottom).
 unset(maxcover).
 unset(prior).
 unset(refineop).
 
 inert(Name) :-
     memberchk(Name,
-              [ check_good, classes, clauselength_distribution, clauses,
-                confidence, featurefile, good, goodfile, mingain, moves, portray_examples,
+              [ check_good, classes, clauselength_distribution, clauses, confidence, featurefile,
+                good, goodfile, lazy_bottom, mingain, moves, portray_examples,
                 portray_hypothesis, portray_literals, portray_search, pos_fraction, print,
                 prune_tree, record, recordfile, rls_type, rulefile, scs_percentile, scs_prob,
                 scs_sample, scs_type, searchstrat, skolemvars, stage, subsamplesize,

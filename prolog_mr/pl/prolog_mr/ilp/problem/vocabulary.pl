@@ -41,6 +41,7 @@ speak_vocabulary(Module) :-
     set_module(Module:base(prolog_mr_vocabulary)),
     op(500, fy, Module:(#)),
     op(500, fy, Module:(*)),
+    op(900, xfy, Module:because),
     dynamic([Module:'$declaration'/1, Module:'$setting'/2]).
 
 %!  declaration(+Module, ?Declaration) is nondet.

@@ -12,7 +12,7 @@
 :- use_module('../task', [ task_engine/2, task_module/2, task_rival/2, task_setting/3,
                            task_types/2 ]).
 :- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3, list_bitset/2]).
-:- use_module('../../coverage/engine', [clause_cover/7, not_covered/5]).
+:- use_module('../../coverage/engine', [clause_cover/7]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module('../../coverage/shield', [shielded/1]).
 :- use_module('../../problem/vocabulary', [publish_hypothesis/3]).
@@ -67,14 +67,22 @@ proofs(Task, Sign, Clause, Candidates, Max, Covered) :-
             ( publish_hypothesis(Head, Atoms, _),
               (   task_setting(Task, proof_strategy, sld)
               ->  task_module(Task, Module),
-                  findall(Goal-[Goal], Module:'$target'(Goal, _), Calls),
-                  foldl(not_covered(Engine, Type), Calls, Candidates, Left),
-                  Set is Candidates /\ \Left,
-                  popcount(Set) =< Max
+                  findall(Goal, example_target(Module, Type, Goal), Goals),
+                  foldl(add_proved(Engine, Type, Candidates, Max), Goals, 0, Set)
               ;   clause_cover(Engine, Type, Head, Atoms, Candidates, Max, Set)
               )
             ),
             [Covered]).
+
+example_target(Module, Type, Goal) :-
+    Module:'$example_of'(Type, Name/Arity),
+    functor(Goal, Name, Arity),
+    Module:'$target'(Goal, _).
+
+add_proved(Engine, Type, Candidates, Max, Goal, Set0, Set) :-
+    clause_cover(Engine, Type, Goal, [Goal], Candidates, Max, Proved),
+    Set is Set0 \/ Proved,
+    popcount(Set) =< Max.
 
 %!  child_cover(+Criteria, +Best, +Child, -Cover:pair, -Counts:pair) is semidet.
 %

@@ -18,25 +18,28 @@
 
 They are those that Aleph makes after set_random(seed(Seed)), where Seed is the
 setting `seed`. The numbers come from a Prolog engine, which has a random state
-of its own, so neither the background nor the session can disturb them.
+of its own, so neither the background nor the session can disturb them. The seed
+`ambient`, which a script gets by default, stands for the calling thread's state.
 */
 
 %!  with_chance(+Task, -Chance, :Goal) is semidet.
 
-with_chance(Task, Chance, Goal) :-
+with_chance(Task, Chance, Goal), task_setting(Task, seed, ambient) =>
+    Chance = draw,
+    once(Goal).
+with_chance(Task, Chance, Goal) =>
     task_setting(Task, seed, Seed),
+    Chance = engine_next(Engine),
     setup_call_cleanup(
-        engine_create(Fraction,
-                      ( set_random(seed(Seed)),
-                        repeat,
-                        Fraction is random(1 000 000) / 1.0e6
-                      ),
-                      Chance),
+        engine_create(Fraction, ( set_random(seed(Seed)), repeat, draw(Fraction) ), Engine),
         once(Goal),
-        engine_destroy(Chance)).
+        engine_destroy(Engine)).
+
+draw(Fraction) :-
+    Fraction is random(1 000 000) / 1.0e6.
 
 random_place(Chance, Count, Place) :-
-    engine_next(Chance, Fraction),
+    call(Chance, Fraction),
     Place is max(1, min(Count, integer(Fraction*Count + 0.5))).
 
 %!  sample_seeds(+Chance, +Size, +Seeds:nonneg, -Sample:list) is det.
