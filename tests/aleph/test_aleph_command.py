@@ -89,7 +89,7 @@ def test_settings_override_the_problem(cli, aleph, boxes):
     [
         (":- modeb(1, shiny(+thing)).", 0, ["shiny/1"]),
         ("big(T) :- T > 1.", 1, ["bottom clause of the example good(b"]),
-        ("red(t1 t2).", 1, ["boxes.b:", "Syntax error"]),
+        ("red(t1 t2).", 0, ["boxes.b:", "Syntax error"]),
         (
             ":- set(i, 2).\nbig(T) :- example(_, neg, good(B)), holds(B, T), T > 1.",
             1,

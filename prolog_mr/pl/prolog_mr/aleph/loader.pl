@@ -13,9 +13,7 @@
 /** <module> Loading the user's Aleph, and a problem into it
 */
 
-:- thread_local
-    given/1,                            % Name of a setting that the problem made
-    unreadable/1.                       % Syntax error
+:- thread_local given/1.                % Name of a setting that the problem made
 
 %!  load_aleph_problem(+Where, +Stem, +Settings:list(pair), -Aleph) is det.
 %
@@ -133,13 +131,9 @@ intercept(Message) :-
     memberchk(Name, [discontiguous, singletons, compiler_warnings, ignored_weak_import]).
 intercept(Error) :-
     Error = error(syntax_error(_), _),
-    assertz(unreadable(Error)).
+    print_message(warning, ilp_skipped_term(Error)).
 
 end_background(Aleph, Settings) :-
-    (   retract(unreadable(Error))
-    ->  throw(Error)
-    ;   true
-    ),
     forall(member(Name-Value, Settings), aleph_call(Aleph, set(Name, Value))),
     findall(Name, retract(given(Name)), Given),
     sort(Given, Names),

@@ -8,7 +8,8 @@
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [nth1/3]).
 :- use_module('../ilp/coverage/plain', [clause_literals/3]).
-:- use_module(session, [head_body/3, session_module/1, session_setting/2]).
+:- use_module('../ilp/problem/helpers', [split_clause/3]).
+:- use_module(session, [session_module/1, session_setting/2]).
 
 /** <module> Clauses and tables as Aleph prints them
 
@@ -120,7 +121,7 @@ print_feature_facts(Features) :-
     ;   true
     ),
     forall(( nth1(Number, Features, feature(Label, Clause)),
-             head_body(Clause, Head, Body)
+             split_clause(Clause, Head, Body)
            ),
            print_fact('$aleph_feature'(feature, feature(Number, Label, _, Head, Body)))),
     nl.

@@ -7,20 +7,19 @@
             positives_left/1,           % -Set
             add_rules/1,                % +Rules
             session_rules/1,            % -Rules
-            head_body/3,                % +Clause, -Head, -Body
             without_theory/1,           % :Goal
             remember/2,                 % +Name, +Value
             recall/2                    % +Name, -Value
           ]).
 :- use_module(library(apply), [foldl/4, maplist/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module('../ilp/coverage/bitset', [range_bitset/3]).
 :- use_module('../ilp/coverage/engine', [not_covered/5]).
 :- use_module('../ilp/learn/covering', [rule_clause/2]).
 :- use_module('../ilp/learn/task', [new_task/4, override_settings/3, task_engine/2, task_pos/2]).
+:- use_module('../ilp/problem/helpers', [split_clause/3]).
 :- use_module('../ilp/problem/problem',
-              [ new_problem/3, prepare_problem/1, problem_module/2, problem_setting/3,
-                problem_size/3, release_targets/1, warn_of_doubts/1 ]).
+              [ problem_set/3, new_problem/3, prepare_problem/1, problem_module/2,
+                problem_setting/3, release_targets/1, warn_of_doubts/1 ]).
 :- use_module('../ilp/problem/vocabulary', [given_setting/3]).
 
 :- meta_predicate
@@ -117,9 +116,9 @@ recall(Name, Value) :-
 with_task(Positives, Task, Goal) :-
     session_problem(Problem),
     first_use(Problem),
-    every(Problem, neg, Neg),
+    problem_set(Problem, neg, Neg),
     (   Positives == all
-    ->  every(Problem, pos, Pos)
+    ->  problem_set(Problem, pos, Pos)
     ;   Pos = Positives
     ),
     call_cleanup(
@@ -138,10 +137,6 @@ script_chance(Problem, Task0, Task) :-
     ->  Task = Task0
     ;   override_settings([seed-ambient], Task0, Task)
     ).
-
-every(Problem, Type, Set) :-
-    problem_size(Problem, Type, Count),
-    range_bitset(1, Count, Set).
 
 %   An earlier theory is background for this one, unless it is about the same
 %   predicate. It would then leak one fold's examples into the next one's scores.
@@ -174,7 +169,7 @@ positives_left(Left) :-
                     foldl(not_covered(Engine, pos), Calls, All, Left)
                   ))
     ;   session_problem(Problem),
-        every(Problem, pos, Left)
+        problem_set(Problem, pos, Left)
     ).
 
 %!  add_rules(+Rules:list) is det.
@@ -202,19 +197,11 @@ without_theory(Goal) :-
 %   The script may have retracted it already.
 
 withdraw(Module, Clause) :-
-    head_body(Clause, Head, Body),
+    split_clause(Clause, Head, Body),
     (   copy_term(Head, Pattern),
         clause(Module:Pattern, _, Reference),
         clause(Module:Stored, StoredBody, Reference),
         Stored-StoredBody =@= Head-Body
     ->  erase(Reference)
     ;   true
-    ).
-
-%!  head_body(+Clause, -Head, -Body) is det.
-
-head_body(Clause, Head, Body) :-
-    (   Clause = (Head :- Body)
-    ->  true
-    ;   Head-Body = Clause-true
     ).

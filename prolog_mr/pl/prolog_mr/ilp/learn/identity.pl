@@ -1,6 +1,5 @@
 :- module(prolog_mr_identity,
-          [ task_identity/2,            % +Task, -Identity
-            task_identity/3             % +Task, +Strategy, -Identity
+          [ task_identity/3             % +Task, +Strategy, -Identity
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
@@ -15,14 +14,10 @@
 /** <module> What a checkpoint of the learner depends on
 */
 
-%!  task_identity(+Task, -Identity:list(pair)) is det.
 %!  task_identity(+Task, +Strategy, -Identity:list(pair)) is det.
 %
 %   Identity is the same in every run, from any directory, as long as nothing
 %   that could change the theory has changed.
-
-task_identity(Task, Identity) :-
-    task_identity(Task, induce, Identity).
 
 task_identity(Task, Strategy, [format_1-Released|Identity]) :-
     Identity = [ settings-Settings, modes-Modes, background-Background,

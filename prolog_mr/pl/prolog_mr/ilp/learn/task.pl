@@ -25,14 +25,13 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- autoload(library(occurs), [sub_var/2]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
-:- use_module('../coverage/bitset', [range_bitset/3]).
 :- use_module('../coverage/examples', [ground_examples/2]).
 :- use_module('../coverage/memo', [engine_memo/2]).
 :- use_module('../coverage/engine', [ engine_depth/2, engine_key/2, engine_module/2,
                                       refresh_engine/1 ]).
 :- use_module(modes, [problem_language/2]).
-:- use_module('../problem/problem', [problem_engine/3, problem_module/2, problem_setting/3,
-                        problem_size/3]).
+:- use_module('../problem/problem',
+              [problem_set/3, problem_engine/3, problem_module/2, problem_setting/3]).
 :- use_module('search/traits', [judge_language/3, language_purity/4]).
 :- use_module(scoring, [new_measure/4, seed_value/2]).
 :- use_module('../problem/settings', [judge_setting/3, search_setting/1]).
@@ -152,13 +151,9 @@ new_task(Problem, Examples, JobOptions, Task) :-
 %   Task is to learn from all the training examples.
 
 whole_task(Problem, JobOptions, Task) :-
-    training_set(Problem, pos, Pos),
-    training_set(Problem, neg, Neg),
+    problem_set(Problem, pos, Pos),
+    problem_set(Problem, neg, Neg),
     new_task(Problem, examples(pos-neg, Pos, Neg), JobOptions, Task).
-
-training_set(Problem, Type, Set) :-
-    problem_size(Problem, Type, Count),
-    range_bitset(1, Count, Set).
 
 %   A clause must beat the seed itself, as a clause of length two.
 
@@ -218,7 +213,8 @@ must_be_defined(Module, Settings) :-
 
 must_be_ground(Engine) :-
     engine_module(Engine, Module),
-    memo(Engine, Memo),
+    engine_key(Engine, Key),
+    engine_memo(Key, Memo),
     (   \+ ground_examples(Engine, Memo),
         Module:example(_, Type, Example),
         \+ memberchk(Type, [neg, test_pos, test_neg]),
@@ -226,10 +222,6 @@ must_be_ground(Engine) :-
     ->  throw(error(ilp(variable_in_example(Example)), _))
     ;   true
     ).
-
-memo(Engine, Memo) :-
-    engine_key(Engine, Key),
-    engine_memo(Key, Memo).
 
 measure(Problem, Settings, examples(_, Pos, Neg), Measure) :-
     memberchk(evalfn-Evalfn, Settings),

@@ -18,11 +18,13 @@
             problem_setting/3,          % +Problem, +Name, -Value
             problem_declaration/2,      % +Problem, ?Declaration
             problem_size/3,             % +Problem, +Type, -Count
+            problem_set/3,              % +Problem, +Type, -Set
             problem_example/4,          % +Problem, ?Type, ?N, ?Example
             problem_engine/3,           % +Problem, +Options, -Engine
             add_examples/3,             % +Problem, +Type, +Files
             drop_examples/2             % +Problem, +Type
           ]).
+:- use_module('../coverage/bitset', [range_bitset/3]).
 :- use_module('../coverage/engine',
               [engine_depth/2, free_engine/1, new_engine/4, set_workers_of_engine/3]).
 :- use_module(example_files, [add_example/5, read_examples/5]).
@@ -438,6 +440,12 @@ problem_size(Problem, Type, Count) :-
     ->  Count = Count0
     ;   Count = 0
     ).
+
+%!  problem_set(+Problem, +Type, -Set:nonneg) is det.
+
+problem_set(Problem, Type, Set) :-
+    problem_size(Problem, Type, Count),
+    range_bitset(1, Count, Set).
 
 %!  problem_example(+Problem, ?Type, ?N, ?Example) is nondet.
 

@@ -9,13 +9,13 @@
 :- use_module(library(lists), [append/3, clumped/2, member/2]).
 :- use_module(library(option), [option/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
-:- use_module('../coverage/bitset', [list_bitset/2, range_bitset/3]).
+:- use_module('../coverage/bitset', [list_bitset/2]).
 :- use_module('../coverage/engine', [clause_cover/7, not_covered/5]).
 :- use_module('../coverage/plain', [clause_literals/3]).
 :- use_module('../learn/covering', [learn_task/3, rule_clause/2]).
 :- use_module('../learn/task', [ task_engine/2, task_module/2, task_neg/2, task_pos/2,
                                  task_pure/2, task_setting/3, task_types/2 ]).
-:- use_module('../problem/problem', [problem_size/3]).
+:- use_module('../problem/problem', [problem_set/3]).
 :- use_module('../problem/theory', [target_background/2, with_theory/3]).
 
 /** <module> How well a learned theory does
@@ -150,13 +150,11 @@ share(Part/Whole, Share) :-
 %   Test stands for the problem's own test examples in assess/4.
 
 test_examples(Problem, Test) :-
-    problem_size(Problem, test_pos, Positives),
-    problem_size(Problem, test_neg, Negatives),
-    (   Positives + Negatives =:= 0
+    problem_set(Problem, test_pos, Pos),
+    problem_set(Problem, test_neg, Neg),
+    (   Pos-Neg == 0-0
     ->  Test = none
-    ;   range_bitset(1, Positives, Pos),
-        range_bitset(1, Negatives, Neg),
-        Test = examples(test_pos-test_neg, Pos, Neg)
+    ;   Test = examples(test_pos-test_neg, Pos, Neg)
     ).
 
 %   The ways to prove an example, as Head-Literals. Where clauses can call each

@@ -6,7 +6,8 @@
 :- use_module(library(option), [option/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module('../coverage/bitset', [list_bitset/2, range_bitset/3]).
-:- use_module('../problem/problem', [add_examples/3, drop_examples/2, problem_size/3]).
+:- use_module('../problem/problem',
+              [add_examples/3, drop_examples/2, problem_set/3, problem_size/3]).
 :- use_module(assessment, [test_examples/2]).
 
 :- meta_predicate with_splits(+, +, +, -, 0).
@@ -25,8 +26,7 @@ the table, were the whole problem.
 %   cross_validate/4, or `none` for the problem's own training and test examples.
 
 with_splits(Problem, none, _, Splits, Goal) =>
-    maplist(problem_size(Problem), [pos, neg], Sizes),
-    maplist(range_bitset(1), Sizes, [Pos, Neg]),
+    maplist(problem_set(Problem), [pos, neg], [Pos, Neg]),
     test_examples(Problem, Test),
     Splits = [examples(pos-neg, Pos, Neg)-Test],
     once(Goal).

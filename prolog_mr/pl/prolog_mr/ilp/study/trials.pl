@@ -15,7 +15,7 @@
 :- use_module(assessment, [assess/4, confusion_dict/2, learn_rules/3]).
 :- use_module(folds, [with_splits/5]).
 :- autoload('../../job/checkpoint', [checkpoint_append/2, with_checkpoint/5]).
-:- autoload('../learn/identity', [task_identity/2]).
+:- autoload('../learn/identity', [task_identity/3]).
 
 /** <module> Learning many theories of one problem
 
@@ -108,7 +108,7 @@ identity(Problem, Choices, Splits, Options, Identity) :-
     Choices = [First|_],
     with_settings(Problem, First,
                   ( new_task(Problem, examples(Types, AllPos, AllNeg), [], Whole),
-                    task_identity(Whole, Plain)
+                    task_identity(Whole, induce, Plain)
                   )),
     learner_options(Options, Own),
     (   Choices-Own == [[]]-[]
