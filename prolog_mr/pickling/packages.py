@@ -21,7 +21,7 @@ from typing import Any
 
 lazy import psutil
 
-lazy from prolog_mr.pickling import sources
+lazy from prolog_mr.pickling import source_text
 lazy from prolog_mr.pickling.shapes import methods
 
 type Settings = dict[str, tuple[str, bool]]
@@ -88,7 +88,7 @@ def _is_outdated(module: types.ModuleType) -> bool:
     found += [method for each in found if isinstance(each, type) for method in methods(each)]
     codes = [each.__code__ for each in found if isinstance(each, types.FunctionType)]
     own = [code for code in codes if code.co_filename == module.__file__]
-    return any(sources.source_of.__wrapped__(code) is None for code in own)
+    return any(source_text.source_of.__wrapped__(code) is None for code in own)
 
 
 def defined_there(module: types.ModuleType, name: str, value: Any) -> bool:

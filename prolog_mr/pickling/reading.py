@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 lazy import cloudpickle.cloudpickle as cloudpickle
 
 from prolog_mr.errors import OutdatedFunctionError
-lazy from prolog_mr.pickling import bytecode, packages, sources
+lazy from prolog_mr.pickling import bytecode, packages, source_text
 lazy from prolog_mr.pickling.shapes import class_shape
 
 VERSION = importlib.util.MAGIC_NUMBER
@@ -124,7 +124,7 @@ def _function(old: Any, source: str | None, names: dict[str, Any]) -> types.Func
     if isinstance(old, types.CodeType):
         return types.FunctionType(old, names, closure=cells)
     if source is not None:
-        new = sources.compiled(source, old.co_qualname, old.co_freevars)
+        new = source_text.compiled(source, old.co_qualname, old.co_freevars)
         recompiled[new] = source
         return types.FunctionType(new, names, closure=cells)
     problem = OutdatedFunctionError(old.co_qualname, names.get("__file__"))
@@ -337,7 +337,7 @@ def _released_type(name: str) -> Any:
 
 
 def _released_function(old: Any, names: dict[str, Any], *_: Any) -> types.FunctionType:
-    return _function(old, sources.source_in(names.get("__file__") or "", old), names)
+    return _function(old, source_text.source_in(names.get("__file__") or "", old), names)
 
 
 def _released_function_state(target: types.FunctionType, state: Any) -> None:

@@ -22,7 +22,7 @@ import cloudpickle.cloudpickle as cloudpickle
 
 from prolog_mr.pickling import packages, reading
 from prolog_mr.pickling.packages import is_users
-lazy from prolog_mr.pickling import sources
+lazy from prolog_mr.pickling import source_text
 lazy from prolog_mr.pickling.shapes import class_shape, mentions, methods
 
 type Definitions = dict[tuple[type, ...], str]
@@ -115,6 +115,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return cloudpickle.subimport, (value.__name__,)
         if kind is functools._lru_cache_wrapper and not _is_installed_name(value):
             return reading.cached, (value.__wrapped__, value.cache_parameters())
+        if kind is functools.partialmethod:
+            return functools.partial(kind, **value.keywords), (value.func, *value.args)
         if kind is typing.TypeVar and not _is_installed_name(value):
             return cloudpickle._make_typevar, (*cloudpickle._decompose_typevar(value)[:-1], None)
         if kind is annotationlib.ForwardRef:
@@ -153,7 +155,9 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return reading.dispatching, (registry.pop(object), list(registry.items()))
         code, names = function.__code__, function.__globals__
         home = sys.modules.get(names.get("__name__", ""))
-        source = (reading.recompiled.get(code) or sources.source_of(code)) if self.stored else None
+        source = (
+            (reading.recompiled.get(code) or source_text.source_of(code)) if self.stored else None
+        )
         if home and vars(home) is names and (_is_library(home) or self._package_of(home)):
             module, needs = home, []  # A library's closure, such as a decorator's wrapper.
         else:
@@ -308,8 +312,8 @@ class SteadyPickler(Pickler):
             return self.strings.setdefault(value, value)
         if kind is not set and kind is not frozenset:
             return None
-        if id(value) not in self._sets:
-            self._sets[id(value)] = value, [kind, *sorted(value, key=repr)]
+        if id(value) not in self._sets:  # A member may lead back here, to find a list unfinished.
+            self._sets[id(value)] = value, (kind, *sorted(value, key=repr))
         return self._sets[id(value)][1]
 
 

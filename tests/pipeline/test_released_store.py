@@ -12,7 +12,7 @@ import pytest
 
 import prolog_mr
 from prolog_mr import OutdatedFunctionError, Steps, bridge, dataset, saved
-from prolog_mr.pickling import reading, sources
+from prolog_mr.pickling import reading, source_text
 
 RELEASED = Path(__file__).parent / "released"
 DESCRIBED = [{"price": "0.05 €", "half": 2.5}]
@@ -104,13 +104,13 @@ def test_an_edit_that_moves_no_text_is_noticed(tmp_path):
     (code,) = [each for each in compile(text, "", "exec").co_consts if hasattr(each, "co_code")]
     (tmp_path / "same.py").write_text(text)
     (tmp_path / "other.py").write_text(text.replace("and", "or"))
-    assert sources.source_in(str(tmp_path / "same.py"), code)
-    assert not sources.source_in(str(tmp_path / "other.py"), code)
+    assert source_text.source_in(str(tmp_path / "same.py"), code)
+    assert not source_text.source_in(str(tmp_path / "other.py"), code)
 
 
 SAVE = """
 import runpy, prolog_mr
-from prolog_mr.pickling import reading, sources
+from prolog_mr.pickling import reading, source_text
 reading.VERSION = b"next"
 names = runpy.run_path("steps.py")
 steps = prolog_mr.Steps().map(names["shifter"](4)).map(names["describe"])

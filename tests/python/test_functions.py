@@ -1,6 +1,7 @@
 import contextlib
 import decimal
 import errno
+import functools
 import importlib
 import io
 import os
@@ -332,3 +333,18 @@ def test_items_that_could_change_are_copied_even_in_the_callers_process():
     assert found == [*range(40_000), None, *map(str, range(40_000))]
     assert items[40_000] == []
     assert not loans._loans
+
+
+@pytest.mark.parametrize("kind", [set, frozenset])
+def test_a_captured_set_may_be_reached_from_its_members(kind):
+    class Node:
+        def size(self, extra):
+            return len(self.group) + extra
+
+        plus_one = functools.partialmethod(size, 1)
+
+    group = kind(Node() for _ in range(3))
+    for node in group:
+        node.group = group
+    found = prolog_mr.map(lambda _: [(n.plus_one(), n.group is group) for n in group], [0])
+    assert found == [[(4, True)] * 3]
