@@ -116,7 +116,7 @@ class Covering:
             judge = Judge(
                 left, wanted, self.settings, price, _LEAST_SHARE * mask_gain(members, members)
             )
-            bodies[:] = sorted(dict.fromkeys(bodies), key=judge.worth, reverse=True)
+            bodies[:] = sorted(dict.fromkeys(bodies), key=judge.precision, reverse=True)
             bodies[:] = dict.fromkeys(map(judge.tuned, bodies[:_KEPT_PER_CLASS]))
             for body in bodies:
                 if (merit := judge.merit(body)) > top:

@@ -13,7 +13,7 @@ from prolog_mr.rules.conditions import Body, Condition
 from prolog_mr.rules.rows import Floats, Integers, Mask, Rows
 from prolog_mr.rules.schema import Schema
 
-_KEEPING = 0.6
+_SHARE_TO_KEEP = 0.6
 _ROUND_TIMES = [86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1]
 
 
@@ -61,7 +61,7 @@ class Price(NamedTuple):
 
     def to_keep(self, body: Body) -> float:
         """What conditions must gain to stay, once their rule has paid for itself."""
-        return self.to_add(body) * _KEEPING
+        return self.to_add(body) * _SHARE_TO_KEEP
 
 
 class Cuts(NamedTuple):

@@ -20,7 +20,7 @@ class Judge:
     wanted: Mask
     settings: Settings
     price: Price
-    least: float
+    least_gain: float
     """A rule with less gain is clutter, however sure."""
 
     def merit(self, body: Body) -> float:
@@ -30,7 +30,7 @@ class Judge:
         """
         covered = self.rows.holds(body)
         gain = mask_gain(covered, self.wanted)
-        if gain < self.least or self._worth_of(covered) <= self.wanted.mean():
+        if gain < self.least_gain or self._precision_of(covered) <= self.wanted.mean():
             return 0
         errors = np.count_nonzero(covered & ~self.wanted) + self.settings.m(len(covered)) / 10 + 1
         return float((gain - self.price.to_add(body)) / errors)
@@ -39,48 +39,48 @@ class Judge:
         """A rule's gain beyond its price."""
         return mask_gain(self.rows.holds(body), self.wanted) - self.price.to_add(body)
 
-    def worth(self, body: Body) -> float:
+    def precision(self, body: Body) -> float:
         """The m-estimate of a rule's precision."""
-        return self._worth_of(self.rows.holds(body))
+        return self._precision_of(self.rows.holds(body))
 
     def tuned(self, body: Body) -> Body:
         """With the best thresholds, and without the conditions that may be there by chance."""
         while True:
             for n in range(len(body)):
-                body = self._moved(body, n)
-            if len(body) < 2 or (shorter := self._pruned(body)) is None:
+                body = self._with_best_threshold(body, n)
+            if len(body) < 2 or (shorter := self._without_a_condition(body)) is None:
                 return body
             body = shorter
 
-    def _moved(self, body: Body, n: int) -> Body:
+    def _with_best_threshold(self, body: Body, n: int) -> Body:
         if not body[n].has_threshold:
             return body
         before, after = body[:n], body[n + 1 :]
         margins = self.rows.margins((*before, replace(body[n], value=None), *after))
         cuts = Cuts.of(margins, self.wanted)
-        worths = self._worth(cuts.hits, cuts.sizes)
-        if not len(worths) or worths.max() < self.worth(body):
+        precisions = self._precision(cuts.hits, cuts.sizes)
+        if not len(precisions) or precisions.max() < self.precision(body):
             return body
-        return (*before, cuts.placed(worths.argmax(), body[n], self.rows), *after)
+        return (*before, cuts.placed(precisions.argmax(), body[n], self.rows), *after)
 
-    def _pruned(self, body: Body) -> Body | None:
+    def _without_a_condition(self, body: Body) -> Body | None:
         covered = self.rows.holds(body)
-        worth = self._worth_of(covered)
+        precision = self._precision_of(covered)
         options = []
         for n in range(len(body)):
             wider = self.rows.holds(shorter := body[:n] + body[n + 1 :])
-            if (shorter_worth := self._worth_of(wider)) >= worth:
-                options.append((-math.inf, -shorter_worth, n, shorter))
-            elif shorter_worth >= 0:
+            if (wider_precision := self._precision_of(wider)) >= precision:
+                options.append((-math.inf, -wider_precision, n, shorter))
+            elif wider_precision >= 0:
                 earned = mask_gain(covered[wider], self.wanted[wider])
                 if (loss := earned - self.price.to_keep(body[n : n + 1])) < 0:
-                    options.append((loss, -shorter_worth, n, shorter))
+                    options.append((loss, -wider_precision, n, shorter))
         return min(options)[-1] if options else None
 
-    def _worth_of(self, covered: Mask) -> float:
-        return float(self._worth(*map(np.count_nonzero, (covered & self.wanted, covered))))
+    def _precision_of(self, covered: Mask) -> float:
+        return float(self._precision(*map(np.count_nonzero, (covered & self.wanted, covered))))
 
-    def _worth(self, hits: Any, sizes: Any) -> Any:
+    def _precision(self, hits: Any, sizes: Any) -> Any:
         """It is negative for a rule that the settings refuse."""
         m = self.settings.m(len(self.wanted))
         estimate = (hits + m * self.wanted.mean()) / np.maximum(sizes + m, 1)

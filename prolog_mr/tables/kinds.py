@@ -43,6 +43,12 @@ _NULLS = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N"]
 _MISSING = "|".join(_NULLS).replace("\\", "\\\\")
 _PATTERNS = {kind: f" *({cell}|{_MISSING})? *" for kind, cell in (_NUMBERS | _OTHERS).items()}
 _MARKS = r"\?|-+|\.|#DIV/0!|#VALUE!|#REF!|#NAME\?|#NUM!|#NULL!"
+# These are no types, but evidence for `decide`. In all the cells of a column there are:
+#   marked     floats, or the marks that people put for a missing number
+#   wordless   only nulls, marks, NaN and infinities, so nothing shows that it has numbers
+#   ungrouped  no commas and no hard spaces
+#   powered    floats, or powers without a point such as 1e3
+#   unpointed  no points
 _PATTERNS["marked"] = rf" *({_NUMBERS['float']}|{_MISSING}|{_MARKS})? *"
 _PATTERNS["wordless"] = rf" *({_MISSING}|{_MARKS}|nan|NaN|inf|Inf|Infinity)? *"
 _PATTERNS["ungrouped"] = "[^,\u00a0\u202f]*"
@@ -50,6 +56,7 @@ _PATTERNS["powered"] = f" *({_NUMBERS['float']}|-?{_WHOLE}[eE]{_POWER}|{_MISSING
 _PATTERNS["unpointed"] = "[^.]*"
 _LACKS = {"ungrouped", "unpointed"}
 _NUMERIC = frozenset({*_NUMBERS, "marked", "wordless", "powered", *_LACKS})
+# Kinds that need no test of their own once the first has passed.
 _IMPLIED = {"integer": {"big", *_LACKS}, "float": {"marked", "powered", "ungrouped"}}
 _COUNTS = _NUMERIC - {"wordless"}
 

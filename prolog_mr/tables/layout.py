@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from .files import LONGEST_LINE, TOO_LONG, Unreadable, next_size, opened
 from .options import Options
@@ -147,32 +147,33 @@ def _separator(
         return usual
     rows = tables[usual]
     rivals = [each for each, table in tables.items() if each != usual and _is_table(table)]
-    if not stated and not rivals and rows and len(rows[0][1]) == 1 and options.header:
+    if stated:
+        if rivals and not (rows and len(rows[0][1]) > 1):
+            _doubt(path, rivals[0], tables)
+        return usual
+    if _is_table(rows):
+        # Commas also make a table of `1;2,5`, and of `1;2,5` below a title, the true header.
+        higher = [each for each in rivals if tables[each][0][0] < rows[0][0]]
+        rivals = [r for r in rivals if r in higher or _has_only_decimal_commas(usual, r, tables)]
+        if rivals and rivals[0] not in higher:
+            _doubt(path, rivals[0], tables)
+    elif not rivals and rows and len(rows[0][1]) == 1 and options.header:
         rivals = [  # A row of another width must not make one column of the whole file.
             each
             for each, table in tables.items()
             if table and len(table[0][1]) > 1 and sum(len(row) > 1 for _, row in table) > 1
         ]
-    if _is_table(rows) or (stated and rows and len(rows[0][1]) > 1):
-        # Commas also make a table of `1;2,5`, and of `1;2,5` below a title, the true header.
-        rivals = [
-            each
-            for each in rivals
-            if not stated
-            and (tables[each][0][0] < rows[0][0] or _has_only_decimal_commas(usual, each, tables))
-        ]
-        if not rivals or tables[rivals[0]][0][0] >= rows[0][0]:
-            stated = True
-    if not rivals:
-        return usual
-    if len(rivals) == 1 and not stated:
-        return rivals[0]
-    char = "';'" if rivals[0] == ";" else repr(rivals[0])
+    if len(rivals) > 1:
+        _doubt(path, rivals[0], tables)
+    return rivals[0] if rivals else usual
+
+
+def _doubt(path: str, rival: str, tables: dict[str, list[Record]]) -> NoReturn:
     raise Unreadable(
         path,
-        tables[rivals[0]][0][0],
-        f"Fields seem to be separated by {char}. Pass separator({char}).\nTo read the file with"
-        " another one all the same, pass that and match_arity(false).",
+        tables[rival][0][0],
+        f"Fields seem to be separated by {rival!r}. Pass separator({rival!r}).\nTo read the file"
+        " with another one all the same, pass that and match_arity(false).",
     )
 
 

@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from .files import Unreadable
 from .options import Options
-from .pieces import BATCH_ROWS, Batch, Piece, Selection, retyped, widened
+from .pieces import BATCH_ROWS, Batch, Piece, Selection, plain_type, retyped, widened
 
 
 @contextmanager
@@ -54,10 +54,11 @@ def plan(paths: list[str], selection: Selection, _size: int) -> list[Piece]:
     groups: list[tuple[str, int]] = []
     for path in paths:
         with _opened(path) as file:
+            if len(set(names := file.schema_arrow.names)) < len(names):
+                raise Unreadable(path, None, f"Column names repeat: {names}.")
             for field in file.schema_arrow:
                 if not field.name.startswith("__index_level_"):  # The row labels of pandas.
-                    coded = pa.types.is_dictionary(field.type)
-                    own = field.type.value_type if coded else field.type
+                    own = plain_type(field.type)
                     types[field.name] = widened(field.name, types.get(field.name, own), own)
             groups += [(path, index) for index in range(file.num_row_groups)]
     fields = [pa.field(*each) for each in types.items()]

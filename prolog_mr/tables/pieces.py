@@ -62,12 +62,16 @@ class Selection:
         return self._types.get(column, None if self.options.convert else ("text", None))
 
 
+def plain_type(kind: Any) -> Any:
+    """One type for all the ways in which Arrow can hold the same values."""
+    if pa.types.is_dictionary(kind):
+        kind = kind.value_type
+    return pa.string() if kind in (pa.large_string(), pa.string_view()) else kind
+
+
 def retyped(values: Any, declared: tuple[str, str | None] | None, options: Options) -> Any:
     """A column that has a type of its own, as `types` and `nulls` want it."""
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
-    if values.type in (pa.large_string(), pa.string_view()):
-        values = values.cast(pa.string())
+    values = values.cast(plain_type(values.type))
     if options.nulls and values.type == pa.string():
         values = kinds.without(values, options.nulls)
     if declared is None:

@@ -169,6 +169,11 @@ def test_parquet_files_are_matched_by_name(tmp_path):
     pq.write_table(pa.table({"a": [1], "b": ["x"]}), tmp_path / "1.parquet")
     pq.write_table(pa.table({"c": [True], "a": [2.5]}), tmp_path / "2.parquet")
     same(rows(table(tmp_path / "*.parquet")), [(1.0, "x", None), (2.5, None, True)])
+    pq.write_table(pa.table({"b": pa.array(["y"], pa.string_view())}), tmp_path / "3.parquet")
+    assert rows(table(tmp_path / "*.parquet", columns=["b"])) == [("x",), (None,), ("y",)]
+    pq.write_table(pa.table([[1], [2]], names=["a", "a"]), tmp_path / "3.parquet")
+    with pytest.raises(PrologError, match=r"3\.parquet: Column names repeat"):
+        rows(table(tmp_path / "*.parquet"))
     pq.write_table(pa.table({"a": ["y"]}), tmp_path / "3.parquet")
     with pytest.raises(PrologError, match=r"3\.parquet: .*a has incompatible types"):
         rows(table(tmp_path / "*.parquet"))
