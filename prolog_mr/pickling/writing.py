@@ -116,7 +116,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if kind is functools._lru_cache_wrapper and not _is_installed_name(value):
             return reading.cached, (value.__wrapped__, value.cache_parameters())
         if kind is functools.partialmethod:
-            return functools.partial(kind, **value.keywords), (value.func, *value.args)
+            make = functools.partial(functools.partialmethod, **value.keywords)
+            return make, (value.func, *value.args)
         if kind is typing.TypeVar and not _is_installed_name(value):
             return cloudpickle._make_typevar, (*cloudpickle._decompose_typevar(value)[:-1], None)
         if kind is annotationlib.ForwardRef:
