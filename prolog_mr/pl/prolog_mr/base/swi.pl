@@ -38,6 +38,7 @@ tests/core/swi.plt tries it. Every Head is `Module:Term`.
 % Our dynamic predicates coordinate threads. A thread inside snapshot/1 or transaction/1 must
 % see the others' changes to them, and the others must see its own.
 :- multifile system:term_expansion/2.
+:- discontiguous system:term_expansion/2.
 :- dynamic system:term_expansion/2.
 
 system:term_expansion((:- dynamic(Predicates)),
@@ -93,6 +94,13 @@ system:goal_expansion(Removal, (   current_transaction(_)
 
 :- endif.
 
+% Every run loads these libraries, and the autoloader would read their headers again for each
+% predicate of each module.
+system:term_expansion((:- autoload(library(Name), Imports)),
+                      (:- use_module(library(Name), Imports))) :-
+    memberchk(Name, [apply, error, lists, option, pairs]),
+    loading_ours(_).
+
 % The autoloader names a file with its extension, and so would compile it beside its `.qlf` file.
 :- multifile user:prolog_load_file/2.
 :- dynamic user:prolog_load_file/2.
@@ -105,6 +113,29 @@ user:prolog_load_file(Module:File, Options) :-
     exists_file(Compiled),
     in_autoloader,
     load_files(Module:Base, Options).
+
+% Our files import each other hundreds of times. The general search for each would take a
+% quarter of the time to load them, and so would noting who imports a file that is loaded.
+user:prolog_load_file(Module:Spec, Options) :-
+    memberchk(if(not_loaded), Options),
+    loading_ours(Module),
+    imported_file(Spec, File),
+    (   '$current_module'(_, File)
+    ->  '$mt_load_file'(Spec, File, Module, [register(false)|Options])
+    ;   '$mt_load_file'(Spec, File, Module, Options)
+    ).
+
+imported_file(Spec, File) :-
+    (   atom(Spec)
+    ->  \+ is_absolute_file_name(Spec),
+        source_location(Importer, _),
+        file_directory_name(Importer, Directory),
+        atomic_list_concat([Directory, /, Spec, '.pl'], Path),
+        '$absolute_file_name'(Path, File),
+        exists_file(File)
+    ;   once('$resolved_source_path_db'(Spec, _, File)),
+        source_file(File)
+    ).
 
 %!  predicate_attribute(+Head, +Attribute:atom, ?Value) is semidet.
 %!  set_predicate_attribute(+Head, +Attribute:atom, +Value) is det.
