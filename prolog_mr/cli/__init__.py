@@ -1,6 +1,8 @@
 """The `prolog-mr` command. Each subcommand is a module, imported only when it is used."""
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import sys
@@ -23,6 +25,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    atexit.register(gc.freeze)  # Spares the last collection, just before the process ends.
     try:
         args = _parser(arguments[0] if arguments else None).parse_args(arguments)
         status: int = args.run(args)

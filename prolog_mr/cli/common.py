@@ -3,6 +3,8 @@
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from importlib import import_module
+lazy import threading
 
 from prolog_mr.output import replace_file
 
@@ -25,8 +27,23 @@ def add_compute_options(parser: ArgumentParser) -> None:
     )
 
 
-def start(args: Namespace) -> None:
-    """Start the processes. Under `mpiexec` only rank 0 returns."""
+def start(args: Namespace, *entries: str) -> None:
+    """Load the Prolog files `entries`, and start the processes.
+
+    Under `mpiexec` only rank 0 returns.
+    """
+    from prolog_mr import bridge
+
+    # Prolog loads without the GIL, so Python's own imports can go on meanwhile.
+    importing = threading.Thread(target=import_module, args=["prolog_mr.communicator"])
+    importing.start()
+    try:
+        with bridge.engine():
+            bridge.start()
+            for entry in entries:
+                bridge.consult_own(entry)
+    finally:
+        importing.join()
     from prolog_mr.communicator import init
 
     init(args.processes, workers=args.workers, hosts=args.hosts)

@@ -86,7 +86,7 @@ def run(args: Namespace) -> int:
         for name, suffix in [("train_pos", ".f"), ("train_neg", ".n")]:
             files = [stem + suffix for stem in stems if Path(stem + suffix).exists()]
             settings.setdefault(name, files)
-    start(args)
+    start(args, "entry/ilp")
     problem = Problem(args.stem, **settings)
     try:
         if args.grid:

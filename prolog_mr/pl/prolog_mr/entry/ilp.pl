@@ -2,7 +2,7 @@
 :- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/3, member/2, nth1/3]).
 :- use_module('../ilp').
-:- use_module('../ilp/learn/speculation', []).  % Autoloading would pass their .qlf files over.
+:- use_module('../ilp/learn/speculation', []).
 :- use_module('../ilp/study/assessment', []).
 :- use_module('../ilp/coverage/plain', [clause_literals/3]).
 :- use_module('../ilp/problem/problem',
