@@ -42,6 +42,8 @@ ancestor(X) :- ancestor(Y), link(Y, X).
 ancestor(1).
 fib(N, F) :- ( N < 2 -> F = N ; A is N - 1, B is N - 2, fib(A, FA), fib(B, FB), F is FA + FB ).
 noisy(X) :- between(1, 3000, X), burn(20), assertz(seen(X)).
+rule(_, _, _) :- fail.                  % It hides a built-in that reads the program.
+digit(X) :- member(X, [6, 1, 9, 2, 3, 4, 5]).
 even(X) :- X mod 2 =:= 0.
 
 % Every order of the digits whose cost is lowest ties with many others.
@@ -65,6 +67,26 @@ walk(Distance, [Step|Steps], SoFar, Cost) :-
     Further < Bound,
     Left is Distance - Step,
     walk(Left, Steps, Further, Cost).
+
+ruler(Marks, Length) :-
+    Marks = [0, _, _, _, Length],
+    Marks ins 0..25,
+    chain(Marks, #<),
+    foldl(gaps(Marks), [1, 2, 3, 4], Gaps, []),
+    all_different(Gaps),
+    maplist(place_mark(Length), Marks).
+gaps(Marks, Distance, Gaps, Rest) :-
+    length(Front, Distance),
+    append(Front, Later, Marks),
+    same_length(Later, Earlier),
+    append(Earlier, _, Marks),
+    maplist(gap, Earlier, Later, Own),
+    append(Own, Rest, Gaps).
+gap(From, To, Gap) :- Gap #= To - From.
+place_mark(Length, Mark) :-
+    indomain(Mark),
+    map_reduce_bound(Bound),
+    ( Bound == inf -> true ; Length #< Bound ).
 
 hidden_bound(X, Cost) :-
     between(1, 300000, X),
@@ -116,6 +138,16 @@ test(labeling, forall(member(Options, [[], [ff, down], [ffc, bisect], [max, enum
 test(table, cleanup(retractall(link(_, _)))) :-
     forall(between(1, 3000, X), ( Y is X * X mod 500, Z is X mod 500, assertz(link(Z, Y)) )),
     same_solutions(A-C, ( link(A, B), link(B, C), link(C, D), D =:= A )).
+test(some_rows_of_a_table, cleanup(retractall(link(_, _)))) :-
+    forall(between(1, 3000, X), ( Kind is X mod 3, assertz(link(Kind, f(X, _))) )),
+    same_solutions(Row, ( link(1, Row), burn(300) )).
+test(constrained_member) :-
+    length(Xs, 5),
+    Xs ins 1..6,
+    all_different(Xs),
+    same_solutions(Xs, maplist(digit, Xs)).
+test(error_after_the_last_choice, throws(late)) :-
+    map_reduce_findall(X, ( limit(50, ( between(1, 9, X) ; throw(late) )), burn(20000) ), _).
 test(one_heavy_branch) :-
     same_solutions(X-Q, ( between(1, 5000, X), X =:= 3777, queens(8, Q) )).
 test(free_variables_stay_shared) :- same_solutions(f(X, Y, Y, _), ( between(1, 5000, X), burn(5) )).
@@ -202,6 +234,8 @@ test(first_of_many_ties, forall(between(1, 3, _))) :-
     split(map_reduce_minimum(Cost, digits(Digits, Order, 0, Cost))),
     assertion(Expected == min(Cost, Order)).
 test(only_the_bound_ends_it, Steps == [5, 5]) :- map_reduce_minimum(Cost, walk(10, Steps, 0, Cost)).
+test(constraints, Marks == [0, 1, 4, 9, 11]) :-
+    split(map_reduce_minimum(Length, ruler(Marks, Length))).
 test(floats, X == 5000) :-
     map_reduce_minimum(Cost, ( between(1, 40000, X), Cost is (X mod 5000) / 3.0 )).
 test(bound_inside_a_generator, X-Cost == 100003-0) :-

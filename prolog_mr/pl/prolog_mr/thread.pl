@@ -18,7 +18,7 @@
 :- use_module(cluster/communicator, [property/2]).
 :- use_module(job/data, [whole_list/1]).
 :- use_module(job/map, [map/5]).
-:- use_module(search/harvest, [harvest/5]).
+:- use_module(search/harvest, [harvest/5, solution_list/2]).
 :- use_module(search/queries, [search_forall/3]).
 :- use_module(search/trial, [new_search/3, obstacle/2, quickly/3]).
 :- autoload('search/frontier', [search_value/5]).
@@ -219,5 +219,6 @@ solutions(Template, Goal, Some) :-
         ;   Event = value(Some)
         )
     ;   new_search(Goal, [], Search),
-        search_value(Search, all, Template, Goal, Some)
+        search_value(Search, all, Template, Goal, Value),
+        solution_list(Value, Some)
     ).

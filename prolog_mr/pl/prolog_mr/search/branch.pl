@@ -7,7 +7,7 @@
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../program/reach', [reach_uses/2, reachable/2]).
 :- use_module(choices).
-:- use_module(harvest, [error_event/3, final/2, harvest/5]).
+:- use_module(harvest, [error_event/3, final/2, harvest/5, packed_events/3]).
 :- use_module(unfold).
 :- use_module(walk).
 :- use_module(watchdog, [interruptible/3]).
@@ -106,7 +106,7 @@ step(or(Left, Right), Goals, Place, Walk, Event) :-
     ->  solve([Right|Goals], Place, Walk, Event)
     ;   \+ viable(Right)
     ->  solve([Left|Goals], Place, Walk, Event)
-    ;   get_time(Start),
+    ;   statistics(cputime, Start),
         (   alternative([Left|Goals], Place, Walk, Event)
         ;   otherwise(Right, Start, Goals, Place, Walk, Event)
         )
@@ -116,7 +116,7 @@ step(or(Left, Right), Goals, Place, Walk, Event) :-
 % A loop that is handed back is slow enough to stay open, so its turns are counted afresh.
 otherwise(Right, Start, Goals, Depth-Counts, Walk, Event) :-
     (   \+ more_alternatives(Right),
-        get_time(Now),
+        statistics(cputime, Now),
         walk_seconds(Walk, leaf, Seconds),
         Now - Start > Seconds / 32
     ->  alternative([Right|Goals], Depth-Counts, Walk, Event)
@@ -166,10 +166,12 @@ untried(First, Goals, Depth-Counts, Walk, Branch) :-
 leaf(Goals, Limit, Walk, Events) :-
     conjunction(Goals, Goal),
     nb_getval(prolog_mr_bound, Bound),
-    Harvest = harvest(Walk.round.kind, Walk.template, Goal, Bound, Events),
+    Kind = Walk.round.kind,
+    Harvest = harvest(Kind, Walk.template, Goal, Bound, Found),
     allow(Walk, Limit),
     once(interruptible(Walk.watch, Harvest, Outcome)),
     Outcome \== overran,
+    packed_events(Kind, Found, Events),
     note_events(Walk, Events).
 
 conjunction([], true).
@@ -185,7 +187,7 @@ conjunction([Goal|Goals], (Goal, Rest)) :-
 %   keeps which of these happened, and the time that went into Choices themselves.
 
 singly(Choices, Goals, Place, Walk, Event) :-
-    get_time(Start),
+    statistics(cputime, Start),
     Progress = progress(end, 0, Start, Start, 0),
     (   each_choice(Choices, Goals, Place, Walk, Progress, Event)
     ;   Progress = progress(Next, Taken, _, _, Own),
@@ -194,7 +196,7 @@ singly(Choices, Goals, Place, Walk, Event) :-
         Back \== none,
         (   Next == blocks
         ->  blocks(Back, Taken, 8, Taken, Goals, Place, Walk, Event)
-        ;   get_time(Now),
+        ;   statistics(cputime, Now),
             Each is (Now - Start) / max(1, Taken),
             untried_choices(Back, Taken, Each, Own, Goals, Place, Walk, Event)
         )
@@ -232,7 +234,7 @@ allow_goal(Depth, Walk) :-
 
 count_choice(Progress, Tally, Walk) :-
     Progress = progress(_, Before, _, Resumed, Own0),
-    get_time(Now),
+    statistics(cputime, Now),
     Taken is Before + 1,
     Own is Own0 + Now - Resumed,
     nb_setarg(2, Progress, Taken),
@@ -248,7 +250,7 @@ note_skip(Tally, Walk, Skip) :-
 % has merely left a choice point behind, which is why that is asked for a second solution first.
 leaves_off(Progress, Depth, Walk, Next) :-
     Progress = progress(_, Taken, Start, _, Own),
-    get_time(Now),
+    statistics(cputime, Now),
     Elapsed is Now - Start,
     (   (   get_dict(handing_back, Walk, true)
         ;   ( Depth > 0 ; 10 * Own < Elapsed ),
@@ -285,9 +287,9 @@ blocks(Choices, Size, Growth, Before, Goals, Place, Walk, Event) =>
     ->  Limit = unlimited
     ;   Limit = block_limit
     ),
-    get_time(Start),
+    statistics(cputime, Start),
     (   leaf([Goal|Goals], Limit, Walk, Events)
-    ->  get_time(End),
+    ->  statistics(cputime, End),
         Elapsed is max(1.0e-6, End - Start),
         Taken is Before + Size,
         note_skip(Tally, Walk, Skip),

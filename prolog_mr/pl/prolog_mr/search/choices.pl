@@ -35,7 +35,7 @@ goal_choices(Module:between(From, High, X), Choices, Then),
     Choices = integers(Each, From, To),
     matching(X, Each, Then).
 goal_choices(Module:member(X, List), Choices, Then),
-        is_list(List), length(List, Length), Length > 16,
+        is_list(List), length(List, Length), ( Length > 16 ; attvar(X), Length > 0 ),
         predicate_property(Module:member(_, _), imported_from(lists)) =>
     Choices = elements(Each, List),
     Then = [X = Each].
@@ -125,7 +125,7 @@ row(Module:Fact, From, To) :-
     ).
 
 numbered(Goal, From, To, Tally) :-
-    get_time(Start),
+    statistics(cputime, Start),
     call(Goal),
     Tally = tally(Before, _),
     (   To == inf,
@@ -136,7 +136,7 @@ numbered(Goal, From, To, Tally) :-
         Number >= From,
         (   Number == From,
             From > 1
-        ->  get_time(Now),
+        ->  statistics(cputime, Now),
             Seconds is Now - Start,
             nb_setarg(2, Tally, Seconds)
         ;   true

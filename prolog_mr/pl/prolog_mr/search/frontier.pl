@@ -85,7 +85,23 @@ advance(Comm, Search, Kind, Past0-Frontier0, Past-Frontier) :-
     findall(Seconds, member(_-ran(_, Seconds), Results), Times),
     length(Items, Count),
     debug(prolog_mr(rounds), 'Of ~d branches, some ran for these seconds: ~w', [Count, Times]),
-    note_round(Search, Round, End - Start, Times, Past0, Past).
+    note_round(Search, Round, End - Start, Times, Past0, Past),
+    worth_sending(Round, Results, Times).
+
+% For each second of packing, the workers spend about four on copies and the caller alone three. If
+% that is more than the workers save, a young search is given up.
+worth_sending(Round, Results, Times) :-
+    aggregate_all(sum(Seconds),
+                  ( member(_-ran(Events, _), Results), member(value(Value), Events),
+                    Round.kind == all, Value = packed(_, Seconds)
+                  ),
+                  Packing),
+    sum_list(Times, Busy),
+    (   Packing > Round.packing,
+        Packing > (Busy - Packing) * (Round.workers - 1) / (3 * Round.workers + 4)
+    ->  throw(prolog_mr(unsplit(cheap_solutions)))
+    ;   true
+    ).
 
 % A round also ends when a worker is idle. So only a search that may end early needs short ones,
 % to keep the workers near the front. A branch that keeps refusing to split is disturbed less often.
@@ -103,9 +119,15 @@ new_round(Comm, Search, Kind, Past, Round) :-
     Longest is 0.005 * Search.pace,
     Leaf is min(Longest, max(0.001, Past.seconds / 50) * Search.pace),
     Grace is min(0.1, max(Lost, 0.001 * 2 ** min(7, Past.starved))) * Search.pace,
+    (   Search.turn \== none,
+        Search.busy < 0.1,
+        Search.pace >= 1
+    ->  Packing = 0.002
+    ;   Packing = inf
+    ),
     next_id(Id),
     Round = round{id: Id, search: Search.id, communicator: Search.communicator, ranks: Ranks,
-                  workers: Workers, kind: Kind, seconds: Seconds, grace: Grace,
+                  workers: Workers, kind: Kind, seconds: Seconds, grace: Grace, packing: Packing,
                   leaf_seconds: Leaf, longest_leaf: Longest}.
 
 note_round(Search, Round, Elapsed, Times, Past0, Past) :-

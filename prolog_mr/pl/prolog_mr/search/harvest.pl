@@ -1,5 +1,7 @@
 :- module(prolog_mr_harvest,
           [ harvest/5,                  % +Kind, +Template, :Goal, +Bound, -Events
+            packed_events/3,            % +Kind, +Events, -Packed
+            solution_list/2,            % +Value, -Solutions
             merged/2,                   % +Values, -Value
             final/2,                    % +Kind, +Event
             error_event/3,              % +Kind, +Error, -Event
@@ -8,7 +10,7 @@
           ]).
 :- autoload(library(aggregate), [aggregate_all/3]).
 :- autoload(library(lists), [member/2]).
-:- autoload('../base/wire', [portable/2]).
+:- autoload('../base/wire', [pack/2, portable/2, unpack/2]).
 
 :- meta_predicate
     harvest(+, ?, 0, +, -),
@@ -18,7 +20,7 @@
 
 A branch gives _events_: value(Value), or error(Error). Value depends on the Kind of search:
 
-  - `all`: the list of its Templates
+  - `all`: the list of its Templates, or packed(Bytes, Seconds) if making Bytes of it took Seconds
   - `first`: its first Template
   - `fold`: Template is sum(X), max(X), min(X), max(X, Witness) or min(X, Witness), and Value
     has the same form
@@ -92,6 +94,23 @@ exact(Test) :-
     ->  true
     ;   throw(prolog_mr(unsplit(inexact)))
     ).
+
+%!  packed_events(+Kind, +Events:list, -Packed:list) is det.
+%!  solution_list(+Value, -Solutions:list) is det.
+%
+%   Solutions are copied many times on their way to the caller, which takes no time for bytes.
+
+packed_events(all, [value(Solutions)|Errors], Packed),
+        statistics(cputime, Start),
+        catch(pack(Solutions, Bytes), error(cannot_travel(_), _), fail) =>
+    statistics(cputime, End),
+    Seconds is End - Start,
+    Packed = [value(packed(Bytes, Seconds))|Errors].
+packed_events(_, Events, Packed) =>
+    Packed = Events.
+
+solution_list(packed(Bytes, _), Solutions) => unpack(Bytes, Solutions).
+solution_list(List, Solutions) => Solutions = List.
 
 %!  merged(+Values:list, -Value) is det.
 %

@@ -7,11 +7,11 @@
             search_minimum/3            % ?Cost, :Goal, +Options
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [include/3, maplist/2, maplist/3]).
-:- use_module(library(lists), [append/2, member/2]).
+:- use_module(library(apply), [foldl/4, include/3, maplist/2, maplist/3]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module('../job/data', [whole_list/1]).
 :- use_module('../job/map', [map/5]).
-:- use_module(harvest, [harvest/5]).
+:- use_module(harvest, [harvest/5, solution_list/2]).
 :- use_module(trial, [in_place/2, obstacle/2, search/4]).
 :- autoload(frontier, [search_value/5]).
 
@@ -36,8 +36,12 @@ search_findall(Template, Goal, List, Options) :-
     List = All.
 
 split_findall(Template, Goal, All, Search) :-
-    findall(Some, search_value(Search, all, Template, Goal, Some), Lists),
-    append(Lists, All).
+    findall(Some, search_value(Search, all, Template, Goal, Some), Values),
+    foldl(add_solutions, Values, All, []).
+
+add_solutions(Value, All, Later) :-
+    solution_list(Value, Solutions),
+    append(Solutions, Later, All).
 
 %!  search_aggregate_all(+Spec, :Goal, -Result, +Options:list) is semidet.
 
@@ -69,7 +73,10 @@ split_aggregate_all(Spec, Goal, Result, Search) :-
     ;   term_variables(Spec, Variables),
         copy_term_nat(Spec-Variables, Plain-Solution),
         aggregate_all(Plain,
-                      ( search_value(Search, all, Variables, Goal, Some), member(Solution, Some) ),
+                      (   search_value(Search, all, Variables, Goal, Value),
+                          solution_list(Value, Some),
+                          member(Solution, Some)
+                      ),
                       Result)
     ).
 

@@ -20,6 +20,7 @@ reason(one_worker, 'the communicator has one worker', []).
 reason(nested, 'it is inside a job or another search', []).
 reason(one_branch(Longest, Busy), 'a part without a choice to split took ~3f of its ~3f seconds',
        [Longest, Busy]).
+reason(cheap_solutions, 'sending its solutions would take longer than finding them', []).
 reason(attribute(Module), 'a variable has an attribute of ~q, which may do anything', [Module]).
 reason(transaction, 'no other thread can see what its transaction has changed', []).
 reason(binds, 'the test can bind variables that other items share', []).

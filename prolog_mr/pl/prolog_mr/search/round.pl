@@ -19,6 +19,7 @@ in any case, and the others are then skipped. Round is a dict:
   - `communicator`, `ranks`, `workers`
   - `kind`: as in harvest.pl
   - `seconds`: the longest that an item should run
+  - `packing`: the longest that it should spend on packing solutions, or `inf`
   - `grace`: how long it may run although the round is ending
   - `leaf_seconds`, `longest_leaf`: how long it should run between looks at the clock, at first
     and at most

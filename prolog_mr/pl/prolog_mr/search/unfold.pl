@@ -339,7 +339,8 @@ cuts(_) => fail.
 
 %   advised(+Plain, +Module, +Predicate, -Body) is det.
 %
-%   Adds the wrappers. In CLP(FD) the propagators that neq_num/2 wakes wait outside the term.
+%   Adds the wrappers. In CLP(FD) the propagators that neq_num/2 wakes wait outside the term. And
+%   the values of a domain must be passed over without trying each on the variable.
 
 advised((neq_num(Var, Value), do_queue, Rest), clpfd, _, Body) =>
     Body = prolog_mr_unfold:again(clpfd:( prolog_mr_unfold:whole(clpfd:( neq_num(Var, Value),
@@ -347,6 +348,8 @@ advised((neq_num(Var, Value), do_queue, Rest), clpfd, _, Body) =>
                                                                        )),
                                           Rest
                                         )).
+advised(domain_direction_element(Domain, Order, Var), clpfd, _, Body) =>
+    Body = (domain_direction_element(Domain, Order, Value), Var = Value).
 advised((A ; B), Module, Predicate, Body),
         A \= (_ -> _), A \= (_ *-> _), B \= (_ ; _),
         calls(B, Predicate), \+ calls(A, Predicate) =>

@@ -28,6 +28,7 @@ A walk is a dict that survives backtracking:
   - `ahead`: how many turns of a loop may still be handed back one by one
   - `leaf`: how long a leaf should take. It grows with the age of the search
   - `floor`: no span is shorter, because getting to this place again would take a tenth of it
+  - `packing`: the seconds that went into packing solutions
   - `passed`: the number of choices so far
   - `trust`: for each depth, how much speaks for its subtrees being quick enough to be leaves
 
@@ -42,7 +43,7 @@ with_walk(Round, Index, branch(Template, _, _, _, Levels), Bound, Walk, Goal) :-
     Ahead is 8 * Round.workers,
     Walk = walk{round: Round, index: Index, template: Template, watch: Watch,
                 start: Now, levels: Levels, handing_back: false, ahead: Ahead, floor: 0,
-                leaf: Round.leaf_seconds, passed: 0, trust: Trust},
+                leaf: Round.leaf_seconds, packing: 0, passed: 0, trust: Trust},
     walk_seconds(Walk, leaf_limit, Seconds),
     with_bound(Bound, ( refresh_bound(Walk), watching(Seconds, Watch, Goal) )).
 
@@ -176,6 +177,14 @@ note_events(Walk, Events) :-
         Events = [value(min(Cost, _))]
     ->  nb_setval(prolog_mr_bound, Cost),
         announce_cost(Walk.round, Walk.index, Cost)
+    ;   Walk.round.kind == all,
+        Events = [value(packed(_, Seconds))|_]
+    ->  Packing is Walk.packing + Seconds,
+        nb_set_dict(packing, Walk, Packing),
+        (   Packing > Walk.round.packing
+        ->  hand_back(Walk)
+        ;   true
+        )
     ;   true
     ).
 
