@@ -5,10 +5,11 @@
 :- use_module(library(error), [type_error/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(option), [option/2, select_option/3, select_option/4]).
-:- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
+:- use_module(library(pairs), [group_pairs_by_key/2, map_list_to_pairs/3, pairs_keys_values/3]).
 :- use_module('../base/python', [python_call/2]).
 :- use_module('../job/reducers', [closure_indicator/3, reduce/3]).
-:- use_module('../python/keys', [combined_values/3, python_key/3]).
+:- use_module('../python/keys',
+              [combined_groups/3, given_group/2, given_pair/2, python_key/3, rekeyed/2]).
 :- use_module('../python/seals', [as_pair/3, opened_closure/2, simplified/2, viewed/2]).
 :- use_module('../python/values', [to_python/2]).
 :- use_module('../shuffle/combiner', [reduce_combiner/4, with_combiner/5]).
@@ -22,9 +23,8 @@
 
 /** <module> A keyed job whose keys are Python's
 
-The shuffle gets python_key/3 of each key, and the key itself goes with its value. So a
-group has the first of its keys, as in a dict. With a partitioner, the shuffle's key is
-paired with what decides its reducer.
+The shuffle gets the rekeyed pairs of python/keys.pl. With a partitioner, its key is paired
+with what decides the reducer.
 */
 
 %!  by_python_key(+Map, +Reduce, +Data, +Options:list, -Result) is det.
@@ -41,17 +41,20 @@ by_python_key(Map, Reduce, Data, Options, Result) :-
                [needs([closure(Map, 2)|Needs])|Others]),
         merged(Pairs, Finish, Merged)
     ->  Result = Merged
-    ;   rekeyed(Map, Reduce, Data, Options, Result)
+    ;   by_rekeyed(Map, Reduce, Data, Options, Result)
     ).
 
 %   A library reducer's combiner is several times as fast on the keys as they are. Those that are
 %   equal to Python are merged afterwards. That fails where the input's order would matter.
 
 merged(Pairs, Finish, Merged) :-
-    maplist(keyed_pair, Pairs, Keyed),
+    map_list_to_pairs(key_of_pair, Pairs, Keyed),
     keysort(Keyed, Sorted),
     group_pairs_by_key(Sorted, Groups),
     maplist(merged_group(Finish), Groups, Merged).
+
+key_of_pair(Given-_, Key) :-
+    python_key(equality, Given, Key).
 
 merged_group(_, _-[Only], Pair) =>
     Pair = Only.
@@ -63,7 +66,7 @@ merged_group(Finish, _-Pairs, Pair) =>
     reduce(Finish, Values, Value),
     Pair = Key-Value.
 
-rekeyed(Map, Reduce, Data, Given, Result) :-
+by_rekeyed(Map, Reduce, Data, Given, Result) :-
     (   closure_batch(Map, _, _),
         \+ option(checkpoint(_), Given) % That would refuse a second try without the combiner.
     ->  Partial = Given
@@ -84,7 +87,7 @@ rekeyed(Map, Reduce, Data, Given, Result) :-
                   )),
     (   Destination == files
     ->  Result = Found
-    ;   findall(Pair, member(_-'$keyed'(Pair), Found), Result)
+    ;   maplist(given_pair, Found, Result)
     ).
 
 partition(Given, Partition, Options, Needs) :-
@@ -104,7 +107,7 @@ partition(Given, Partition, Options, Needs) :-
 
 :- public
     with_viewed_value/3, viewed_solution/2,
-    keyed/5, regrouped/4, by_goal/4, by_number/3, batch/3, pairs_batch/7, groups_batch/5.
+    keyed/5, keyed_solution/3, regrouped/4, by_goal/4, by_number/3, batch/3, pairs_batch/7, groups_batch/5.
 
 with_viewed_value(Map, Item, Pair) :-
     call(Map, Item, Given),
@@ -125,32 +128,52 @@ by_number(_-Number, _, Number).
 
 keyed(Map, _, Partition, Item, Keyed) :-
     call(Map, Item, Pair),
-    keyed_pair(Pair, Key-Value),
-    partitioned(Partition, Key-Value, Keyed).
+    keyed_pair(Pair, Rekeyed),
+    partitioned(Partition, Rekeyed, Keyed).
 
-keyed_pair(Pair, Key-(Given-Value)) :-
+keyed_solution(Partition, Solutions, Keyed) :-
+    member(Pair, Solutions),
+    keyed_pair(Pair, Rekeyed),
+    partitioned(Partition, Rekeyed, Keyed).
+
+keyed_pair(Pair, Rekeyed) :-
     (   as_pair(Pair, Given, Value)
-    ->  python_key(equality, Given, Key)
+    ->  rekeyed(Given-Value, Rekeyed)
     ;   type_error(pair, Pair)
     ).
 
-partitioned(none, Keyed, Keyed).
-partitioned(key, Key-(Given-Value), (Key-View)-(Given-Value)) :-
-    viewed(Given, View).
-partitioned(number(Goal), Key-(Given-Value), (Key-Number)-(Given-Value)) :-
-    once(call(Goal, Given, Number)).
+partitioned(none, Rekeyed, Keyed) =>
+    Keyed = Rekeyed.
+partitioned(Partition, Key-Carried, Keyed) =>
+    given_pair(Key-Carried, Given-Value),
+    (   Partition = number(Goal)
+    ->  once(call(Goal, Given, Decider))
+    ;   viewed(Given, Decider)
+    ),
+    Keyed = (Key-Decider)-'$keyed'(Given, Value).
 
-regrouped(Destination, Finish, Pairs, '$keyed'(Pair)) :-
-    first_key(Pairs, Key, Values),
+% A reducer is not told its key, so here a variable stands for the shuffle's.
+regrouped(Destination, Finish, Carried, Reduced) :-
+    given_group(_-Carried, Given-Values),
     reduce(Finish, Values, Value),
+    with_key(Given, Value, Keyed),
     (   Destination == files
-    ->  simplified(Key-Value, Pair)
-    ;   Pair = Key-Value
+    ->  simplified(Keyed, Reduced)
+    ;   Reduced = Keyed
+    ).
+
+with_key(Given, Value, Keyed) :-
+    (   var(Given)
+    ->  Keyed = Value
+    ;   Keyed = '$keyed'(Given, Value)
     ).
 
 %   batch(+Closure, -Batch, -Then): see closure_batch/3.
 
 batch(with_viewed_value(Map), Batch, prolog_mr_python_keyed:viewed_solution) :-
+    closure_batch(Map, Batch, _).
+batch(keyed(Map, none, Partition), Batch, prolog_mr_python_keyed:keyed_solution(Partition)) :-
+    !,
     closure_batch(Map, Batch, _).
 batch(keyed(Map, Combiner, Partition), prolog_mr_python_keyed:Own, prolog_mr_python:solution) :-
     closure_batch(Map, Batch, _),
@@ -163,16 +186,9 @@ pairs_batch(Batch, Combiner, Partition, Slice, [Keyed], same, End) :-
     call(Batch, Slice, Lists, _, Mapped),
     arg(2, Slice, From),
     keyed_pairs(Lists, From, Pairs, Mapped, End),
-    (   Combiner == none
-    ->  Combined = Pairs
-    ;   keysort(Pairs, Sorted),
-        group_pairs_by_key(Sorted, Groups),
-        pairs_keys_values(Groups, Keys, Members),
-        maplist(first_key, Members, Firsts, ValueLists),
-        combined_values(Combiner, ValueLists, Values),
-        pairs_keys_values(Own, Firsts, Values),
-        pairs_keys_values(Combined, Keys, Own)
-    ),
+    keysort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    combined_groups(Combiner, Groups, Combined),
     maplist(partitioned(Partition), Combined, Keyed).
 
 keyed_pairs([], _, [], End, End).
@@ -189,13 +205,14 @@ keyed_pairs([Given|Lists], Position, Pairs, End0, End) :-
 groups_batch(Batch, Slice, Results, same, End) :-
     Slice = slice(_, From, Stop),
     slice_prefix(Slice, Groups),
-    maplist(first_key, Groups, Keys, Lists),
+    maplist(given_values, Groups, Keys, Lists),
     call(Batch, slice(Lists, From, Stop), Values, _, End),
     with_keys(Values, Keys, Results).
 
-first_key(Pairs, Key, Values) :-
-    pairs_keys_values(Pairs, [Key|_], Values).
+given_values(Carried, Given, Values) :-
+    given_group(_-Carried, Given-Values).
 
 with_keys([], _, []).
-with_keys([Value|Values], [Key|Keys], ['$keyed'(Key-Value)|Results]) :-
+with_keys([Value|Values], [Given|Keys], [Keyed|Results]) :-
+    with_key(Given, Value, Keyed),
     with_keys(Values, Keys, Results).

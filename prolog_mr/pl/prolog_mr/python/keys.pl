@@ -1,8 +1,12 @@
 :- module(prolog_mr_python_keys,
           [ python_key/3,               % +Purpose, +Term, -Key
-            combined_values/3           % +Combiner, +Lists, -Values
+            rekeyed/2,                  % +Pair, -Rekeyed
+            given_pair/2,               % +Rekeyed, -Pair
+            given_group/2,              % +Rekeyed, -Group
+            combined_groups/3           % +Combiner, +Groups, -Pairs
           ]).
-:- autoload(library(apply), [maplist/2, maplist/3]).
+:- autoload(library(apply), [maplist/2, maplist/3, maplist/5]).
+:- autoload(library(pairs), [pairs_values/2]).
 :- autoload('../team/batches', [batch_values/3]).
 :- autoload(callables, [python_answer/2]).
 :- autoload(seals, [opened_closure/2]).
@@ -14,6 +18,9 @@
 Shuffles and sorts know only the standard order of terms. So each key is replaced by a
 term for which that order gives Python's answers. Sealed values that do not show their
 key are first replaced by plain ones, in prolog_mr.views.
+
+In a _rekeyed_ pair, a given key that differs from the one in its place goes along with the
+value, as '$keyed'(Given, Value). A group gets the first of its keys back, as in a dict.
 */
 
 :- thread_local known/3.                % Pickle, Question, Key
@@ -125,12 +132,55 @@ remember(Pickle, Question, Key) :-
     ;   true
     ).
 
-%!  combined_values(+Combiner, +Lists:list(list), -Values:list) is det.
+%!  rekeyed(+Pair:pair, -Rekeyed:pair) is det.
+%!  given_pair(+Rekeyed:pair, -Pair:pair) is det.
+%!  given_group(+Rekeyed:pair, -Group:pair) is semidet.
 %
-%   Each of Values stands for one of Lists, which are one slice's values for each key.
-%   Combiner is as in shuffle/combiner.pl.
+%   The last two undo the first, for one value and for a key's values, which must not be [].
+
+rekeyed(Pair, Rekeyed) :-
+    Pair = Given-Value,
+    (   ( atom(Given) ; integer(Given) )
+    ->  Rekeyed = Pair
+    ;   python_key(equality, Given, Key),
+        carried(Key, Given, Value, Rekeyed)
+    ).
+
+carried(Key, Given, Value, Key-Carried) :-
+    (   Key == Given
+    ->  Carried = Value
+    ;   Carried = '$keyed'(Given, Value)
+    ).
+
+given_pair(_-'$keyed'(Given, Value), Pair) => Pair = Given-Value.
+given_pair(Rekeyed, Pair) => Pair = Rekeyed.
+
+given_group(Key-Carried, Given-Values) :-
+    Carried = [First|_],
+    given_pair(Key-First, Given-_),
+    (   \+ memberchk('$keyed'(_, _), Carried)
+    ->  Values = Carried
+    ;   maplist(bare_value, Carried, Values)
+    ).
+
+bare_value(Carried, Value) :-
+    given_pair(_-Carried, _-Value).
+
+%!  combined_groups(+Combiner, +Groups:list(pair), -Pairs:list(pair)) is det.
+%
+%   Each of the rekeyed Pairs stands for one of Groups, which are one slice's. Combiner is as in
+%   shuffle/combiner.pl.
 %
 %   @throws prolog_mr(inexact(Combiner)) if that might change the result.
+
+combined_groups(Combiner, Groups, Pairs) :-
+    maplist(given_group, Groups, Given),
+    pairs_values(Given, Lists),
+    combined_values(Combiner, Lists, Values),
+    maplist(combined_pair, Groups, Given, Values, Pairs).
+
+combined_pair(Key-_, Given-_, Value, Pair) :-
+    carried(Key, Given, Value, Pair).
 
 combined_values(count, Lists, Values) =>
     maplist(length, Lists, Values).

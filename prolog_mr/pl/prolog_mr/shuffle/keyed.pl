@@ -194,11 +194,12 @@ reduced_pairs(Reduce, Reader, Pairs) :-
     call(Reader, Groups),
     maplist(reduced_pair(Reduce), Groups, Pairs).
 
-% A reducer gives '$keyed'(Pair) where the shuffle's key only stands for the real one.
+% A reducer gives '$keyed'(Given, Value) where the shuffle's key only stands for the real one.
 reduced_pair(Reduce, Key-Values, Pair) :-
     reduce(Reduce, Values, Reduced),
-    (   subsumes_term('$keyed'(_), Reduced)
-    ->  arg(1, Reduced, Pair)
+    (   nonvar(Reduced),
+        Reduced = '$keyed'(Given, Value)
+    ->  Pair = Given-Value
     ;   Pair = Key-Reduced
     ).
 

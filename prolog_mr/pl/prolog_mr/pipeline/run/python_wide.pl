@@ -4,7 +4,8 @@
 :- use_module(library(apply), [maplist/3, maplist/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
-:- use_module('../../python/keys', [combined_values/3, python_key/3]).
+:- use_module('../../python/keys',
+              [combined_groups/3, given_group/2, given_pair/2, python_key/3, rekeyed/2]).
 :- use_module('../../shuffle/combiner', [with_combiner/5]).
 :- use_module('../plan/graph', [op_goal/3]).
 :- use_module(exchange, [order_wraps/3, shuffled/5]).
@@ -14,9 +15,7 @@
 
 /** <module> The wide operations, with Python's idea of a key
 
-They run as in wide.pl, on the keys of python_key/3. A key that differs from the one
-in its place goes along with its value, as '$keyed'(Key, Value), and a group gets the
-first of its keys back, as in a dict.
+They run as in wide.pl, on the rekeyed pairs of python/keys.pl.
 */
 
 %!  python_wide(+Op, +Run, +Path, +Inputs:list(list), -Branches) is det.
@@ -93,8 +92,8 @@ grouped(Combiner, AsPairs, Op, Run, Path, Input, Branches) :-
     ),
     shuffled(Run, Op, Options, Keyed, Groups),
     (   Kind == tagged
-    ->  then([restore, own(regrouped)], Path, [Groups], Branches)
-    ;   then([own(regrouped)], Path, [Groups], Branches)
+    ->  then([restore, own(given_group)], Path, [Groups], Branches)
+    ;   then([own(given_group)], Path, [Groups], Branches)
     ).
 
 keyed_branch(Op, Path, Wrap, Branch0, Branch) :-
@@ -121,8 +120,7 @@ link(Path, Op, Link) => Link = Path-Op.
                  *******************************/
 
 :- public
-    plain_item/2, plain_pair/2,
-    with_key/3, rekeyed/2, regrouped/2, sides_regrouped/2, rejoined/2, in_both/2, combined/4.
+    plain_item/2, plain_pair/2, with_key/3, sides_regrouped/2, rejoined/2, in_both/2, combined/4.
 
 plain_item(Item, Item) :-
     (   ( atom(Item) ; integer(Item) )
@@ -141,63 +139,33 @@ plain_pair(Pair, Pair) :-
 with_key(Purpose, Given-Value, Key-Value) :-
     python_key(Purpose, Given, Key).
 
-rekeyed(Pair, Rekeyed) :-
-    Pair = Given-Value,
-    (   ( integer(Given) ; atom(Given) )
-    ->  Rekeyed = Pair
-    ;   python_key(equality, Given, Key),
-        carried(Key, Given, Value, Carried),
-        Rekeyed = Key-Carried
-    ).
-
-carried(Key, Given, Value, Carried) :-
-    (   Key == Given
-    ->  Carried = Value
-    ;   Carried = '$keyed'(Given, Value)
-    ).
-
-uncarried(_, '$keyed'(Own, Inner), Given, Value) => Given = Own, Value = Inner.
-uncarried(Key, Inner, Given, Value) => Given = Key, Value = Inner.
-
-regrouped(Key-[First|Later], Given-[Value|Values]) :-
-    uncarried(Key, First, Given, Value),
-    bare_values(Later, Values).
-
-bare_values([], []).
-bare_values([Carried|Later], [Value|Values]) :-
-    uncarried(_, Carried, _, Value),
-    bare_values(Later, Values).
-
 sides_regrouped(Key-(Lefts0-Rights0), Given-(Lefts-Rights)) :-
-    (   regrouped(Key-Lefts0, Given-Lefts)
-    ->  bare_values(Rights0, Rights)
-    ;   Lefts = [],
-        regrouped(Key-Rights0, Given-Rights)
+    side_regrouped(Key-Lefts0, Given, Lefts),
+    side_regrouped(Key-Rights0, Given, Rights).
+
+side_regrouped(Group, First, Values) :-
+    (   given_group(Group, Given-Values)
+    ->  ignore(First = Given)
+    ;   Values = []
     ).
 
 rejoined(Key-(Carried-Right), Given-(Left-Right)) :-
-    uncarried(Key, Carried, Given, Left).
+    given_pair(Key-Carried, Given-Left).
 
 in_both(Key-([_|_]-[_|_]), Key).
 
 %   combined(+Kind, +Combiner, +Groups, -Pairs): one value for each key of a slice, in the
 %   place of its first.
 
-combined(Kind, Combiner, Groups, Pairs) :-
-    maplist(opened_group(Kind), Groups, Firsts, Lists),
-    combined_values(Combiner, Lists, Values),
-    maplist(closed_group(Kind), Firsts, Values, Pairs).
+combined(plain, Combiner, Groups, Pairs) :-
+    combined_groups(Combiner, Groups, Pairs).
+combined(tagged, Combiner, Tagged, Pairs) :-
+    maplist(first_tag, Tagged, Tags, Groups),
+    combined_groups(Combiner, Groups, Untagged),
+    maplist(with_tag, Tags, Untagged, Pairs).
 
-opened_group(plain, Key-Carried, first(Key, Given, none), Values) :-
-    regrouped(Key-Carried, Given-Values).
-opened_group(tagged, Key-Tagged, first(Key, Given, Tag), Values) :-
+first_tag(Key-Tagged, Tag, Key-Values) :-
     keysort(Tagged, Sorted),
-    pairs_keys_values(Sorted, [Tag|_], Carried),
-    regrouped(Key-Carried, Given-Values).
+    pairs_keys_values(Sorted, [Tag|_], Values).
 
-closed_group(Kind, first(Key, Given, Tag), Value, Key-Wrapped) :-
-    carried(Key, Given, Value, Carried),
-    (   Kind == tagged
-    ->  Wrapped = Tag-Carried
-    ;   Wrapped = Carried
-    ).
+with_tag(Tag, Key-Value, Key-(Tag-Value)).
