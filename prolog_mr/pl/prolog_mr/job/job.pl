@@ -35,7 +35,8 @@ the schedule has it. Task is `Module:Term`, and Module defines, `public`:
     isolated/3 should come first for the user's. If Body fails, the job
     raises map_failed/2.
   - task_open(+Term, +Position, -S0)
-    A slice begins. Position orders slices as in the input.
+    A slice begins. Position orders slices as in the input. Neighbours that one worker
+    runs in turn have the same.
   - task_close(+Term, +S, -Value)
     Value goes to the caller. The step ran for at least one item.
   - task_flush(+Term)

@@ -1,6 +1,5 @@
 :- module(prolog_mr_buffer,
           [ shuffle_buffer/3,           % +Shuffle, +Position, -Buffer
-            shuffle_reached/2,          % +Buffer, +Position
             emit_goal/5,                % +Shuffle, ?Buffer, ?Key, ?Value, -Goal
             shuffle_add/3,              % +Shuffle, +Position, +Pairs
             shuffle_flush/1,            % +Shuffle
@@ -29,7 +28,6 @@ once for each key of a table, and not for each pair.
 |-------------------|-------|
 | `table`, `mask`   | a term whose slots are unbound or hold an entry, and its arity, 2^N - 1 |
 | `position`        | where in the input the pairs come from |
-| `reached`         | where the last slice ended |
 | `mode`            | as combiner_mode/2 has it |
 | `newest`, `keys`  | the last entry made, and how many there are |
 | `pairs`, `cells`  | the room that is left. When either runs out, the table is sent |
@@ -45,7 +43,7 @@ once for each key of a table, and not for each pair.
 
 :- dynamic holder/2.                    % Id, Thread: has Job-Buffer in the global variable Id
 
-fields(buffer, [table, mask, position, reached, mode, newest, keys, pairs, cells, due, shuffle]).
+fields(buffer, [table, mask, position, mode, newest, keys, pairs, cells, due, shuffle]).
 fields(entry, [key, number, next, older, page, position]).
 
 field(Type:Name, Argument) :-
@@ -72,15 +70,11 @@ shuffle_buffer(Shuffle, Position, Buffer) :-
         combiner_mode(Combiner, Mode),
         thread_self(Me),
         assertz(holder(Id, Me)),
-        nb_setval(Id, Job-buffer([], 0, 0, none, Mode, [], 0, 0, 0, 0, Shuffle)),
+        nb_setval(Id, Job-buffer([], 0, 0, Mode, [], 0, 0, 0, 0, Shuffle)),
         nb_getval(Id, _-Buffer),
         empty_buffer(Buffer, 255)
     ),
-    (   get(buffer:reached, Buffer, Position)
-    ->  true
-    ;   set(buffer:position, Buffer, Position)
-    ),
-    set(buffer:reached, Buffer, none).
+    set(buffer:position, Buffer, Position).
 
 % A buffer that an earlier job left was interrupted, perhaps halfway through a change.
 this_job(Job) :-
@@ -88,14 +82,6 @@ this_job(Job) :-
     ->  Job = Current
     ;   Job = none
     ).
-
-%!  shuffle_reached(+Buffer, +Position:integer) is det.
-%
-%   The slice ended just before Position. If this thread's next slice starts there, the two count as
-%   one, which leaves reducers fewer segments to put in order.
-
-shuffle_reached(Buffer, Position) :-
-    set(buffer:reached, Buffer, Position).
 
 empty_buffer(Buffer, Mask) :-
     get(buffer:shuffle, Buffer, Shuffle),
@@ -153,7 +139,7 @@ emit_goal(Shuffle, Buffer, Key, Value, Goal) :-
     add_goal(Mode, Buffer-Position, Entry, Key, Value, Shape, Add),
     Goal = (   term_hash(Key, Hash),
                (   integer(Hash),
-                   Buffer = buffer(Table, Mask, Position, _, _, _, _, _, _, _, _),
+                   Buffer = buffer(Table, Mask, Position, _, _, _, _, _, _, _),
                    Slot is Hash /\ Mask,
                    arg(Slot, Table, Entry),
                    nonvar(Entry),
@@ -198,7 +184,7 @@ emit(Buffer, Hash, Key, Value) :-
     (   var(Hash)
     ->  format(atom(Message), 'the key ~W is not ground', [Key, [quoted(true), max_depth(8)]]),
         throw(error(instantiation_error, context(_, Message)))
-    ;   Buffer = buffer(Table, Mask, _, _, Mode, _, _, _, _, _, _),
+    ;   Buffer = buffer(Table, Mask, _, Mode, _, _, _, _, _, _),
         Slot is max(1, Hash /\ Mask),
         arg(Slot, Table, First),
         (   var(First)
@@ -225,7 +211,7 @@ add_key(Mode, Key, Value, Argument, Owner, Buffer) :-
     ->  lasting(Key, Copy)
     ;   type_error(acyclic_term, Key)
     ),
-    Buffer = buffer(_, Mask, Position, _, _, Older, Keys0, _, _, _, _),
+    Buffer = buffer(_, Mask, Position, _, Older, Keys0, _, _, _, _),
     (   Mode == pages
     ->  lasting(Value, First),
         new_page([], Position, First, Page, _),
@@ -362,7 +348,7 @@ audit(Buffer, Cells, Sample) :-
 
 % After a send next to nothing is live, so a collection is cheap, and keeps the stack small.
 send_and_go_on(Buffer) :-
-    Buffer = buffer(_, Mask, _, _, _, _, _, _, Left, _, Shuffle),
+    Buffer = buffer(_, Mask, _, _, _, _, _, Left, _, Shuffle),
     send(Buffer),
     empty_buffer(Buffer, Mask),
     shuffle_buffer_bytes(Shuffle, Bytes),

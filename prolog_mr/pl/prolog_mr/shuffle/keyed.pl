@@ -165,8 +165,7 @@ with_keys([], Groups, [], Groups).
 with_keys([Result|Results], [Key-_|Groups], [Key-Result|Pairs], Rest) :-
     with_keys(Results, Groups, Pairs, Rest).
 
-task_step(emit(Map, Shuffle), Bindings, Item, Buffer-Position, Buffer-Next,
-          ( \+ ( Goal, Emit, fail ), Next is Position + 1 )) :-
+task_step(emit(Map, Shuffle), Bindings, Item, Buffer, Buffer, \+ ( Goal, Emit, fail )) :-
     closure_call(Map, [Item, Key-Value], Bindings, Goal),
     emit_goal(Shuffle, Buffer, Key, Value, Emit).
 task_step(reduce(Reduce), [Closure=Reduce|Bindings], Key-Values,
@@ -177,13 +176,10 @@ task_step(check(Reduce), [Closure=Reduce], _-Values, none, none, reduce(Closure,
 task_step(write(Reduce, Staging), [Closure=Reduce, Directory=Staging], Index-Reader, none, none,
           write_part(Directory, Index, reduced_pairs(Closure, Reader))).
 
-task_open(emit(_, Shuffle), Position, State) =>
-    shuffle_buffer(Shuffle, Position, Buffer),
-    State = Buffer-Position.
+task_open(emit(_, Shuffle), Position, Buffer) => shuffle_buffer(Shuffle, Position, Buffer).
 task_open(reduce(_), _, State) => State = Pairs-Pairs.
 task_open(_, _, State) => State = none.
 
-task_close(emit(_, _), Buffer-Next, Value) => shuffle_reached(Buffer, Next), Value = none.
 task_close(reduce(_), State, Value) => State = Value-[].
 task_close(_, _, Value) => Value = none.
 

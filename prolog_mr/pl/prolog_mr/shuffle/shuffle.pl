@@ -4,8 +4,7 @@
             shuffle_close/1,            % +Shuffle
             shuffle_parts/2             % +Shuffle, -Parts
           ]).
-:- reexport(buffer,
-            [shuffle_buffer/3, shuffle_reached/2, emit_goal/5, shuffle_add/3, shuffle_flush/1]).
+:- reexport(buffer, [shuffle_buffer/3, emit_goal/5, shuffle_add/3, shuffle_flush/1]).
 :- reexport(settings, [shuffle_reducers/2]).
 :- use_module('../job/job', [comm_teams/2, on_ranks/3]).
 :- use_module(buffer, [drop_buffers/1]).

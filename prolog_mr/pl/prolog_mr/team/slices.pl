@@ -43,7 +43,8 @@ Credit is the number of positions that are finished with, buffers and all. Event
   - starting(From, To): a slice is about to run
 
 Work is a mutable dict. Its `slices` are those not yet reported; the other fields survive
-backtracking, by which a reader gives its blocks.
+backtracking, by which a reader gives its blocks. This thread has done all the positions from
+`stretch` up to `reached`.
 */
 
 %!  running(?Job, ?Since:float, ?Position, ?Item) is nondet.
@@ -65,7 +66,7 @@ start_work(Job, Order, Work) :-
     task_kernel(Task, Kernel, Parameters),
     get_time(Now),
     Work = work{ job:Job, order:Order, kernel:Kernel, parameters:Parameters, slices:[], size:1,
-                 reported:Now, credit:0 }.
+                 reported:Now, credit:0, stretch:0, reached:0 }.
 
 %!  settle_work(!Work:dict) is det.
 %
@@ -107,10 +108,19 @@ note_slice(Work, Slice) :-
     b_set_dict(slices, Work, [Slice|Slices]),
     Credit is Credit0 + To - From,
     nb_set_dict(credit, Work, Credit),
+    stretch_start(Work, From, Stretch),
+    nb_set_dict(stretch, Work, Stretch),
+    nb_set_dict(reached, Work, To),
     report_seconds(Seconds),
     (   End - Reported > Seconds
     ->  report(Work, 0)
     ;   true
+    ).
+
+stretch_start(Work, From, Stretch) :-
+    (   get_dict(reached, Work, From)
+    ->  get_dict(stretch, Work, Stretch)
+    ;   Stretch = From
     ).
 
 report_failure(Work, Failure) :-
@@ -179,7 +189,8 @@ run_slice(Chunk, Work, Rest) :-
     Loop =.. [Name, Items, From, Stop, Polled, Mark, S0, S, RestItems, Reached|Parameters],
     timed(Order, Job, From, Items, Module:Loop, Timed),
     begin_slice(Work, Order, From, Stop),
-    Fold = catch_traced(fold(Order, From, S0, Timed, Mark, S, Value), Error, Backtrace),
+    stretch_start(Work, From, Stretch),
+    Fold = catch_traced(fold(Order, Stretch, S0, Timed, Mark, S, Value), Error, Backtrace),
     (   get_dict(captures, Order, true)
     ->  with_output_to(string(Output), Fold)
     ;   once(Fold),
@@ -209,9 +220,9 @@ begin_slice(Work, Order, From, Stop) :-
         seed_random(Own)
     ).
 
-fold(Order, From, S0, Loop, Mark, S, Value) :-
+fold(Order, Stretch, S0, Loop, Mark, S, Value) :-
     get_dict(task, Order, Module:Task),
-    once(Module:task_open(Task, From, S0)),
+    once(Module:task_open(Task, Stretch, S0)),
     call(Loop),
     nb_setarg(1, Mark, none),
     once(Module:task_close(Task, S, Value)).

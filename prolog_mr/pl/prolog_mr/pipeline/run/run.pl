@@ -29,7 +29,6 @@
 :- use_module('../../job/reservation', [comm_next_job/3]).
 :- use_module('../../base/origin', [error_origin/2]).
 :- use_module('../plan/graph', [op_goal/3, op_with_goal/3]).
-:- use_module(stage, []).
 :- use_module(stage, [add_counts/3]).
 :- use_module(tally, [note_counts/1]).
 :- use_module(trace, [job_stage/7]).
