@@ -212,7 +212,8 @@ pruned(Criteria, Clause) :-
 
 %!  acceptable(+Criteria, +Label) is semidet.
 %
-%   A clause with Label meets `noise`, `minpos`, `minposfrac`, `minacc` and `minscore`.
+%   A clause with Label meets `noise`, `minpos`, `minposfrac`, `minacc` and `minscore`,
+%   and its cost is finite.
 
 acceptable(Criteria, label(P, N, _, Value)) :-
     Criteria = criteria(_, _, _, Least, _, Noise, _, _, Task),
@@ -221,7 +222,8 @@ acceptable(Criteria, label(P, N, _, Value)) :-
     task_setting(Task, minacc, MinAcc),
     P / (P + N) >= MinAcc,
     task_setting(Task, minscore, MinScore),
-    Value >= MinScore.
+    Value >= MinScore,
+    Value > -inf.
 
 %!  violates_constraint(+Criteria, +Clause) is semidet.
 

@@ -176,16 +176,25 @@ negatives(Criteria, Best, Child, P, Neg, N) :-
         ;   Neg = All
         )
     ;   \+ best_data(tie, Best, P-Length),
-        most_negatives(Criteria, Best, P, Length, Max),
+        most_negatives(Criteria, Best, Child, P, Max),
         Max >= 0,
         proved_negatives(Criteria, Child, Max, Neg),
         N is popcount(Neg)
     ).
 
-most_negatives(Criteria, Best, P, Length, Max) :-
+%   Aleph counts the negatives of a clause of full length first, unless it may generalise.
+%   The positives that it then compares are those that the clause might cover.
+
+most_negatives(Criteria, Best, Child, P, Max) :-
+    child_data(length, Child, Length),
     (   \+ criteria_data(longest, Criteria, Length)
     ->  Max = inf
-    ;   rival_negatives(Criteria, Best, P, Rival),
+    ;   (   may_generalise(Criteria)
+        ->  Compared = P
+        ;   child_data(pos, Child, Possible),
+            Compared is popcount(Possible)
+        ),
+        rival_negatives(Criteria, Best, Compared, Rival),
         criteria_data(task, Criteria, Task),
         task_setting(Task, explore, false)
     ->  Max is Rival - 1

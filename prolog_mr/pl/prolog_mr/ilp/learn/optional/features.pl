@@ -5,10 +5,11 @@
             enough_features/2,          % +Known, +Most
             without_class/3             % +Place, +Feature0, -Feature
           ]).
-:- use_module(library(apply), [convlist/3, maplist/3]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [nth1/4]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
+:- use_module('../task', [override_settings/3]).
 :- use_module(general_search, [general_search/5]).
 
 /** <module> The acceptable clauses of searches, as features
@@ -23,14 +24,14 @@ known(Count, Index), where Index lists their clauses by label and predicates.
 
 feature_search(Task, Seed, Pos, Outcome) :-
     findall(good(Features, Result)-Built,
-            ( once(general_search(Task, Seed, Pos, Result-Built, Good)),
-              convlist(feature, Good, Features)
+            ( override_settings([lazy_on_contradiction-true], Task, Lazy),
+              once(general_search(Lazy, Seed, Pos, Result-Built, Good)),
+              maplist(feature, Good, Features)
             ),
             [Outcome]).
 
-feature(rule((Head :- Body), _, label(P, N, Length, Value)),
-        feature([P, N, Length, Value], Clause)) :-
-    copy_term((Head :- Body), Clause).
+feature(rule(Clause, _, label(P, N, Length, Value)), feature([P, N, Length, Value], Copy)) :-
+    copy_term(Clause, Copy).
 
 %!  no_features(-Known) is det.
 
@@ -45,12 +46,16 @@ enough_features(known(Count, _), Most) :-
 %!  new_features(+Features:list, +Most:number, +Known0, -Known, -New:list) is det.
 %
 %   New leaves out each feature that unifies with an earlier one, and those past Most.
+%   It also leaves out bare heads, although they count towards Most.
 
 new_features([], _, Known, Known, []).
 new_features([Feature|Features], Most, Known0, Known, New) :-
     (   \+ enough_features(Known0, Most),
         added(Feature, Known0, Known1)
-    ->  New = [Feature|Later]
+    ->  (   Feature = feature(_, (_ :- _))
+        ->  New = [Feature|Later]
+        ;   New = Later
+        )
     ;   Known1 = Known0,
         New = Later
     ),
