@@ -97,3 +97,9 @@ def test_thousands_of_files_given_and_open(tmp_path, put):
         for file in held:
             file.close()
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@pytest.mark.parametrize("end", [" ", " % sad", "\t% 5%"])
+def test_brackets_in_quotes_do_not_add_up_over_terms(put, end):
+    path = put("a.pl", f"mood(':( :( :(').{end}\n" * 4000)
+    assert prolog_mr.map_reduce("=", "length", prolog_mr.terms(path)) == 4000

@@ -49,7 +49,7 @@ line_depth(Line, Start, Depth0, Depth) :-
     Size is min(500, Length - Start),
     End is Start + Size,
     (   End =:= Length,
-        string_code(Length, Line, 0'.)
+        ends_term(Line)
     ->  Depth = 0
     ;   sub_string(Line, Start, Size, _, Piece),
         pieces(Piece, "([{", Opening),
@@ -62,6 +62,16 @@ line_depth(Line, Start, Depth0, Depth) :-
         ;   line_depth(Line, End, Depth1, Depth)
         )
     ).
+
+% Spaces and a comment may follow the full stop.
+ends_term(Line) :-
+    (   Code = Line
+    ;   split_string(Line, "%", " \t", Parts),
+        member(Code, Parts)
+    ),
+    string_length(Code, Length),
+    string_code(Length, Code, 0'.),
+    !.
 
 pieces(Text, Separators, Count) :-
     split_string(Text, Separators, "", Pieces),
