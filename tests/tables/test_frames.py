@@ -90,6 +90,11 @@ def test_an_error_names_its_row_and_an_impure_rule_runs_once_on_each(capsys):
     with pytest.raises(PrologError, match="zero") as caught:
         prolog_mr.apply("[N, X]>>(X is 1 / (N - 2500))", frame, outputs=["x"])
     assert caught.value.item == Term("row", [2500])
+    with pytest.raises(PrologError, match="odd") as caught:
+        prolog_mr.apply("[N, N]>>(N =:= 7 -> throw(odd) ; true)", frame, outputs=["x"])
+    assert caught.value.item == Term("row", [7])
+    with pytest.raises(PrologError, match="nowhere"):
+        prolog_mr.apply("=", frame, outputs=["x"], communicator="nowhere")
     with pytest.raises(PrologError, match=r"no solution for row\(2\)"):
         prolog_mr.apply("[N, N]>>(write(N), N < 2)", frame, outputs=["x"])
     assert capsys.readouterr().out == "012"

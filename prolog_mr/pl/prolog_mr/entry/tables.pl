@@ -49,11 +49,10 @@ apply(Goal, @(Pure), Blocks, Inputs, Outputs, OnFailure, Options, Answers) :-
     (   Pure == true,
         \+ option(chunk_size(_), Options),
         \+ option(item_time_limit(_), Options)
-    ->  catch(map(user:Rule, none, user:Blocks, Options, Lists), error(Formal, Context),
-              (   error_origin(error(Formal, Context), Origin),
-                  forall(Origin = origin(item(Block), _, _, _, _),
+    ->  catch(map(user:Rule, none, user:Blocks, Options, Lists), Error,
+              (   forall(error_origin(Error, origin(item(Block), _, _, _, _)),
                          by_row(Rule, Indicator, [Block], Options, _)),
-                  throw_from(error(Formal, Context), Origin)
+                  throw(Error)
               )),
         append(Lists, Answers)
     ;   by_row(Rule, Indicator, Blocks, Options, Answers)
