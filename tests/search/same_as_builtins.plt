@@ -30,7 +30,10 @@ raised(Ball, Result) => Result = ball(Ball).
 agrees(Seed) :-
     random_program(Seed, program, Top),
     Call =.. [Top, X, Y],
-    Goal = ( between(0, 5, X), program:Call ),
+    Plainly = ( between(0, 5, X), program:Call ),
+    random_member(Goal, [ Plainly, Plainly, Plainly, ( Plainly, ( X > 3 -> ! ; true ) ),
+                          ( between(0, 5, X), X > 1, !, program:Call )
+                        ]),
     forall(( small(Goal), pair(Plain, Ours, Goal, X, Y) ),
            (   random_member(Pace, [0.0, 0.003, 0.02, 0.09]),
                set_prolog_flag(prolog_mr_search_pace, Pace),

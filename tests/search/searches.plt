@@ -189,6 +189,11 @@ test(include_binds_as_it_goes, Y-Kept == 1-[1, 1]) :- map_reduce_include(=(Y), [
 
 test(endless, [forall(member(Generator, [between(1, inf, X), natural(1, X)])), X == 100001]) :-
     split(map_reduce_once(( Generator, X > 100000 ))).
+test(cut_in_the_goal, Found == [100001-a, 100001-b]) :-
+    map_reduce_findall(X-Y, ( between(1, inf, X), X > 100000, !, member(Y, [a, b]) ), Found).
+test(cut_after_a_long_list, Count == 15001) :-
+    numlist(1, 20000, List),
+    map_reduce_aggregate_all(count, ( member(X, List), ( X > 15000 -> ! ; true ) ), Count).
 test(endless_clauses, X == 200) :- split(map_reduce_once(( candidate(1, X), X >= 200 ))).
 test(endless_lengths, N == 400) :- map_reduce_once(( length(_, N), burn(200), N >= 400 )).
 test(final_cut, X == 316228) :- split(map_reduce_once(committed(X))).

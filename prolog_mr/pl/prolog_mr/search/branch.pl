@@ -35,8 +35,21 @@ take any time: elsewhere it would keep those choices from the other workers.
 */
 
 %!  root_branch(+Template, +Goal, -Branch) is det.
+%
+%   A long list with which Goal begins stays with the caller, who cuts it up on a guess.
 
-root_branch(Template, Goal, branch(Template, true, [Goal], [], 4)).
+root_branch(Template, Qualified, branch(Template, First, Goals, [], 4)) :-
+    strip_module(Qualified, Module, Goal),
+    (   leading_goals(Module:call(Goal), [Leading|Later], []),
+        goal_choices(Leading, Choices, Then),
+        Choices = elements(_, _),
+        choices_count(Choices, Count),
+        Count > 1000
+    ->  First = stretch(Choices, measure(4, 0.001, 0)),
+        append(Then, Later, Goals)
+    ;   First = true,
+        Goals = [Module:call(Goal)]
+    ).
 
 %!  branch_events(+Round:dict, +Index:positive_integer, +Branch, +Bound, -Events:list) is det.
 %

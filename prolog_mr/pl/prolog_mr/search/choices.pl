@@ -36,7 +36,7 @@ goal_choices(Module:between(From, High, X), Choices, Then),
     matching(X, Each, Then).
 goal_choices(Module:member(X, List), Choices, Then),
         is_list(List), length(List, Length), ( Length > 16 ; attvar(X), Length > 0 ),
-        predicate_property(Module:member(_, _), imported_from(lists)) =>
+        predicate_property(Module:member(_, _), implementation_module(lists)) =>
     Choices = elements(Each, List),
     Then = [X = Each].
 goal_choices(Goal, Choices, Then) =>

@@ -2,6 +2,7 @@
           [ branch_pieces/4,            % +Branch, +Round, -Pieces, -Left
             remeasured/4                % +Left0, +Piece, +Seconds, -Left
           ]).
+:- use_module('../base/swi', [term_cells/2]).
 :- use_module(choices, [choices_count/2, choices_split/4]).
 :- set_prolog_flag(optimise, true).
 
@@ -17,7 +18,8 @@ Branches and their measures are described in branch.pl, and Round in round.pl.
 
 branch_pieces(branch(Template, stretch(Choices, Measure), Goals, Counts, Levels), Round,
               Pieces, Left), Measure = measure(Taken, Each, Floor) =>
-    Least is max(1, truncate(max(Round.leaf_seconds, 2 * Floor) / Each)),
+    copy_seconds(Choices, Template-Goals, Copying),
+    Least is max(1, truncate(max(max(Round.leaf_seconds, 2 * Floor), 10 * Copying) / Each)),
     Most is min(4 * Taken, truncate(Round.seconds / 8 / Each)),
     Room is 8 * Round.workers,
     choices_count(Choices, Count),
@@ -29,6 +31,14 @@ branch_pieces(branch(Template, stretch(Choices, Measure), Goals, Counts, Levels)
 branch_pieces(Branch, _, Pieces, Left) =>
     Pieces = [Branch],
     Left = [].
+
+% Every piece has its own copy of all but its elements.
+copy_seconds(Choices, Rest, Seconds) :-
+    (   Choices = elements(_, _)
+    ->  term_cells(Rest, Cells)
+    ;   term_cells(Choices-Rest, Cells)
+    ),
+    Seconds is Cells * 5.0e-8.
 
 % A generator may have ended already, so its remainder is not cut again before it has run.
 remainder(none, _, _, [], []) :-

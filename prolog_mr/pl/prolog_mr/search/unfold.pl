@@ -1,5 +1,6 @@
 :- module(prolog_mr_unfold,
           [ goal_step/4,                % +Module, +Goal, +Counts0, -Step
+            leading_goals/3,            % +Goal, -Goals, ?Later
             uncommitted/2,              % +Goal, -Freed
             more_alternatives/1,        % +Goal
             keep_closed/1,              % +Goal
@@ -144,6 +145,22 @@ counted(Goal, _, Counts0, [Name-Times|Counts]) :-
         Times is Before + 1
     ;   Counts = Counts0,
         Times = 1
+    ).
+
+%!  leading_goals(+Goal, -Goals:list, ?Later:list) is det.
+%
+%   Goals are the qualified Goal, with the conjunction at its start taken apart, and then Later.
+
+leading_goals(Qualified, Goals, Later) :-
+    strip_module(Qualified, Module, Goal),
+    (   nonvar(Goal),
+        Goal = (First, Second)
+    ->  leading_goals(Module:First, Goals, [Module:Second|Later])
+    ;   nonvar(Goal),
+        Goal = call(Called),
+        \+ cuts(Called)
+    ->  leading_goals(Module:Called, Goals, Later)
+    ;   Goals = [Module:Goal|Later]
     ).
 
 %!  uncommitted(+Goal, -Freed) is semidet.
