@@ -7,8 +7,8 @@
             group_members/3             % +Groups, +Leader, -Set
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [last/2]).
-:- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2]).
+:- use_module(library(lists), [last/2, reverse/2]).
+:- use_module(library(pairs), [pairs_keys/2]).
 :- use_module(bitset, [list_bitset/2, range_bitset/3]).
 :- use_module(changes, [watch/2]).
 :- use_module(fields, [engine_examples/2, engine_key/2]).
@@ -128,21 +128,22 @@ build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
         trie_new(Firsts),
         findall(First-N, numbered_class(Engine, Type, Atom, Seen, Firsts, First, N), Pairs),
         trie_destroy(Firsts)),
-    keysort(Pairs, Sorted),
-    group_pairs_by_key(Sorted, Classes),
-    length(Classes, Count),
+    Last is msb(All \/ 1),
+    functor(Classes, classes, Last),
+    classify(Pairs, Classes, LeaderList),
+    length(LeaderList, Count),
     current_prolog_flag(prolog_mr_memo_bytes, Budget),
     (   2*Count =< popcount(All),
-        Count * msb(All) // 8 =< Budget // 8
-    ->  maplist(group, Classes, Members),
+        Count * Last // 8 =< Budget // 8
+    ->  maplist(group(Classes), LeaderList, Members),
         new_table(Memo, Members, Table),
-        pairs_keys(Members, LeaderList),
-        list_bitset(LeaderList, Leaders),
+        pairs_keys(Members, Lowest),
+        list_bitset(Lowest, Leaders),
         Groups = groups(Table, Leaders)
     ;   Groups = none
     ).
 
-% A class goes by the number of its first example, as integers sort the quickest.
+% A class goes by the number of its first example.
 numbered_class(Engine, Type, Atom, Seen, Firsts, First, N) :-
     watched_example(Engine, N, Type, Atom),
     (   trie_lookup(Firsts, Seen, Known)
@@ -154,7 +155,21 @@ numbered_class(Engine, Type, Atom, Seen, Firsts, First, N) :-
 argument(Atom, Position, Argument) :-
     arg(Position, Atom, Argument).
 
-group(_-Ns, Leader-Set) :-
+% Argument First of Classes collects the members of that class, which is quicker than sorting.
+classify([], _, []).
+classify([First-N|Pairs], Classes, Firsts) :-
+    arg(First, Classes, Members),
+    (   var(Members)
+    ->  setarg(First, Classes, [N]),
+        Firsts = [First|Later]
+    ;   setarg(First, Classes, [N|Members]),
+        Firsts = Later
+    ),
+    classify(Pairs, Classes, Later).
+
+group(Classes, First, Leader-Set) :-
+    arg(First, Classes, Latest),
+    reverse(Latest, Ns),
     list_bitset(Ns, Set),
     Leader is lsb(Set).
 

@@ -12,8 +12,8 @@
 :- use_module(obstacles, [hopeless/2, warn_of_obstacles/1]).
 :- use_module(search, [search_seed/4]).
 :- use_module('search/board', [seeds_left/3]).
-:- use_module(task, [ seed_admitted/1, task_module/2, task_pos/2, task_pure/2, task_repeatable/2,
-                      task_setting/3 ]).
+:- use_module(task, [ seed_admitted/1, task_module/2, task_neg/2, task_pos/2, task_pure/2,
+                      task_repeatable/2, task_setting/3 ]).
 :- use_module('../coverage/bitset', [bitset_prefix/3]).
 :- use_module('../coverage/shield', [shielded/1]).
 :- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
@@ -45,7 +45,7 @@ has been committed is kept outside the state, so that it outlives an interruptio
 
 %   The workers are `none` or spread(JobOptions), and the journal `none` or journal(Handle).
 
-:- record run(number, task, strategy, seeds, workers, journal = none, bar, start, sharing).
+:- record run(number, task, strategy, seeds, workers, journal = none, bar, start, idle).
 
 %!  learn_task(+Task, +Options, -Learned) is det.
 %
@@ -100,9 +100,9 @@ new_run(Given, Options, Run) :-
     flag(prolog_mr_learning_runs, Number, Number + 1),
     get_time(Start),
     seeds(Task, Strategy, Options, Seeds),
-    duplicate_term(sharing(true), Sharing),
+    duplicate_term(idle(false), Idle),
     make_run([ number(Number), task(Task), strategy(Strategy), seeds(Seeds), workers(Workers),
-               start(Start), sharing(Sharing) ], Run).
+               start(Start), idle(Idle) ], Run).
 
 seeds(Task, Strategy, Options, Seeds) :-
     task_pos(Task, Pos),
@@ -225,36 +225,45 @@ next_outcomes(Run, State, Searches, Outcomes) :-
     ->  findall(none-0, ( Count is popcount(Seeds), between(1, Count, _) ), Outcomes)
     ;   Plan = in_order(Streak),
         Workers = spread(Options),
-        \+ better_shared_out(Run, Searches, Streak),
         popcount(Seeds) > 1,
         option(communicator(Name), Options, default),
         communicator_property(Name, teams(Teams)),
-        Teams \= [_-1]
+        Teams \= [_-1],
+        \+ better_shared_out(Run, Teams, Searches, Streak)
     ->  search_ahead(Task, Seeds, Teams, Streak, Options, advance(Run, State, _), Outcomes)
     ;   one_search(Run, Seeds, Outcome),
         Outcomes = [Outcome]
     ).
 
 %   While searches are slow and give rules, the workers are better used inside each
-%   search, unless one of them left most of its work to this thread. The clock
+%   search, unless that has left them idle. Among very many examples they never
+%   search ahead then, as all would be doing the same long proofs. The clock
 %   decides only who does the work.
 
-better_shared_out(Run, Searches, Streak) :-
+better_shared_out(Run, Teams, Searches, Streak) :-
     Streak =:= 0,
-    run_sharing(Run, sharing(true)),
     run_start(Run, Start),
     get_time(Now),
-    Now - Start >= 0.1 * Searches.
+    Now - Start >= 0.1 * Searches,
+    (   run_idle(Run, idle(false))
+    ;   Teams \= [0-_]                  % The time of other processes is not known here.
+    ;   run_task(Run, Task),
+        task_pos(Task, Pos),
+        task_neg(Task, Neg),
+        popcount(Pos) + popcount(Neg) > 50 000
+    ).
 
 one_search(Run, Seeds, Outcome) :-
     run_task(Run, Task),
     Seed is lsb(Seeds),
-    maplist(statistics, [cputime, process_cputime], [Own0, All0]),
+    get_time(Start),
+    statistics(process_cputime, Before),
     search_seed(Task, Seed, Seeds, Outcome),
-    maplist(statistics, [cputime, process_cputime], [Own, All]),
-    (   Own - Own0 > max(0.05, (All - All0) / 2)
-    ->  run_sharing(Run, Sharing),
-        nb_setarg(1, Sharing, false)
+    statistics(process_cputime, After),
+    get_time(End),
+    (   End - Start > max(0.05, (After - Before) / 1.4)
+    ->  run_idle(Run, Idle),
+        nb_setarg(1, Idle, true)
     ;   true
     ).
 
