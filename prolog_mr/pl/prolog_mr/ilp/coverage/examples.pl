@@ -7,7 +7,7 @@
             group_members/3             % +Groups, +Leader, -Set
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [last/2, reverse/2]).
+:- use_module(library(lists), [last/2]).
 :- use_module(library(pairs), [pairs_keys/2]).
 :- use_module(bitset, [list_bitset/2, range_bitset/3]).
 :- use_module(changes, [watch/2]).
@@ -124,54 +124,47 @@ build_groups(Engine, Memo, Type, view(Name, Arity, Positions), All, Groups) :-
     ->  Seen = Only
     ;   Seen =.. [seen|Arguments]
     ),
+    Highest is msb(All \/ 1),
+    functor(Earlier, earlier, Highest),
     setup_call_cleanup(
-        trie_new(Firsts),
-        findall(First-N, numbered_class(Engine, Type, Atom, Seen, Firsts, First, N), Pairs),
-        trie_destroy(Firsts)),
-    Last is msb(All \/ 1),
-    functor(Classes, classes, Last),
-    classify(Pairs, Classes, LeaderList),
-    length(LeaderList, Count),
+        trie_new(Latest),
+        ( forall(watched_example(Engine, N, Type, Atom), chain(Latest, Seen, N, Earlier)),
+          findall(Last, trie_gen(Latest, _, Last), Lasts)
+        ),
+        trie_destroy(Latest)),
+    length(Lasts, Count),
     current_prolog_flag(prolog_mr_memo_bytes, Budget),
     (   2*Count =< popcount(All),
-        Count * Last // 8 =< Budget // 8
-    ->  maplist(group(Classes), LeaderList, Members),
+        Count * Highest // 8 =< Budget // 8
+    ->  maplist(group(Earlier, []), Lasts, Members),
         new_table(Memo, Members, Table),
-        pairs_keys(Members, Lowest),
-        list_bitset(Lowest, Leaders),
+        pairs_keys(Members, LeaderList),
+        list_bitset(LeaderList, Leaders),
         Groups = groups(Table, Leaders)
     ;   Groups = none
-    ).
-
-% A class goes by the number of its first example.
-numbered_class(Engine, Type, Atom, Seen, Firsts, First, N) :-
-    watched_example(Engine, N, Type, Atom),
-    (   trie_lookup(Firsts, Seen, Known)
-    ->  First = Known
-    ;   trie_insert(Firsts, Seen, N),
-        First = N
     ).
 
 argument(Atom, Position, Argument) :-
     arg(Position, Atom, Argument).
 
-% Argument First of Classes collects the members of that class, which is quicker than sorting.
-classify([], _, []).
-classify([First-N|Pairs], Classes, Firsts) :-
-    arg(First, Classes, Members),
-    (   var(Members)
-    ->  setarg(First, Classes, [N]),
-        Firsts = [First|Later]
-    ;   setarg(First, Classes, [N|Members]),
-        Firsts = Later
+% Argument N of Earlier becomes the example before N in its group, or 0, so nothing is sorted.
+chain(Latest, Seen, N, Earlier) :-
+    arg(N, Earlier, Known),
+    var(Known),
+    (   trie_lookup(Latest, Seen, Before)
+    ->  nb_setarg(N, Earlier, Before)
+    ;   nb_setarg(N, Earlier, 0)
     ),
-    classify(Pairs, Classes, Later).
+    trie_update(Latest, Seen, N).
 
-group(Classes, First, Leader-Set) :-
-    arg(First, Classes, Latest),
-    reverse(Latest, Ns),
-    list_bitset(Ns, Set),
-    Leader is lsb(Set).
+group(Earlier, Later, N, Group) :-
+    arg(N, Earlier, Before),
+    (   Before > 0
+    ->  group(Earlier, [N|Later], Before, Group)
+    ;   list_bitset([N|Later], Set),
+        Leader is lsb(Set),
+        Group = Leader-Set
+    ).
 
 %!  group_members(+Groups, +Leader, -Set:nonneg) is det.
 %

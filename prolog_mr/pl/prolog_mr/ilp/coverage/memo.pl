@@ -13,8 +13,7 @@
             memo_bytes/1                % -Bytes
           ]).
 :- use_module(library(lists), [member/2]).
-:- use_module(library(terms), [term_size/2]).
-:- use_module('../../base/swi', []).           % All threads share these facts, even in snapshots.
+:- use_module('../../base/swi', [term_cells/2]).   % It shares these facts with snapshots.
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate
@@ -103,7 +102,7 @@ insert(Memo, Term, Value0, Value) :-
         trie_insert(Memo, Term, Value0),
         trie_property(Memo, node_count(After)),
         Value = Value0,
-        term_size(Value, Cells),
+        term_cells(Value, Cells),
         Bytes is 120*(After - Before) + 8*Cells,
         charge(Bytes)
     ).
@@ -143,7 +142,7 @@ number_part(Memo, Term, Part) :-
 new_table(Memo, Pairs, Table) :-
     flag(prolog_mr_tables, Table, Table + 1),
     forall(member(N-Set, Pairs), assertz(table_set(Table, N, Set, Memo))),
-    term_size(Pairs, Cells),
+    term_cells(Pairs, Cells),
     Bytes is 8*Cells,
     charge(Bytes).
 
