@@ -94,15 +94,16 @@ class Jobs:
 
     def submit(self, map: Goal, reduce: Goal, data: Any, **options: Any) -> Future[Any]:
         """Queue `map_reduce` and return at once. Submitted jobs run in order."""
+        settled: Future[Any] = Future()
         try:
             if bridge.call(_API, "in_job") or calls.works_for_a_call():
-                return _settled(Future(), self.map_reduce(map, reduce, data, **options))
+                settled.set_result(self.map_reduce(map, reduce, data, **options))
+                return settled
             with self._job(map, reduce, data, options, later=True) as (arguments, finish):
                 job = bridge.call(_API, "prepare", *arguments, kind="job")
         except PrologError as error:
-            failed: Future[Any] = Future()
-            failed.set_exception(error)
-            return failed
+            settled.set_exception(error)
+            return settled
         if self._executor is None:
             self._executor = ThreadPoolExecutor(1, f"prolog_mr {self.name}")
         future = self._executor.submit(lambda: finish(bridge.call(_API, "run", job)))
@@ -221,11 +222,6 @@ def _on(communicator: str) -> values.Wrapped:
 
 def _same(result: Any) -> Any:
     return result
-
-
-def _settled(future: Future[Any], result: Any) -> Future[Any]:
-    future.set_result(result)
-    return future
 
 
 class Communicator(Jobs):

@@ -13,6 +13,7 @@ from prolog_mr import sources
 from prolog_mr.tables import frames
 from prolog_mr.tables.files import Misuse, Unreadable
 from prolog_mr.tables.options import Options
+from prolog_mr.tables.pieces import plain_type
 lazy from prolog_mr.rules import prolog
 lazy from prolog_mr.tables import planning
 
@@ -161,7 +162,7 @@ def _plain(array: Any) -> Any:
             return array.cast(pa.string())
     if types.is_floating(given) or types.is_decimal(given):
         return pa.array(numbers(array), from_pandas=True)
-    if given in (pa.large_string(), pa.string_view()):
+    if plain_type(given) == pa.string():
         return array.cast(pa.string())
     if types.is_timestamp(given):
         return array.cast(pa.timestamp("us", given.tz and "UTC"), safe=False)
