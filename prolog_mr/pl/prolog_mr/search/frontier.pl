@@ -6,11 +6,12 @@
 :- use_module(library(debug), [debug/3]).
 :- use_module(library(lists), [append/3, max_list/2, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../base/process', [next_id/1]).
 :- use_module('../job/job', [comm_teams/2, with_communicator/3]).
 :- use_module(branch, [root_branch/3]).
 :- use_module(harvest, [final/2, merged/2, tie_bound/2]).
-:- use_module(pieces, [branch_pieces/4, remeasured/4]).
+:- use_module(pieces, [branch_pieces/5, remeasured/4]).
 :- use_module(round, [run_round/5]).
 
 :- meta_predicate search_value(+, +, ?, 0, -).
@@ -162,7 +163,7 @@ window([Entry|Entries], Round, Room, Place) -->
         { Left is Room - 1 },
         window(Entries, Round, Left, first)
     ;   { Entry = branch(_, _, _, _, _) }
-    ->  { branch_pieces(Entry, Round, Pieces, Far) },
+    ->  { parts(Entries, Round.workers, Parts), branch_pieces(Entry, Round, Parts, Pieces, Far) },
         foldl(choose, Pieces),
         (   { Far = [Rest] }
         ->  [left(Rest)],
@@ -172,6 +173,13 @@ window([Entry|Entries], Round, Room, Place) -->
         )
     ;   [Entry],
         window(Entries, Round, Room, Place)
+    ).
+
+% The last pieces of a search shrink, so that the workers finish together.
+parts(Later, Workers, Parts) :-
+    (   call_nth(member(branch(_, _, _, _, _), Later), Workers)
+    ->  Parts = 1
+    ;   Parts is 2 * Workers
     ).
 
 choose(Branch, [chosen(Branch)|Entries], Entries).

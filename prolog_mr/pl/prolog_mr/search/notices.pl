@@ -1,6 +1,6 @@
 :- module(prolog_mr_notices,
           [ ask_to_end/1,               % +Round
-            ending/1,                   % +Round
+            ending/2,                   % +Round, -Since
             announce_cost/3,            % +Round, +Index, +Cost
             lowest_bound/4              % +Round, +Index, +Bound0, -Bound
           ]).
@@ -15,22 +15,22 @@ Every process of the round gets each notice, sooner or later. Notices only save 
 does not depend on when they arrive. Items are known by their Index in the round.
 */
 
-:- dynamic notice/3.                    % RoundId, Communicator, `ending` or cost(Index, Cost)
+:- dynamic notice/4.                    % RoundId, Communicator, ending or cost(Index, Cost), Time
 
 %!  ask_to_end(+Round:dict) is det.
-%!  ending(+Round:dict) is semidet.
+%!  ending(+Round:dict, -Since:float) is semidet.
 %
-%   Running items are to hand back what they have left.
+%   Running items are to hand back what they have left. This process has known that Since then.
 
 ask_to_end(Round) :-
-    (   ending(Round)
+    (   ending(Round, _)
     ->  true
     ;   announce(Round, ending)
     ).
 
-ending(Round) :-
+ending(Round, Since) :-
     get_dict(id, Round, Id),
-    notice(Id, _, ending),
+    notice(Id, _, ending, Since),
     !.
 
 %!  announce_cost(+Round:dict, +Index:positive_integer, +Cost:number) is det.
@@ -50,7 +50,7 @@ lowest_bound(Round, Index, Bound0, Bound) :-
     ).
 
 bound_below(Id, Index, Bound0, Bound) :-
-    notice(Id, _, cost(Finder, Cost)),
+    notice(Id, _, cost(Finder, Cost), _),
     Cost < Bound0,
     (   Finder < Index
     ->  Bound = Cost
@@ -65,5 +65,6 @@ announce(Round, Notice) :-
 
 % The jobs of a communicator take turns, so its other rounds are over.
 take_notice(Id, Communicator, Notice) :-
-    forall(( notice(Other, Communicator, _), Other < Id ), retractall(notice(Other, _, _))),
-    assertz(notice(Id, Communicator, Notice)).
+    forall(( notice(Other, Communicator, _, _), Other < Id ), retractall(notice(Other, _, _, _))),
+    get_time(Now),
+    assertz(notice(Id, Communicator, Notice, Now)).

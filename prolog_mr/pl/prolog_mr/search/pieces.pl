@@ -1,5 +1,5 @@
 :- module(prolog_mr_pieces,
-          [ branch_pieces/4,            % +Branch, +Round, -Pieces, -Left
+          [ branch_pieces/5,            % +Branch, +Round, +Parts, -Pieces, -Left
             remeasured/4                % +Left0, +Piece, +Seconds, -Left
           ]).
 :- use_module('../base/swi', [term_cells/2]).
@@ -11,24 +11,25 @@
 Branches and their measures are described in branch.pl, and Round in round.pl.
 */
 
-%!  branch_pieces(+Branch, +Round:dict, -Pieces:list, -Left:list) is det.
+%!  branch_pieces(+Branch, +Round:dict, +Parts:positive_integer, -Pieces:list, -Left:list) is det.
 %
 %   Pieces and Left cover Branch. The short pieces fill a round, and a last one has all that comes
-%   after them. Only the far end of a list is Left, as it would travel there and back.
+%   after them. Only the far end of a list is Left, as it would travel there and back. Unless it
+%   would be too short, a piece has at most one of so many Parts of what is still uncut.
 
-branch_pieces(branch(Template, stretch(Choices, Measure), Goals, Counts, Levels), Round,
+branch_pieces(branch(Template, stretch(Choices, Measure), Goals, Counts, Levels), Round, Parts,
               Pieces, Left), Measure = measure(Taken, Each, Floor) =>
     copy_seconds(Choices, Template-Goals, Copying),
     Least is max(1, truncate(max(max(Round.leaf_seconds, 2 * Floor), 10 * Copying) / Each)),
     Most is min(4 * Taken, truncate(Round.seconds / 8 / Each)),
     Room is 8 * Round.workers,
     choices_count(Choices, Count),
-    cut(Choices, Count, Room, sizes(Least, Most, Round.workers), Fronts, Back),
+    cut(Choices, Count, Room, sizes(Least, Most, Parts), Fronts, Back),
     Evidence is Taken + Room * max(Least, Most),
     Shape = branch(Template, _, Goals, Counts, Levels),
     remainder(Back, Shape, measure(Evidence, Each, Floor), Last, Left),
     pieces(Fronts, Shape, Measure, Pieces, Last).
-branch_pieces(Branch, _, Pieces, Left) =>
+branch_pieces(Branch, _, _, Pieces, Left) =>
     Pieces = [Branch],
     Left = [].
 
@@ -52,16 +53,15 @@ remainder(Choices, Shape, Measure, [Rest], []) :-
     ;   with_stretch(Shape, Measure, Choices, Rest)
     ).
 
-% Pieces shrink towards the end, so that the workers finish together.
 cut(Choices, _, Room, _, Fronts, Back), ( Choices == none ; Room =:= 0 ) =>
     Fronts = [],
     Back = Choices.
 cut(Choices, Count, Room, Sizes, Fronts, Back) =>
-    Sizes = sizes(Least, Most, Workers),
+    Sizes = sizes(Least, Most, Parts),
     (   Count == inf
     ->  Size is max(Least, Most),
         Remaining = inf
-    ;   Size is max(Least, min(Most, Count // (2 * Workers))),
+    ;   Size is max(Least, min(Most, Count // Parts)),
         Remaining is Count - Size
     ),
     choices_split(Choices, Size, Front, Later),

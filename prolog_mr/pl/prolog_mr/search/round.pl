@@ -6,14 +6,15 @@
 :- use_module('../job/job', [run_job/5]).
 :- use_module(branch, [branch_events/5]).
 :- use_module(harvest, [final/2]).
-:- use_module(notices, [ask_to_end/1, ending/1]).
+:- use_module(notices, [ask_to_end/1, ending/2]).
 :- use_module(unfold, [forget_unfoldings/0]).
 
 /** <module> A round: one job, whose items are the first branches of a search
 
 Workers take the items in order. After them comes an `idle` item for each worker, and whoever gets
 one asks the others to hand back. So does an item whose time is up. Each worker's first item runs
-in any case, and the others are then skipped. Round is a dict:
+in any case, and the others are skipped once the grace is over.
+Round is a dict:
 
   - `id`, `search`: numbers for the round and for its search
   - `communicator`, `ranks`, `workers`
@@ -93,7 +94,9 @@ run_item(idle, Round, Results, Results) :-
     ask_to_end(Round).
 run_item(item(Index, Branch, Bound), Round, Results, [Index-Result|Results]) :-
     (   Index > Round.workers,
-        ending(Round)
+        ending(Round, Since),
+        get_time(Now),
+        Now - Since > Round.grace
     ->  Result = skipped
     ;   enter(Round.search),
         get_time(Start),

@@ -151,7 +151,7 @@ handing_back(Walk) :-
         Age is Now - Walk.start,
         Leaf is min(Walk.round.longest_leaf, Age / 8),
         raise(leaf, Walk, Leaf),
-        (   ending(Walk.round)
+        (   ending(Walk.round, _)
         ->  walk_seconds(Walk, shortest, Seconds)
         ;   walk_seconds(Walk, longest, Seconds)
         ),
