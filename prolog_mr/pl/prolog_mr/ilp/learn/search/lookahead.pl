@@ -58,10 +58,11 @@ look_ahead(Pace, Level, Mode, Search, Count, Best, Ahead) :-
     (   Now - Start > 0.01,
         Size > 1,
         Work is Size * Each,
-        Work > 0.008,
+        get_flag(prolog_mr_batch_cost, Cost),
+        Work > max(0.008, min(0.4, 4*Cost)),
         worth_a_job(Engine, Work, Workers)
     ->  Lanes is min(Size, Workers),
-        try_batch(Engine, step(Mode, Search, Best), Batch, Room, Lanes, Ahead)
+        priced(try_batch(Engine, step(Mode, Search, Best), Batch, Room, Lanes, Ahead))
     ;   length(Ahead, Size),
         maplist(=(undone), Ahead)
     ),
@@ -69,6 +70,13 @@ look_ahead(Pace, Level, Mode, Search, Count, Best, Ahead) :-
     nb_setarg(4, Pace, Count),
     length(Ahead, Taken),
     nb_setarg(5, Pace, Taken).
+
+% A job costs this thread the time to copy the search, and to look at a changed background.
+priced(Job) :-
+    statistics(cputime, Before),
+    call(Job),
+    statistics(cputime, After),
+    flag(prolog_mr_batch_cost, Cost, (Cost + After - Before) / 2).
 
 take(Wanted, Level, Batch, Size0, Size) :-
     (   Size0 < Wanted,
