@@ -67,7 +67,8 @@ class Span(Piece):
     def _cleaned(self, cells: Any) -> Any:
         options = self.options
         if self.layout.spaced if options.strip is None else options.strip:
-            cells = pc.utf8_trim(cells, " \t")
+            blank, null = kinds.matching(cells, "[ \t]+"), pa.nulls(1, cells.type)[0]
+            cells = pc.if_else(blank, null, pc.utf8_trim(cells, " \t"))
         if options.source == "csv":
             cells = cells.fill_null(buffers.texts([""])[0])
         return kinds.without(cells, options.nulls) if options.nulls else cells

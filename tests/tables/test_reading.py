@@ -107,6 +107,7 @@ def test_doubt_is_an_error(put, text, options, message):
         ("a\n01/02/2024\n", {"types": {"a": (date, "%m/%d/%Y")}}, [(date(2024, 1, 2),)]),
         ("a,b\n1\n2,x\n", {"match_arity": False}, [(1, None), (2, "x")]),
         ('"a""; --",b\n1,2\n', {"columns": ['a"; --']}, [(1,)]),
+        ("a, b, c\n1, , x\n2, y, \n", {}, [(1, None, "x"), (2, "y", None)]),
         ("a,b\n", {}, []),
     ],
     ids=lambda value: ascii(value)[:30],
