@@ -10,6 +10,7 @@ import random
 import shutil
 import string
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -43,6 +44,17 @@ OVER_TCP = {
     "FI_PROVIDER": "tcp",
 }
 
+# It prints what keyed.pl prints.
+PYTHON_WORD_COUNT = """
+import sys, time, prolog_mr
+prolog_mr.init(processes=2, workers=1)
+words = lambda line: [(word, 1) for word in line.split(" ")]
+prolog_mr.map_reduce_by_key(words, "sum_list", ["loads the library"])
+start = time.perf_counter()
+counts = prolog_mr.map_reduce_by_key(words, "sum_list", prolog_mr.lines(sys.argv[1]))
+print(time.perf_counter() - start, len(counts), sum(count**2 for count in counts.values()))
+"""
+
 Digest = tuple[int, float]
 
 
@@ -63,7 +75,9 @@ class Race:
         command: list[object] = ["swipl", "--stack-limit=8g", PROGRAM, goal]
         if slow_link:
             command = [*SLOW_LINK, "mpiexec", "-n", 2, *command, "mpiexec"]
+        self.program(name, command, slow_link=slow_link)
 
+    def program(self, name: str, command: list[object], *, slow_link: bool = False) -> None:
         def measure() -> float:
             output = run_command(command, env=OVER_TCP if slow_link else None).stdout
             seconds, keys, weight, *traffic = output.split()
@@ -153,11 +167,14 @@ def word_count(context: Any, text: Path) -> Iterator[Row]:
     race = Race()
     race.prolog("ours", f"word_count({quoted(text)}, [])")
     race.prolog("hash table", f"table_loop({quoted(text)})")
+    race.program("python", [sys.executable, "-c", PYTHON_WORD_COUNT, text])
     race.spark(context, spark_word_count, text)
     times = race.run()
     job = f"Word count, {text.stat().st_size / 1e6:.0f} MB"
     yield against_spark(job, times, 1.5, "the aim is 2x")
     yield ratio_row(f"{job}, against one Prolog thread", times["hash table"], times["ours"], 1.7)
+    in_python = times | {"ours": times["python"]}
+    yield against_spark(f"{job}, with a Python map on two processes", in_python, 1.5)
 
 
 def inverted_index(context: Any, documents: Path) -> Row:
