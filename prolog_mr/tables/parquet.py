@@ -48,10 +48,17 @@ class RowGroup(Piece):
                 yield Batch([retyped(values, kind, self.options) for values, kind in typed])
 
 
+def _is_period(field: Any) -> bool:
+    """Arrow gives the number of each, and knows the type only if pandas has registered it."""
+    stored = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return str(getattr(field.type, "extension_name", stored)) == "pandas.period"
+
+
 def plan(paths: list[str], selection: Selection, _size: int) -> list[Piece]:
     """Files are matched by the names of their columns, and one that lacks a column gives nulls."""
     types: dict[str, Any] = {}
     groups: list[tuple[str, int]] = []
+    periods: dict[str, str] = {}
     for path in paths:
         with _opened(path) as file:
             if len(set(names := file.schema_arrow.names)) < len(names):
@@ -60,9 +67,14 @@ def plan(paths: list[str], selection: Selection, _size: int) -> list[Piece]:
                 if not field.name.startswith("__index_level_"):  # The row labels of pandas.
                     own = plain_type(field.type)
                     types[field.name] = widened(field.name, types.get(field.name, own), own)
+                if _is_period(field):
+                    periods[field.name] = path
             groups += [(path, index) for index in range(file.num_row_groups)]
     fields = [pa.field(*each) for each in types.items()]
     wanted = selection.choose(list(types)) or [0]
+    for name in periods.keys() & {fields[n].name for n in wanted}:
+        advice = "Convert it with to_timestamp(), or leave it out with `columns`."
+        raise Unreadable(periods[name], None, f"Column {name!r} has periods of pandas. {advice}")
     declared = list(map(selection.declared, wanted))
     return [
         RowGroup(path, index, [fields[n] for n in wanted], declared, selection.options)

@@ -52,6 +52,17 @@ def test_string_views_are_text_and_periods_are_refused():
         prolog_mr.map("=", pd.DataFrame({"p": pd.period_range("2020", periods=2, freq="M")}))
 
 
+def test_periods_in_parquet_are_refused_unless_left_out(tmp_path, swipl):
+    path = tmp_path / "months.parquet"
+    pd.DataFrame({"p": pd.period_range("2020", periods=2, freq="M"), "n": [1, 2]}).to_parquet(path)
+    assert prolog_mr.map("arg(1)", prolog_mr.table(path, columns=["n"])) == [1, 2]
+    with pytest.raises(prolog_mr.PrologError, match="'p' has periods"):
+        prolog_mr.map("=", prolog_mr.table(path))
+    without_pandas = f"""main :- catch(map_reduce_maplist(=, table('{path}'), _),
+                                       error(table_error(Text), _), write(Text))."""
+    assert "'p' has periods" in swipl(without_pandas)
+
+
 def test_a_dataset_does_not_see_later_changes():
     frame = pd.DataFrame({"a": [1, 2]})
     data = prolog_mr.dataset(frame)
