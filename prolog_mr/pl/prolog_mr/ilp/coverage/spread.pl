@@ -1,5 +1,6 @@
 :- module(prolog_mr_coverage_spread,
           [ prove_examples/7,           % +Engine, +Source-Code, +Type, +Set, +Max, -Tried, -Covered
+            local_workers/3,            % +Engine, -JobOptions, -Workers
             worth_a_job/3               % +Engine, +Seconds, -Workers
           ]).
 :- use_module(library(apply), [foldl/4]).
@@ -79,6 +80,16 @@ merge(Tried1-Covered1, Tried0-Covered0, Tried-Covered) :-
 prove_alone(Engine, _-Code, Type, Set, Max, [Tried-Covered]) :-
     prove_set(Engine, Code, Type, Set, Max, Tried, Covered).
 
+%!  local_workers(+Engine, -JobOptions, -Workers) is semidet.
+%
+%   Engine has several Workers, and all are in this process, so they share its memo.
+
+local_workers(Engine, Options, Workers) :-
+    engine_workers(Engine, parallel(Options)),
+    option(communicator(Name), Options, default),
+    communicator_property(Name, teams([0-Workers])),
+    Workers > 1.
+
 %!  worth_a_job(+Engine, +Seconds, -Workers) is semidet.
 %
 %   Proofs that take Seconds in one thread are worth a job on so many Workers,
@@ -99,7 +110,7 @@ worth_a_job(Engine, Seconds, Workers) :-
     option(communicator(Name), Options, default),
     communicator_property(Name, workers(Workers)),
     Workers > 1,
-    (   communicator_property(Name, teams([0-_]))
+    (   local_workers(Engine, _, _)
     ->  true
     ;   Seconds > 0.002,
         example_goal(Engine, _, _, _, Examples),

@@ -1,9 +1,8 @@
 :- module(prolog_mr_warming,
           [ warm_up/2                   % +Task, +Calls
           ]).
-:- use_module(library(option), [option/3]).
-:- use_module('../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
-:- use_module('../coverage/engine', [engine_workers/2]).
+:- use_module('../../../prolog_mr', [map_reduce_maplist/4]).
+:- use_module('../coverage/spread', [local_workers/3]).
 :- use_module(saturation, [mode_solution/2]).
 :- use_module(task, [task_engine/2]).
 
@@ -20,10 +19,7 @@
 
 warm_up(Task, Calls) :-
     task_engine(Task, Engine),
-    engine_workers(Engine, parallel(Options)),
-    option(communicator(Name), Options, default),
-    (   communicator_property(Name, teams([0-Workers])),
-        Workers > 1
+    (   local_workers(Engine, Options, _)
     ->  map_reduce_maplist(exhaust, Calls, _, [chunk_size(1)|Options])
     ;   true
     ).

@@ -5,11 +5,10 @@
           ]).
 :- autoload(library(apply), [maplist/2, maplist/3]).
 :- autoload(library(lists), [append/2]).
-:- autoload(library(option), [option/3]).
-:- autoload('../../../../prolog_mr', [communicator_property/2, map_reduce_maplist/4]).
+:- autoload('../../../../prolog_mr', [map_reduce_maplist/4]).
 :- use_module('../acceptance', [best_data/3, criteria_data/3]).
 :- use_module('../../coverage/engine', [engine_needs/2, engine_workers/2, refresh_engine/1]).
-:- use_module('../../coverage/spread', [worth_a_job/3]).
+:- use_module('../../coverage/spread', [local_workers/3, worth_a_job/3]).
 :- use_module('../refinement', [body_literal_data/3, numbered_literal/3]).
 :- use_module('../task', [task_engine/2]).
 :- use_module(expansion, [expand/8, node_clause/3, search_criteria/2, search_lattice/2]).
@@ -92,7 +91,7 @@ take(Wanted, Level, Batch, Size0, Size) :-
 try_batch(Engine, Step, Batch, Room, Lanes, Ahead) :-
     engine_workers(Engine, parallel(Options)),
     engine_needs(Engine, Needs),
-    schedule(Options, Room, Lanes, Schedule),
+    schedule(Engine, Room, Lanes, Schedule),
     Table =.. [nodes|Batch],
     map_reduce_maplist(lane(Engine, batch(Step, Table, Schedule)), range(1, Lanes), Shares,
                        [needs(Needs), chunk_size(1)|Options]),
@@ -111,9 +110,8 @@ unbroken(Numbered, Place, Ahead) :-
 %   In one process, two flags hold the next free place and the number of clauses
 %   that may still be built. Across processes each lane takes every so-manyth node.
 
-schedule(Options, Room, Lanes, Schedule) :-
-    option(communicator(Name), Options, default),
-    (   communicator_property(Name, teams([0-_]))
+schedule(Engine, Room, Lanes, Schedule) :-
+    (   local_workers(Engine, _, _)
     ->  thread_self(Thread),
         thread_property(Thread, id(Id)),
         atom_concat(prolog_mr_next_node_, Id, Next),
