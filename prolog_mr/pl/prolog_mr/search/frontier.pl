@@ -4,13 +4,12 @@
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(debug), [debug/3]).
-:- use_module(library(lists), [append/3, max_list/2, member/2, sum_list/2]).
-:- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
-:- use_module('../base/process', [next_id/1]).
-:- use_module('../job/job', [comm_teams/2, with_communicator/3]).
+:- use_module('../job/job', [with_communicator/3]).
 :- use_module(branch, [root_branch/3]).
 :- use_module(harvest, [final/2, merged/2, tie_bound/2]).
+:- use_module(pacing).
 :- use_module(pieces, [branch_pieces/5, remeasured/4]).
 :- use_module(round, [run_round/5]).
 
@@ -24,13 +23,7 @@ The _frontier_ is the whole search as a list, in its order. An entry is
   - a branch (see branch.pl)
   - slow(Branch): it was stopped for keeping earlier work waiting, and now waits for that
 
-Each round replaces the first branches by what became of them. How it is paced follows from the
-Past, a dict:
-
-  - `seconds`: the length of all rounds
-  - `lost`: for each of the last two, how long a worker was idle on average
-  - `starved`: how many of the last rounds in a row gave work to little more than one worker
-  - `items`: how many ran in the last one
+Each round replaces the first branches by what became of them. pacing.pl says how long it lasts.
 
 Search is a mutable dict:
 
@@ -47,7 +40,8 @@ Search is a mutable dict:
 
 search_value(Search, Kind, Template, Goal, Value) :-
     root_branch(Template, Goal, Root),
-    frontier_value([Root], Search, Kind, past{seconds: 0, lost: [0, 0], starved: 0, items: 0}, Value).
+    no_past(Past),
+    frontier_value([Root], Search, Kind, Past, Value).
 
 frontier_value([error(Error)|_], _, _, _, _) =>
     throw(Error).
@@ -74,7 +68,7 @@ merges(minimum).
 advance(Comm, Search, Kind, Past0-Frontier0, Past-Frontier) :-
     get_time(Start),
     new_round(Comm, Search, Kind, Past0, Round),
-    Room is max(16 * Round.workers, min(128 * Round.workers, 4 * Past0.items)),
+    Room = Round.room,
     phrase(window(Frontier0, Round, Room, first), Marked),
     overall_bound(Kind, Frontier0, Bound),
     items(Marked, Kind, Bound, 1, Items),
@@ -87,66 +81,11 @@ advance(Comm, Search, Kind, Past0-Frontier0, Past-Frontier) :-
     length(Items, Count),
     debug(prolog_mr(rounds), 'Of ~d branches, some ran for these seconds: ~w', [Count, Times]),
     note_round(Search, Round, End - Start, Times, Past0, Past),
-    worth_sending(Round, Results, Times).
-
-% For each second of packing, the workers spend about four on copies and the caller alone three. If
-% that is more than the workers save, a young search is given up.
-worth_sending(Round, Results, Times) :-
-    aggregate_all(sum(Seconds),
-                  ( member(_-ran(Events, _), Results), member(value(Value), Events),
-                    Round.kind == all, Value = packed(_, Seconds)
-                  ),
-                  Packing),
-    sum_list(Times, Busy),
-    (   Packing > Round.packing,
-        Packing > (Busy - Packing) * (Round.workers - 1) / (3 * Round.workers + 4)
+    (   unfinished(Frontier),
+        not_worth_sending(Round, Results, Times)
     ->  throw(prolog_mr(unsplit(cheap_solutions)))
     ;   true
     ).
-
-% A round also ends when a worker is idle. So only a search that may end early needs short ones,
-% to keep the workers near the front. A branch that keeps refusing to split is disturbed less often.
-new_round(Comm, Search, Kind, Past, Round) :-
-    comm_teams(Comm, Teams),
-    pairs_keys_values(Teams, Ranks, Sizes),
-    sum_list(Sizes, Workers),
-    (   ( memberchk(Kind, [first, minimum]) ; Search.turn == none )
-    ->  Usual is min(0.5, max(0.01, Past.seconds / 8))
-    ;   Usual = 1
-    ),
-    [Last, Earlier] = Past.lost,
-    Lost is min(Last, Earlier),
-    Seconds is max(Usual, min(2, 30 * Lost)) * Search.pace,
-    Longest is 0.005 * Search.pace,
-    Leaf is min(Longest, max(0.001, Past.seconds / 50) * Search.pace),
-    Grace is min(0.1, max(Lost, 0.001 * 2 ** min(7, Past.starved))) * Search.pace,
-    (   Search.turn \== none,
-        Search.busy < 0.1,
-        Search.pace >= 1
-    ->  Packing = 0.002
-    ;   Packing = inf
-    ),
-    next_id(Id),
-    Round = round{id: Id, search: Search.id, communicator: Search.communicator, ranks: Ranks,
-                  workers: Workers, kind: Kind, seconds: Seconds, grace: Grace, packing: Packing,
-                  leaf_seconds: Leaf, longest_leaf: Longest}.
-
-note_round(Search, Round, Elapsed, Times, Past0, Past) :-
-    sum_list(Times, Busy),
-    max_list([0|Times], Longest),
-    length(Times, Items),
-    Total is Search.busy + Busy,
-    Slowest is max(Search.longest, Longest),
-    nb_set_dict(busy, Search, Total),
-    nb_set_dict(longest, Search, Slowest),
-    (   Busy < 1.3 * Longest
-    ->  Starved is Past0.starved + 1
-    ;   Starved = 0
-    ),
-    Seconds is Past0.seconds + Elapsed,
-    Lost is Elapsed - Busy / Round.workers,
-    [Last|_] = Past0.lost,
-    Past = past{seconds: Seconds, lost: [Lost, Last], starved: Starved, items: Items}.
 
 %   window(+Frontier, +Round, +Room, +Place)// is det.
 %

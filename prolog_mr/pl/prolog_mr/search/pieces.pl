@@ -42,12 +42,13 @@ copy_seconds(Choices, Rest, Seconds) :-
     Seconds is Cells * 5.0e-8.
 
 % A generator may have ended already, so its remainder is not cut again before it has run.
-remainder(none, _, _, [], []) :-
-    !.
-remainder(elements(X, List), Shape, Measure, [], [Rest]) :-
-    !,
+remainder(none, _, _, Last, Left) =>
+    Last-Left = []-[].
+remainder(elements(X, List), Shape, Measure, Last, Left) =>
+    Last-Left = []-[Rest],
     with_stretch(Shape, Measure, elements(X, List), Rest).
-remainder(Choices, Shape, Measure, [Rest], []) :-
+remainder(Choices, Shape, Measure, Last, Left) =>
+    Last-Left = [Rest]-[],
     (   Choices = solutions(_, _, inf)
     ->  with_stretch(Shape, whole, Choices, Rest)
     ;   with_stretch(Shape, Measure, Choices, Rest)

@@ -19,6 +19,7 @@ Round is a dict:
   - `id`, `search`: numbers for the round and for its search
   - `communicator`, `ranks`, `workers`
   - `kind`: as in harvest.pl
+  - `room`: about how many items it has at most
   - `seconds`: the longest that an item should run
   - `packing`: the longest that it should spend on packing solutions, or `inf`
   - `grace`: how long it may run although the round is ending
