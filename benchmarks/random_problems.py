@@ -361,4 +361,5 @@ TOPICS |= {
     "sld": setting(proof_strategy=["sld"]),
     "abduce": abduction,
     "blind_cost": blind_cost,
+    "minposfrac": setting(minposfrac=[0.1, 0.25, 0.5]),
 }

@@ -11,6 +11,8 @@
             acceptable/2,               % +Criteria, +Label
             violates_constraint/2,      % +Criteria, +Clause
             new_best/3,                 % +Criteria, +Rule, -Best
+            headless_criteria/2,        % +Criteria, -Headless
+            best_under/3,               % +Criteria, +Best0, -Best
             hopeful/4,                  % +Criteria, +Best0-Best, +Entries0, -Entries
             open_nodes/3,               % +Kept, +Open0, -Open
             revise_open/4               % +Criteria, +Best0-Best, +Open0, -Open
@@ -127,6 +129,33 @@ best(Criteria, label(P, N, Length, Value), Result, best(Value, Promising, Limit,
     ->  Shorter is Length - 1,
         Tie = P-Shorter
     ;   Tie = none
+    ).
+
+%!  headless_criteria(+Criteria, -Headless) is det.
+%!  best_under(+Criteria, +Best0, -Best) is det.
+%
+%   `minposfrac` and `wracc` depend on the cover of a head. Headless holds before any
+%   is known, and Best is Best0 with what is promising for the head of Criteria.
+
+headless_criteria(Criteria, Headless) :-
+    criteria_task(Criteria, Task),
+    task_setting(Task, minpos, Least),
+    (   criteria_measure(Criteria, wracc(_, _))
+    ->  set_criteria_fields([least(Least), measure(wracc)], Criteria, Headless)
+    ;   set_least_of_criteria(Least, Criteria, Headless)
+    ).
+
+best_under(Criteria, Best0, Best) :-
+    criteria_measure(Criteria, Measure),
+    (   functor(Measure, wracc, _),
+        \+ best_promising(Best0, 0)
+    ->  criteria_task(Criteria, Task),
+        task_pos(Task, All),
+        Most is popcount(All),
+        best_value(Best0, Value),
+        promising_cover(Measure, Value, Most, Promising),
+        set_promising_of_best(Promising, Best0, Best)
+    ;   Best = Best0
     ).
 
 %!  clause_value(+Measure, +P, +N, +Length, +Clause, -Value) is det.

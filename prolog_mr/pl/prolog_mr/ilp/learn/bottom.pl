@@ -37,7 +37,7 @@ seed_example(Task, Seed, Example) =>
 %!  seed_bottom(+Task, +Seed:positive_integer, -Bottom) is semidet.
 %!  ranked_bottom(+Task, +Seed:positive_integer, -Bottom, -Ranked:list) is semidet.
 %
-%   Bottom is as from saturate/5, and Ranked has its body's literals as
+%   Bottom is as from saturate/5, and Ranked has its head and body literals as
 %   redundancy.pl ranks them. Until backtracking, the problem's definitions can ask
 %   for it and for the seed. Fails if no head mode fits the seed.
 

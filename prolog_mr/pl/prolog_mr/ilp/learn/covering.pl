@@ -12,8 +12,8 @@
 :- use_module(obstacles, [hopeless/2, warn_of_obstacles/1]).
 :- use_module(search, [search_seed/4]).
 :- use_module('search/board', [seeds_left/3]).
-:- use_module(task, [ seed_admitted/1, task_module/2, task_neg/2, task_pos/2, task_pure/2,
-                      task_repeatable/2, task_setting/3 ]).
+:- use_module(task, [ bars_clauses/1, seed_admitted/1, task_module/2, task_neg/2, task_pos/2,
+                      task_pure/2, task_repeatable/2, task_setting/3 ]).
 :- use_module('../coverage/bitset', [bitset_prefix/3]).
 :- use_module('../coverage/shield', [shielded/1]).
 :- use_module('../problem/theory', [add_to_theory/2, with_theory/3]).
@@ -161,6 +161,7 @@ in_order(induce, Task) :-
     task_setting(Task, samplesize, Size),
     Size =:= 0,
     \+ task_setting(Task, evalfn, posonly),
+    \+ bars_clauses(Task),
     task_setting(Task, abduce, false),
     task_setting(Task, lazy_on_cost, false).
 

@@ -9,7 +9,8 @@
 :- use_module('../problem/settings', [default_setting/2, secondary_setting/1]).
 :- use_module('../problem/vocabulary', [current_setting/3, declaration/2]).
 :- use_module('optional/released_identity', []).
-:- use_module(task, [task_module/2, task_neg/2, task_pos/2, task_setting/3, task_types/2]).
+:- use_module(task, [ bars_clauses/1, task_module/2, task_neg/2, task_pos/2, task_setting/3,
+                      task_types/2 ]).
 
 /** <module> What a checkpoint of the learner depends on
 */
@@ -47,6 +48,7 @@ task_identity(Task, Strategy, [format_1-Released|Identity]) :-
 
 unusual(_, features).
 unusual(Task, _) :- task_setting(Task, evalfn, posonly).
+unusual(Task, _) :- bars_clauses(Task).
 unusual(Task, _) :- task_setting(Task, abduce, true).
 unusual(Task, _) :- task_setting(Task, lazy_on_cost, true).
 unusual(Task, _) :- \+ task_setting(Task, refine, false).

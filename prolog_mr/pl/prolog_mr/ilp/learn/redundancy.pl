@@ -1,12 +1,12 @@
 :- module(prolog_mr_redundancy,
           [ drop_redundant/3,           % +Derived, -Body, -Free
-            ranked_literals/3,          % +Derived, -All, -Ranked
+            ranked_literals/4,          % +Head, +Derived, -All, -Ranked
             after_removal/3,            % +Before, +After, -Ranked
             ranked_body/4               % +All, +Ranked, -Body, -Free
           ]).
 :- use_module(library(apply), [convlist/3, exclude/3, foldl/4, foldl/5, maplist/3]).
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
-:- use_module(library(lists), [append/3, member/2, nth1/3, reverse/2, same_length/2]).
+:- use_module(library(lists), [append/3, member/2, nth1/3, reverse/2, same_length/2, selectchk/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys/2, pairs_values/2]).
 
 :- set_prolog_flag(optimise, true).
@@ -30,18 +30,27 @@ others as they were derived. Each removal of literals reverses the ranking.
 %   in Body of the literals that have no inputs, by rank.
 
 drop_redundant(Derived, Body, Free) :-
-    ranked_literals(Derived, All, Ranked),
+    ranked_literals([], Derived, All, Ranked),
     ranked_body(All, Ranked, Body, Free).
 
-%!  ranked_literals(+Derived, -All:list(pair), -Ranked:list(pair)) is det.
+%!  ranked_literals(+Head:list(pair), +Derived, -All:list(pair), -Ranked:list(pair)) is det.
 %!  ranked_body(+All, +Ranked, -Body, -Free) is det.
 %
 %   The two halves of drop_redundant/3. All has Position-Literal for all of
-%   Derived, by rank, and Ranked for those that stay.
+%   Derived, by rank, and Ranked for those that stay. Head is empty, or has the head
+%   at position 0 as a literal whose outputs are its inputs. Then that is ranked too:
+%   like the others, or first if one of them has no inputs.
 
-ranked_literals(Derived, All, Ranked) :-
+ranked_literals(Head, Derived, All, Ranked) :-
     foldl(numbered, Derived, Numbered, 1, _),
-    ranking(Numbered, All),
+    append(Head, Numbered, Entries),
+    ranking(Entries, ByUse),
+    (   Head = [Entry],
+        memberchk(literal(_, [], _, _), Derived)
+    ->  selectchk(0-_, ByUse, Body),
+        All = [Entry|Body]
+    ;   All = ByUse
+    ),
     exclude(repeated, All, Distinct),
     after_removal(All, Distinct, Ranked1),
     survivors(commutative, Ranked1, Ranked2),

@@ -137,6 +137,8 @@ bisect(Measure, Best, Low, High, Least) :-
 
 ceiling_value(wracc(Pos, Total), P, Ceiling) =>
     Ceiling is P * (Total - Pos) / Total^2.
+ceiling_value(wracc, _, Ceiling) =>
+    Ceiling = 0.25.
 ceiling_value(entropy, _, Ceiling) =>
     Ceiling = 0.
 ceiling_value(gini, _, Ceiling) =>

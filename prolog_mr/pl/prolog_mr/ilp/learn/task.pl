@@ -18,6 +18,7 @@
             task_depth/2,               % +Task, -Depth
             task_setting/3,             % +Task, +Name, -Value
             override_settings/3,        % +Settings, +Task0, -Task
+            bars_clauses/1,             % +Task
             seed_admitted/1,            % +Task
             search_deadline/2,          % +Task, -Deadline
             in_time/1                   % +Deadline
@@ -76,6 +77,21 @@ override_settings(Settings, Task0, Task) :-
     task_settings(Task0, Old),
     append(Settings, Old, All),
     set_settings_of_task(All, Task0, Task).
+
+%!  bars_clauses(+Task) is semidet.
+%
+%   A search can depend on which clauses earlier ones dropped, as in optional/barring.pl.
+
+bars_clauses(Task) :-
+    task_settings(Task, Settings),
+    barring(Settings).
+
+barring(Settings) :-
+    memberchk(minposfrac-Fraction, Settings),
+    Fraction > 0,
+    memberchk(refine-Refine, Settings),
+    Refine == false,
+    once(( memberchk(caching-true, Settings) ; memberchk(search-ils, Settings) )).
 
 %!  seed_admitted(+Task) is semidet.
 %
@@ -180,6 +196,7 @@ implied_setting(Module, Given, lazy_on_cost-true) :-
 
 search(Language, Hooks, Settings, Search) :-
     (   \+ memberchk(lazy, Hooks),
+        \+ barring(Settings),
         \+ ( member(Setting, Settings), general_setting(Setting) ),
         \+ ( memberchk(check_useless-true, Settings),
              memberchk(head(mode(_, _, _, places(_, [_|_], _), _), _), Language) )

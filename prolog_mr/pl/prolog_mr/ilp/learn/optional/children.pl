@@ -1,5 +1,6 @@
 :- module(prolog_mr_children,
           [ make_child/2,               % +Fields, -Child
+            set_child_fields/3,         % +Fields, +Child0, -Child
             child_data/3                % ?Field, +Child, -Value
           ]).
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
@@ -13,7 +14,8 @@
   - refinable: `true` if it joins the open list.
   - criteria: those by which it is judged, or `usual` for the search's.
   - form: what the operator needs to refine it.
+  - original: the clause that its own children extend, or `same`.
 */
 
 :- record child(clause, length, pos, neg, cover = unknown, complete = true, refinable = true,
-                criteria = usual, form).
+                criteria = usual, form, original = same).

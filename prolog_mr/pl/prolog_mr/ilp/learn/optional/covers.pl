@@ -4,13 +4,15 @@
             may_generalise/1,           % +Criteria
             possible_negatives/2,       % +Neg, -Set
             common_negatives/3,         % +Neg1, +Neg2, -Neg
+            too_few_positives/3,        % +Criteria, +Best, +Child
+            reference_positives/3,      % +Task, +Left, -Pos
             child_cover/5               % +Criteria, +Best, +Child, -Cover, -Counts
           ]).
 :- use_module(library(apply), [foldl/4, include/3]).
 :- use_module('../acceptance', [best_data/3, criteria_data/3, violates_constraint/2]).
 :- use_module('../scoring', [posonly_ceiling/4]).
-:- use_module('../task', [ task_engine/2, task_module/2, task_rival/2, task_setting/3,
-                           task_types/2 ]).
+:- use_module('../task', [ task_engine/2, task_module/2, task_neg/2, task_pos/2, task_rival/2,
+                           task_setting/3, task_types/2 ]).
 :- use_module('../../coverage/bitset', [bitset_list/2, bitset_prefix/3, list_bitset/2]).
 :- use_module('../../coverage/engine', [clause_cover/7]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
@@ -98,8 +100,7 @@ child_cover(Criteria, Best, Child, Pos-Neg, P-N) :-
         P is popcount(Pos),
         criteria_data(slope, Criteria, Slope),
         P >= Slope*Length,
-        possible_negatives(Neg, Possible),
-        N is popcount(Possible)
+        negative_count(Neg, N)
     ;   (   Pos0 == 0
         ->  Pos-P = 0-0
         ;   Most is popcount(Pos0),
@@ -159,41 +160,36 @@ negatives(Criteria, Best, Child, P, Neg, N) :-
     criteria_data(task, Criteria, Task),
     child_data(length, Child, Length),
     (   task_setting(Task, lazy_negs, true),
-        \+ criteria_data(longest, Criteria, Length)
-    ->  (   rival_negatives(Criteria, Best, P, Allowed)
-        ->  true
-        ;   allowed_negatives(Criteria, P, Allowed)
-        ),
-        proved_negatives(Criteria, Child, inf, All),
-        N is min(popcount(All), Allowed + 1),
-        child_data(neg, Child, Neg0),
-        (   N > Allowed
-        ->  bitset_prefix(All, N, Counted),
-            possible_negatives(Neg0, Possible),
-            Next is msb(Counted) + 1,
-            Untried is Possible >> Next << Next,
-            Neg = Counted/Untried
-        ;   Neg = All
-        )
+        \+ task_setting(Task, evalfn, posonly)
+    ->  counted_negatives(Criteria, Best, Child, P, Neg)
     ;   \+ best_data(tie, Best, P-Length),
         most_negatives(Criteria, Best, Child, P, Max),
         Max >= 0,
-        proved_negatives(Criteria, Child, Max, Neg),
-        N is popcount(Neg)
-    ).
+        child_data(neg, Child, Candidates),
+        proved(Criteria, Child, neg, Candidates, Max, Neg)
+    ),
+    negative_count(Neg, N).
 
 %   Aleph counts the negatives of a clause of full length first, unless it may generalise.
 %   The positives that it then compares are those that the clause might cover.
+
+compared_positives(Criteria, Child, P, Compared) :-
+    (   negatives_first(Criteria, Child)
+    ->  child_data(pos, Child, Possible),
+        Compared is popcount(Possible)
+    ;   Compared = P
+    ).
+
+negatives_first(Criteria, Child) :-
+    child_data(length, Child, Length),
+    criteria_data(longest, Criteria, Length),
+    \+ may_generalise(Criteria).
 
 most_negatives(Criteria, Best, Child, P, Max) :-
     child_data(length, Child, Length),
     (   \+ criteria_data(longest, Criteria, Length)
     ->  Max = inf
-    ;   (   may_generalise(Criteria)
-        ->  Compared = P
-        ;   child_data(pos, Child, Possible),
-            Compared is popcount(Possible)
-        ),
+    ;   compared_positives(Criteria, Child, P, Compared),
         rival_negatives(Criteria, Best, Compared, Rival),
         criteria_data(task, Criteria, Task),
         task_setting(Task, explore, false)
@@ -201,36 +197,107 @@ most_negatives(Criteria, Best, Child, P, Max) :-
     ;   allowed_negatives(Criteria, P, Max)
     ).
 
-proved_negatives(Criteria, Child, Max, Covered) :-
-    child_data(neg, Child, Neg),
-    (   Neg = _/_
-    ->  possible_negatives(Neg, Possible),
-        criteria_data(task, Criteria, Task),
-        child_data(clause, Child, Clause),
-        task_cover(Task, neg, Clause, Possible, Max, Covered)
-    ;   proved(Criteria, Child, neg, Neg, Max, Covered)
+%   With `lazy_negs`, counting stops at the first negative too many. The cover is then
+%   Counted/Untried, where Untried are all the negatives after the last one counted.
+
+counted_negatives(Criteria, Best, Child, P, Neg) :-
+    compared_positives(Criteria, Child, P, Compared),
+    (   rival_negatives(Criteria, Best, Compared, Allowed)
+    ->  true
+    ;   allowed_negatives(Criteria, Compared, Allowed)
+    ),
+    criteria_data(task, Criteria, Task),
+    child_data(clause, Child, Clause),
+    child_data(neg, Child, Neg0),
+    (   \+ child_data(cover, Child, known)
+    ->  possible_negatives(Neg0, Candidates),
+        count_on(Task, Clause, 0/Candidates, Allowed, Neg)
+    ;   Neg0 = _/_
+    ->  count_on(Task, Clause, Neg0, Allowed, Neg)
+    ;   Neg = Neg0
     ).
+
+%   A count that is already past the point where it should stop runs to the end.
+
+count_on(Task, Clause, Counted0/Candidates, Allowed, Counted/Untried) :-
+    Missing is Allowed + 1 - popcount(Counted0),
+    (   Missing < 0
+    ->  task_cover(Task, neg, Clause, Candidates, inf, Covered)
+    ;   first_negatives(Task, Clause, Candidates, Missing, Missing, Covered)
+    ),
+    Counted is Counted0 \/ Covered,
+    (   Counted =:= 0
+    ->  Untried = 0
+    ;   task_neg(Task, Neg),
+        Untried is Neg /\ (-2 << msb(Counted))
+    ).
+
+%   The candidates are proved in batches, which double in Size.
+
+first_negatives(Task, Clause, Candidates, Size, Count, Covered) :-
+    (   ( Count =:= 0 ; Candidates =:= 0 )
+    ->  Covered = 0
+    ;   bitset_prefix(Candidates, Size, Batch),
+        task_cover(Task, neg, Clause, Batch, inf, All),
+        bitset_prefix(All, Count, First),
+        Later is Candidates xor Batch,
+        Double is 2 * Size,
+        Missing is Count - popcount(First),
+        first_negatives(Task, Clause, Later, Double, Missing, Rest),
+        Covered is First \/ Rest
+    ).
+
+negative_count(Counted/_, N) => N is popcount(Counted).
+negative_count(Set, N) => N is popcount(Set).
 
 %!  possible_negatives(+Neg, -Set) is det.
 %!  common_negatives(+ParentNeg, +SiblingNeg, -Neg) is semidet.
 %
-%   With `lazy_negs`, counting stops at the first negative too many, and the cover is
-%   then Counted/Untried. Aleph makes no child of such a parent and a sibling, unless
-%   both have negatives left untried.
+%   Unless both covers have negatives left untried, Aleph forgets those of one of them.
+%   If both come from a count, it makes no child, except of a parent with none counted.
 
 possible_negatives(Counted/Untried, Set) => Set is Counted \/ Untried.
 possible_negatives(Neg, Set) => Set = Neg.
 
-common_negatives(Counted1/Untried1, Counted2/Untried2, Neg) =>
-    Untried1 > 0,
-    Untried2 > 0,
+common_negatives(Counted1/Untried1, Counted2/Untried2, Neg), Untried1 > 0, Untried2 > 0 =>
     Counted is Counted1 /\ Counted2,
-    Untried is (Counted1 \/ Untried1) /\ (Counted2 \/ Untried2) /\ \Counted,
+    First is lsb((Counted1 \/ Untried1) /\ (Counted2 \/ Untried2) /\ \Counted),
+    Untried is (Untried1 \/ Untried2) /\ (-1 << First),
     Neg = Counted/Untried.
-common_negatives(_/_, _, _) => fail.
-common_negatives(Set, Other, Neg) =>
-    possible_negatives(Other, Possible),
-    Neg is Set /\ Possible.
+common_negatives(Counted/_, _/_, Neg) =>
+    Counted =:= 0,
+    Neg = 0.
+common_negatives(Counted/_, Set, Neg) => Neg is Counted /\ Set.
+common_negatives(Set, Counted/_, Neg) => Neg is Counted /\ Set.
+common_negatives(Set, Other, Neg) => Neg is Set /\ Other.
+
+%!  too_few_positives(+Criteria, +Best, +Child) is semidet.
+%
+%   Aleph gets as far as the positives of Child, and finds too few.
+
+too_few_positives(Criteria, Best, Child) :-
+    \+ unproved(Criteria, Child),
+    child_data(pos, Child, Possible),
+    Possible > 0,
+    proved(Criteria, Child, pos, Possible, inf, Pos),
+    criteria_data(least, Criteria, Least),
+    popcount(Pos) < Least,
+    (   negatives_first(Criteria, Child),
+        \+ child_data(neg, Child, 0)
+    ->  Most is popcount(Possible),
+        negatives(Criteria, Best, Child, Most, _, _)
+    ;   true
+    ).
+
+%!  reference_positives(+Task, +Left, -Pos) is det.
+%
+%   `minposfrac` and `wracc` refer to the positives Left in `induce`, and otherwise to all.
+
+reference_positives(Task, Left, Pos) :-
+    (   task_setting(Task, greedy, false)
+    ->  task_pos(Task, Pos)
+    ;   Pos = Left
+    ).
 
 %   Under the default order and measure, a clause with as many positives as the
 %   best one is held to its negatives.

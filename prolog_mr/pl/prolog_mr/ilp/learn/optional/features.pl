@@ -1,21 +1,24 @@
 :- module(prolog_mr_features,
           [ feature_search/4,           % +Task, +Seed, +Pos, -Outcome
+            corrected_search/6,         % +Task, +Seed, +Pos, +Known, +Outcome0, -Outcome
+            meet_earlier/2,             % +Rule, +Earlier
             no_features/1,              % -Known
             new_features/5,             % +Features, +Most, +Known0, -Known, -New
             enough_features/2,          % +Known, +Most
             without_class/3             % +Place, +Feature0, -Feature
           ]).
-:- use_module(library(apply), [maplist/3]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
-:- use_module(library(lists), [nth1/4]).
+:- use_module(library(lists), [append/3, nth1/4]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
-:- use_module('../task', [override_settings/3]).
+:- use_module('../task', [override_settings/3, task_setting/3]).
 :- use_module(general_search, [general_search/5]).
 
 /** <module> The acceptable clauses of searches, as features
 
 A feature is feature([P, N, Length, Value], Clause). Those found so far are
-known(Count, Index), where Index lists their clauses by label and predicates.
+known(Count, Index), where Index lists their clauses by label and predicates,
+oldest first.
 */
 
 %!  feature_search(+Task, +Seed, +Pos, -Outcome) is det.
@@ -61,15 +64,65 @@ new_features([Feature|Features], Most, Known0, Known, New) :-
     ),
     new_features(Features, Most, Known1, Known, Later).
 
-added(feature(Label, Clause), known(Count0, Index0), known(Count, Index)) :-
+added(Feature, Known0, known(Count, Index)) :-
+    similar(Feature, Known0, Key, Similar),
+    Feature = feature(_, Clause),
+    \+ memberchk(Clause, Similar),
+    Known0 = known(Count0, Index0),
+    copy_term(Clause, Copy),
+    append(Similar, [Copy], Longer),
+    put_assoc(Key, Index0, Longer, Index),
+    Count is Count0 + 1.
+
+similar(feature(Label, Clause), known(_, Index), Label-Names, Similar) :-
     clause_literals(Clause, _, Atoms),
     maplist(predicate_name, Atoms, Names),
-    (   get_assoc(Label-Names, Index0, Similar)
-    ->  \+ memberchk(Clause, Similar)
+    (   get_assoc(Label-Names, Index, Similar)
+    ->  true
     ;   Similar = []
-    ),
-    put_assoc(Label-Names, Index0, [Clause|Similar], Index),
-    Count is Count0 + 1.
+    ).
+
+%!  corrected_search(+Task, +Seed, +Pos, +Known, +Outcome0, -Outcome) is det.
+%
+%   Where a clause unifies with an earlier feature, Aleph keeps the bindings for the
+%   clause's later siblings. Searches are made without that, so that they need not wait
+%   for each other. If Outcome0 shows that it would have happened, Outcome is that
+%   of a second search, which knows the features so far.
+
+corrected_search(Task0, Seed, Pos, Known, Outcome0, Outcome) :-
+    Outcome0 = good(Features, _)-_,
+    (   task_setting(Task0, refine, false),
+        \+ foldl(stays_general, Features, Known, _)
+    ->  override_settings([earlier_features-earlier(Known)], Task0, Task),
+        feature_search(Task, Seed, Pos, Outcome)
+    ;   Outcome = Outcome0
+    ).
+
+stays_general(Feature, Known0, Known) :-
+    copy_term(Feature, Met),
+    met(Met, Known0, Known),
+    Met =@= Feature.
+
+%!  meet_earlier(+Rule, +Earlier) is det.
+%
+%   Rule unifies with the first feature of earlier(Known) that it can, or else joins them.
+
+meet_earlier(rule(Clause, _, label(P, N, Length, Value)), Earlier) :-
+    arg(1, Earlier, Known0),
+    met(feature([P, N, Length, Value], Clause), Known0, Known),
+    setarg(1, Earlier, Known).
+
+met(Feature, Known0, Known) :-
+    (   added(Feature, Known0, Known)
+    ->  true
+    ;   Known = Known0,
+        (   Feature = feature(_, (Head :- Body))
+        ->  similar(Feature, Known, _, Similar),
+            copy_term(Similar, Copies),
+            memberchk((Head :- Body), Copies)
+        ;   true
+        )
+    ).
 
 predicate_name(Atom, Name) :-
     functor(Atom, Name, _).

@@ -1,7 +1,7 @@
 :- module(prolog_mr_lattice,
           [ lattice_start/6             % +Task, +Seed, +Pos, -Operator, -Criteria, -Roots
           ]).
-:- use_module(library(apply), [convlist/3, foldl/4]).
+:- use_module(library(apply), [convlist/3, foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3]).
 :- use_module('../acceptance', [new_criteria/4]).
 :- use_module('../bottom', [seed_bottom/3]).
@@ -9,8 +9,8 @@
               [atoms_clause/3, body_literal_data/3, bottom_lattice/3, dependents/3]).
 :- use_module('../task', [task_neg/2, task_setting/3]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
-:- use_module(children, [make_child/2]).
-:- use_module(covers, [common_negatives/3, possible_negatives/2, task_cover/6]).
+:- use_module(children, [child_data/3, make_child/2, set_child_fields/3]).
+:- use_module(covers, [common_negatives/3, reference_positives/3, task_cover/6]).
 :- use_module(lazy, [is_lazy/1, lazy_literals/5]).
 
 :- public children/5.
@@ -35,7 +35,8 @@ lattice_start(Task, Seed, Left, prolog_mr_lattice:children(Operator), Criteria, 
     bottom_lattice(Bottom, Lattice, root(Head, Literal, Bare, Wanted)),
     Bare = clause(_, _, Unknown, _, _, _, _, _),
     task_neg(Task, AllNeg),
-    task_cover(Task, pos, Head, Left, inf, Pos),
+    reference_positives(Task, Left, Reference),
+    task_cover(Task, pos, Head, Reference, inf, Pos),
     task_cover(Task, neg, Head, AllNeg, inf, Neg),
     new_criteria(Task, Wanted, Pos-Neg, Criteria),
     Operator = lattice(Task, Lattice, Wanted),
@@ -45,12 +46,24 @@ lattice_start(Task, Seed, Left, prolog_mr_lattice:children(Operator), Criteria, 
     new_child(Operator, Head, 1, Form, unknown, Left-AllNeg, Root).
 
 children(Operator, Node, Siblings, _, Children) :-
-    Operator = lattice(_, Lattice, _),
-    Node = node(form(Last, _, _, _, _), _, _, _, _),
+    Operator = lattice(Task, Lattice, _),
+    Node = node(form(Last, _, _, _, _), _, _, _, Parent),
     dependents(Lattice, Last, Dependents),
     foldl(dependent_additions(Operator, Node), Dependents, Additions, Later),
     convlist(sibling_addition(Operator, Node), Siblings, Later),
-    convlist(extended(Operator, Node), Additions, Children).
+    convlist(extended(Operator, Node), Additions, Extended),
+    (   task_setting(Task, earlier_features, _)
+    ->  copy_term(Parent, Shared),
+        maplist(detached(Parent, Shared), Extended, Children)
+    ;   Children = Extended
+    ).
+
+%   features.pl may bind variables of a child, which only its siblings must see.
+
+detached(Parent, Shared, Child0, Child) :-
+    child_data(clause, Child0, Clause),
+    copy_term(Parent-Clause, Shared-Copy),
+    set_child_fields([clause(Copy), original(Clause)], Child0, Child).
 
 %   An addition is addition(Literal, Cover, Pos-Neg), as in children.pl.
 
@@ -61,8 +74,7 @@ dependent_additions(lattice(Task, _, _), Node, Literal, Additions, Tail) :-
     (   ( In /\ Unknown =\= 0 ; memberchk(Number, Numbers) )
     ->  Literals = []
     ;   is_lazy(Literal)
-    ->  possible_negatives(Neg, Possible),
-        lazy_literals(Task, Clause, Pos-Possible, Literal, Literals)
+    ->  lazy_literals(Task, Clause, Pos-Neg, Literal, Literals)
     ;   Literals = [Literal]
     ),
     foldl(unproved(Pos-Neg), Literals, Additions, Tail).
@@ -80,8 +92,7 @@ sibling_addition(lattice(Task, _, _), Node, _-Sibling, addition(Literal, Cover, 
     body_literal_data(outputs, Last, LastOut),
     \+ ( Number > 0, In /\ LastOut =\= 0 ),     % It was a dependent.
     (   is_lazy(Given)
-    ->  possible_negatives(Neg0, Possible),
-        lazy_literals(Task, Clause, Pos0-Possible, Given, [Literal]),
+    ->  lazy_literals(Task, Clause, Pos0-Neg0, Given, [Literal]),
         Pos-Neg = Pos0-Neg0
     ;   Literal = Given,
         Pos is Pos0 /\ SiblingPos,

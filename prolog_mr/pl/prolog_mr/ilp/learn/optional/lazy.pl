@@ -13,7 +13,8 @@
 :- use_module('../modes', [template_mode/5]).
 :- use_module('../saturation', [bounded_solution/2]).
 :- use_module('../refinement', [body_literal_data/3, set_body_literal_fields/3]).
-:- use_module('../task', [task_depth/2, task_module/2, task_types/2]).
+:- use_module('../task', [task_depth/2, task_module/2, task_neg/2, task_setting/3, task_types/2]).
+:- use_module(covers, [possible_negatives/2]).
 
 /** <module> Literals whose constants are computed during the search
 
@@ -49,12 +50,13 @@ lazy_literals(Task, Clause, Cover, Literal, Literals) :-
 
 lazy_atoms(Task, Clause, Pos-Neg, Template-Recall, Variables, Atoms) :-
     task_module(Task, Module),
-    task_types(Task, PosType-NegType),
+    task_types(Task, PosType-_),
     substitutions(Task, PosType, Pos, Clause, Variables, Positive),
     functor(Template, Name, Arity),
     (   declaration(Module, positive_only(Name/Arity))
     ->  Negative = []
-    ;   substitutions(Task, NegType, Neg, Clause, Variables, Negative)
+    ;   seen_negatives(Task, Neg, NegType, Seen),
+        substitutions(Task, NegType, Seen, Clause, Variables, Negative)
     ),
     template_mode(Template, Call, Atom, InputPlaces, OutputPlaces),
     append(InputPlaces, OutputPlaces, Places),
@@ -66,6 +68,21 @@ lazy_atoms(Task, Clause, Pos-Neg, Template-Recall, Variables, Atoms) :-
     findall(Slots-Atom, limit(Most, distinct(Atom, Module:Call)), Solutions),
     pairs_keys_values(Solutions, Filled, Atoms),
     maplist(=(Variables), Filled).
+
+%   Under `posonly`, Aleph takes the negative examples that have the numbers of the
+%   random ones covered. With `lazy_negs` it takes them all.
+
+seen_negatives(Task, Covered, Type, Seen) :-
+    (   task_setting(Task, negatives, Type-All)
+    ->  true
+    ;   task_types(Task, _-Type),
+        task_neg(Task, All)
+    ),
+    (   task_setting(Task, lazy_negs, true)
+    ->  Seen = All
+    ;   possible_negatives(Covered, Possible),
+        Seen is All /\ Possible
+    ).
 
 derived(Lazy, Atom, Literal) :-
     body_literal_data(number, Lazy, Given),

@@ -12,7 +12,7 @@
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- use_module('../../problem/vocabulary', [declaration/2, publish/2]).
 :- use_module(children, [make_child/2]).
-:- use_module(covers, [task_cover/6]).
+:- use_module(covers, [reference_positives/3, task_cover/6]).
 :- autoload(growing_bottom, [grown_atoms/3, new_growing_bottom/3]).
 :- autoload(lazy, [lazy_atoms/6]).
 :- autoload(mode_refinement, [mode_refinement/5]).
@@ -24,8 +24,8 @@
 The first clauses are the refinements of `false`. Unless `construct_bottom` is
 `false`, a refinement counts once for each way in which its literals match
 different literals of the bottom clause, and takes their form. The bottom clause
-is `none`, growing(Bottom) as in growing_bottom.pl, or bottom(Atoms) with the head
-first. As in Aleph, a literal of that one matches nothing if a variable lies
+is `none`, growing(Bottom) as in growing_bottom.pl, or bottom(Atoms) by rank.
+As in Aleph, a body literal of that one matches nothing if a variable lies
 inside one of its arguments.
 */
 
@@ -37,10 +37,11 @@ refine_start(Task, Seed, Pos, prolog_mr_refine:children(Operator), Criteria, Roo
     bottom(Task, Seed, Bottom),
     task_neg(Task, Neg),
     trie_new(Met),
-    Operator = refine(Task, Example, Bottom, Criteria, Pos-Neg, Met),
+    reference_positives(Task, Pos, Reference),
+    Operator = refine(Task, Example, Bottom, Criteria, Reference-Neg, Met),
     task_setting(Task, nodes, Nodes),
     Room is ceiling(min(max(Nodes, 1), 1.0e15)),
-    new_criteria(Task, 0, Pos-Neg, Criteria),
+    new_criteria(Task, 0, Reference-Neg, Criteria),
     children(Operator, node(_, Pos, Neg, 0, false), [], Room, Roots).
 
 bottom(Task, _, none) :-
@@ -50,26 +51,33 @@ bottom(Task, Seed, growing(Bottom)) :-
     task_setting(Task, construct_bottom, reduction),
     !,
     new_growing_bottom(Task, Seed, Bottom).
-bottom(Task, Seed, bottom([Head|Atoms])) :-
+bottom(Task, Seed, bottom(Atoms)) :-
     ranked_bottom(Task, Seed, Bottom, Ranked),
     bottom_lattice(Bottom, _, _),       % This joins the variables of the literals.
-    Bottom = bottom(literal(Head, _, _, _), _, _, _),
-    convlist(flat_atom, Ranked, Atoms).
+    Bottom = bottom(Head, _, _, _),
+    convlist(flat_atom(Head), Ranked, Atoms).
 
-flat_atom(literal(Atom, _, _, traits(Template-_, _)), Atom) :-
-    flat_template(Template).
+flat_atom(Head, Literal, Atom) :-
+    Literal = literal(Atom, _, _, traits(Template-_, _)),
+    once(( Literal == Head ; flat_template(Template) )).
 
 %   The modes only add literals, but the problem's own refinements may cover more, and
-%   so may a lazy literal's new constants.
+%   so may a lazy literal's new constants. A cover that is not proved in full depends on
+%   the examples that it starts from.
 
 children(Operator, node(_, ParentPos, ParentNeg, _, Parent), _, Room, Children) :-
     Operator = refine(Task, _, _, _, All, _),
-    (   task_setting(Task, refine, auto),
-        \+ lazy(Task, _)
+    (   (   Parent == false
+        ;   task_setting(Task, refine, auto),
+            task_setting(Task, lazy_negs, false),
+            task_setting(Task, lazy_on_contradiction, false),
+            \+ lazy(Task, _)
+        )
     ->  Pos-Neg = ParentPos-ParentNeg
     ;   Pos-Neg = All
     ),
-    findall(Clause-Length, limit(Room, refinement(Operator, Parent, Clause, Length)), Found),
+    findall(Clause-Length, limit(Room, refinement(Operator, Pos-Neg, Parent, Clause, Length)),
+            Found),
     maplist(new_child(Operator, Pos-Neg), Found, Children).
 
 %   With `caching`, the search drops a short clause that it has Met before.
@@ -100,7 +108,7 @@ head_criteria(Task, AllPos-AllNeg, Clause, Criteria) :-
 
 %   A bare head is as long as a clause with one literal.
 
-refinement(refine(Task, Example, Bottom, Criteria, All, _), Parent, Clause, Length) :-
+refinement(refine(Task, Example, Bottom, Criteria, _, _), Cover, Parent, Clause, Length) :-
     (   task_setting(Task, refine, auto)
     ->  mode_refinement(Task, Criteria, Example, Parent, Proposed)
     ;   task_module(Task, Module),
@@ -113,7 +121,7 @@ refinement(refine(Task, Example, Bottom, Criteria, All, _), Parent, Clause, Leng
     Length =< Longest,
     matched(Bottom, Proposed, Matched),
     (   lazy(Task, _),
-        evaluated(Task, Bottom, All, Matched, Evaluated)
+        evaluated(Task, Bottom, Cover, Matched, Evaluated)
     ->  Clause = Evaluated
     ;   Clause = Matched
     ).

@@ -7,8 +7,8 @@
 :- use_module(library(lists), [member/2, nth1/3, reverse/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module('../modes', [template_places/3]).
-:- use_module('../task', [ set_task_fields/3, task_language/2, task_module/2, task_setting/3,
-                           override_settings/3, task_types/2 ]).
+:- use_module('../task', [ set_task_fields/3, task_language/2, task_module/2, task_neg/2,
+                           task_setting/3, override_settings/3, task_types/2 ]).
 :- use_module('../../coverage/bitset', [bitset_prefix/3, range_bitset/3]).
 :- use_module('../../problem/example_files', [add_example/5]).
 
@@ -70,7 +70,7 @@ draw_seeds(Wanted, Chance, Seeds, Taken, Sample) =>
 %   Task has `gsamplesize` random instances of the head modes in
 %   place of its negative examples, and may cover any number of them. The usual
 %   pruning does not apply, so `explore` is on, and the user's value of it is
-%   `ignore_ceiling`.
+%   `ignore_ceiling`. The setting `negatives` keeps the real ones.
 
 posonly_task(Task0, Task) :-
     (   task_setting(Task0, condition, true)
@@ -90,10 +90,12 @@ posonly_task(Task0, Task) :-
                ->  true
                ;   foldl(add_example(Module, Type), Examples, 0, _)
                )),
-    task_types(Task0, PosType-_),
+    task_types(Task0, PosType-NegType),
+    task_neg(Task0, Neg),
     range_bitset(1, Size, Random),
     task_setting(Task0, explore, Explore),
-    override_settings([noise-Size, minacc-0, explore-true, ignore_ceiling-Explore], Task0, Task1),
+    override_settings([ noise-Size, minacc-0, explore-true, ignore_ceiling-Explore,
+                        negatives-(NegType-Neg) ], Task0, Task1),
     set_task_fields([types(PosType-Type), neg(Random)], Task1, Task).
 
 %   A generator is Head-Choices, with Variable-Values for each place of a head mode.

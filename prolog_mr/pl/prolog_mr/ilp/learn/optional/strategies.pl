@@ -15,13 +15,14 @@
 :- use_module('../bottom', [seed_example/3]).
 :- use_module('../obstacles', [hopeless/2, rival_covers_all/1]).
 :- use_module('../search', [search_seed/4]).
-:- use_module('../task', [ set_task_fields/3, task_engine/2, task_hooks/2, task_neg/2,
-                           task_pos/2, task_rival/2, task_setting/3 ]).
+:- use_module('../task', [ bars_clauses/1, override_settings/3, set_task_fields/3, task_engine/2,
+                           task_hooks/2, task_neg/2, task_pos/2, task_rival/2, task_setting/3 ]).
 :- use_module(adoption, [adopted/5]).
+:- use_module(barring, [barring_search/3, with_barred/3]).
 :- use_module(covers, [task_cover/6]).
 :- use_module(sampling, [sample_seeds/4, with_chance/3]).
-:- use_module(features, [ enough_features/2, feature_search/4, new_features/5, no_features/1,
-                          without_class/3 ]).
+:- use_module(features, [ corrected_search/6, enough_features/2, feature_search/4, new_features/5,
+                          no_features/1, without_class/3 ]).
 :- autoload(abduction, [abductive_search/4]).
 
 :- meta_predicate with_plan(+, +, -, 0).
@@ -31,7 +32,7 @@
 
   - `induce` with a `samplesize` searches several random seeds, and keeps the best rule.
     Under `posonly`, it also removes the random examples that a rule covers.
-    `abduce` and `lazy_on_cost` come here too, for adoption.pl.
+    `abduce` and `lazy_on_cost` come here too, for adoption.pl, and so does barring.pl.
   - `cover` scores clauses on all positives, and so does `features`.
   - `max` takes every positive as a seed. Its rule must beat the best one so far
     that covers it.
@@ -53,7 +54,11 @@ A plan has:
 
 %!  with_plan(+Strategy, +Task, -Plan, :Goal) is semidet.
 
-with_plan(Strategy, Task, Plan, Goal) :-
+with_plan(Strategy, Given, Plan, Goal) :-
+    (   Strategy == induce
+    ->  Task = Given
+    ;   override_settings([greedy-false], Given, Task)
+    ),
     task_pos(Task, Seeds),
     no_features(Known),
     with_chance(Task, Chance,
@@ -161,17 +166,25 @@ answer(Strategy-Task0, request(Seed, Pos, Rival), Answer) :-
 
 search(features, Task, Seed, Pos, Outcome) => feature_search(Task, Seed, Pos, Outcome).
 search(max, Task, _, _, Outcome), rival_covers_all(Task) => Outcome = none-0.
-search(Strategy, Task, Seed, Pos, Outcome), Strategy \== max, task_setting(Task, abduce, true) =>
-    abductive_search(Task, Seed, Pos, Outcome).
-search(_, Task, Seed, Pos, Outcome) => search_seed(Task, Seed, Pos, Outcome).
+search(max, Task, Seed, Pos, Outcome) => search_seed(Task, Seed, Pos, Outcome).
+search(induce, Task, Seed, Pos, Outcome), bars_clauses(Task) =>
+    barring_search(Task, rule_search(Seed, Pos), Outcome).
+search(_, Task, Seed, Pos, Outcome) => rule_search(Seed, Pos, Task, Outcome).
+
+rule_search(Seed, Pos, Task, Outcome) :-
+    (   task_setting(Task, abduce, true)
+    ->  abductive_search(Task, Seed, Pos, Outcome)
+    ;   search_seed(Task, Seed, Pos, Outcome)
+    ).
 
 %   A round ends with its sample, since drawing the next one cannot be undone.
 
 needed(Plan0-Seeds0, Answered, Outcomes) :-
     (   plan_sample(Plan0, [Seed|Others]),
         request(Plan0, Seeds0, Seed, Request),
-        memberchk(Request-(Result-Built), Answered)
-    ->  Outcomes = [Result-Built|Later],
+        memberchk(Request-(Found-Count), Answered)
+    ->  corrected(Plan0, Request, Found-Count, Result-Built),
+        Outcomes = [Result-Built|Later],
         (   Others == [],
             sample_size(Plan0, _)
         ->  Later = []
@@ -181,11 +194,24 @@ needed(Plan0-Seeds0, Answered, Outcomes) :-
     ;   Outcomes = []
     ).
 
+corrected(Plan, request(Seed, Pos, _), Outcome0, Outcome) :-
+    (   Outcome0 = good(_, _)-_
+    ->  plan_task(Plan, Task),
+        plan_features(Plan, Known),
+        corrected_search(Task, Seed, Pos, Known, Outcome0, Outcome)
+    ;   Outcome = Outcome0
+    ).
+
 %!  conclude(+Result, +State0:pair, -State:pair, -Gains:list, ?Tail) is det.
 %
 %   The search of the next seed gave Result. A state is Plan-Seeds, and Gains are
 %   as in covering.pl.
 
+conclude(barred(Keys, Result), Plan0-Seeds0, State, Gains, Tail) =>
+    plan_task(Plan0, Task0),
+    with_barred(Keys, Task0, Task),
+    set_task_of_plan(Task, Plan0, Plan),
+    conclude(Result, Plan-Seeds0, State, Gains, Tail).
 conclude(good(Features, Result), Plan0-Seeds0, State, Gains, Tail) =>
     plan_task(Plan0, Task),
     task_setting(Task, max_features, Most),

@@ -4,10 +4,10 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
-:- use_module(library(lists), [append/2, last/2, member/2]).
+:- use_module(library(lists), [append/2, last/2, member/2, selectchk/3, selectchk/4]).
 :- use_module(library(ordsets), [ord_intersect/2, ord_subset/2, ord_union/2, ord_union/3]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
-:- use_module('../redundancy', [after_removal/3, ranked_body/4, ranked_literals/3]).
+:- use_module('../redundancy', [after_removal/3, ranked_body/4, ranked_literals/4]).
 :- use_module('../task', [task_module/2, task_setting/3]).
 :- use_module('../../coverage/plain', [clause_literals/3]).
 :- autoload(splitting, [split_variables/2]).
@@ -18,7 +18,7 @@
 %!  trimmed_bottom(+Task, +Derivations, -Bottom, -Ranked:list) is semidet.
 %
 %   Bottom is what the settings make of the Derivations of saturation, and Ranked
-%   has its body's literals by rank. With `check_useless`, literals gain the trait
+%   has its head and body literals by rank. With `check_useless`, literals gain the trait
 %   distance(Distance). Fails if the head itself is ruled out.
 
 trimmed_bottom(Task, Derivations, bottom(Head, Body, Free, Count), Ranked) :-
@@ -26,22 +26,25 @@ trimmed_bottom(Task, Derivations, bottom(Head, Body, Free, Count), Ranked) :-
     ->  split_variables(Derivations, derivations(Given, Derived, Count))
     ;   Derivations = derivations(Given, Derived, Count)
     ),
-    ranked_literals(Derived, All, Distinct),
+    Given = literal(Atom, Inputs, Outputs, Traits),
+    ranked_literals([0-literal(Atom, [], Inputs, Traits)], Derived, All, Survivors),
+    selectchk(0-_, Survivors, 0-Given, Distinct),
     (   task_setting(Task, check_useless, true),
-        Given = literal(_, _, [_|_], _)
-    ->  distances(Given, Distinct, Distances),
+        Outputs \== []
+    ->  selectchk(0-_, Distinct, Others),
+        distances(Given, Others, Distances),
         include(has_distance(Distances), Distinct, Kept),
         after_removal(Distinct, Kept, Reordered),
-        maplist(with_distance(Distances), [0-Given|Reordered], [0-Head|Useful])
-    ;   Head-Useful = Given-Distinct
+        maplist(with_distance(Distances), Reordered, Useful)
+    ;   Useful = Distinct
     ),
     (   task_setting(Task, check_redundant, true)
-    ->  \+ redundant_in_bottom(Task, 0-Head),
-        exclude(redundant_in_bottom(Task), Useful, Needed),
+    ->  exclude(redundant_in_bottom(Task), Useful, Needed),
         after_removal(Useful, Needed, Left)
     ;   Left = Useful
     ),
-    ranked_body(All, Left, Body, Free),
+    selectchk(0-Head, Left, Literals),
+    ranked_body(All, Literals, Body, Free),
     pairs_values(Left, Ranked).
 
 %   A literal is useful if it leads to an output of the head, and its _distance_ is
