@@ -32,7 +32,16 @@ long(_, 0).
 long(N, K) :- K > 0, Next is K - 1, long(N, Next).
 first_of_many(N, M) :- between(N, inf, M), down(0).
 
-:- dynamic slow/2, both/3.
+:- dynamic slow/2, both/3, item/2, subset_of/3, rare/2.
+
+:- forall(( between(1, 3, Set), between(1, 16, N) ), assertz(item(Set, N))).
+
+subset_of(Set, 1, [X]) :- item(Set, X).
+subset_of(Set, N, [X, Y|Ys]) :-
+    N > 1, M is N - 1, subset_of(Set, M, [Y|Ys]), item(Set, X), X @> Y, X \== 7.
+
+rare(Set, Xs) :-
+    subset_of(Set, 4, Xs), Xs = [_, _, _, Low], \+ small(Low), lists:member(Low, [11, 12]).
 
 slow(N, M) :- between(1, 3000, K), K > 2995, M is K - 2996, M =< N, down(M).
 
@@ -79,6 +88,16 @@ test(a_rule_uses_the_remembered_answers_of_another, forall(between(1, 8, Limit))
     inferences(findall(A-B, bounded(user:both(4, A, B), Limit), Expected), Plain),
     assertion(Found == Expected),
     assertion(( Limit < 8 ; Ours < Plain / 3 )).
+
+test(a_costly_rule_remembers_its_filters, forall(between(1, 10, Limit))) :-
+    engine(Engine),
+    engine_key(Engine, Key),
+    ignore(remembered(Key, user:rare(1, _), 10)),
+    inferences(findall(Xs, remembered(Key, user:rare(2, Xs), Limit), Found), Ours),
+    inferences(findall(Xs, bounded(user:rare(2, Xs), Limit), Expected), Plain),
+    assertion(Found == Expected),
+    assertion(( Limit < 10 ; Found \== [], Ours < Plain )),
+    free_engine(Engine).
 
 test(a_variant_is_not_proved_again, true(Count < 40)) :-
     engine(Engine),

@@ -6,9 +6,9 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../../base/swi', [throw_past_depth_limit/1]).
+:- use_module(filters, [filtered_goal/4, plain_rules/1, rule_goals/2]).
 :- use_module(memo, [engine_memo/2, memo_add/4, memo_count/4, memoised/4]).
-:- use_module(plain, [clause_literals/3]).
-:- use_module(program, [cuts_clause/1]).
+:- use_module(program, [control_construct/1]).
 :- use_module(shield, [shielded/1]).
 :- set_prolog_flag(optimise, true).
 
@@ -27,6 +27,7 @@ number. From then on Series is Number-Limit.
 
 Rules are often built from others that are remembered too. Once one of those has
 proved _costly_, a rule that calls it is run here, goal by goal, to use its answers.
+A costly rule itself may run as a quicker copy (filters.pl).
 */
 
 %!  bounded(+Goal, +Limit) is nondet.
@@ -74,7 +75,8 @@ new_solution(First, Call, Variables) :-
         calls_costly(Memo, Goal)
     ->  answer(unfolded(Key, Memo, Goal, Limit), Variables, Answer),
         Reached is Outer + 1            % Nothing is known about other limits.
-    ;   shielded(call_with_depth_limit(answer(Goal, Variables, Answer), Outer, Reached))
+    ;   quickest(Key, Memo, Goal, Quick),
+        shielded(call_with_depth_limit(answer(Quick, Variables, Answer), Outer, Reached))
     ),
     Progress = progress(Before, Deepest),
     (   Before =:= 0
@@ -104,9 +106,18 @@ record(call(_, Memo, Number, _, Limit), Index, Depth, Answer) :-
     ;   memo_add(Memo, answer(Number-Limit, Index), Depth-Answer, _)
     ).
 
+quickest(Key, Memo, Goal, Quick) :-
+    Goal = _:Plain,
+    (   costly(Memo, Plain),
+        filtered_goal(Key, Memo, Goal, Copy)
+    ->  Quick = Copy
+    ;   Quick = Goal
+    ).
+
 note_cost(Memo, _:Goal, Start) :-
     statistics(inferences, Now),
-    (   Now - Start > 2000
+    (   Now - Start > 2000,
+        \+ control_construct(Goal)      % It stands at another level inside a rule.
     ->  functor(Goal, Name, Arity),
         memo_add(Memo, costly(Name, Arity), true, _)
     ;   true
@@ -126,18 +137,10 @@ calls_costly(Memo, Module:Goal) :-
 
 % Conjuncts are those of all the rules, or none if clause/2 cannot stand for a call.
 conjuncts(Module:Head, Conjuncts) :-
-    (   predicate_property(Module:Head, dynamic),
-        predicate_property(Module:Head, implementation_module(Module)),
-        \+ predicate_property(Module:Head, ssu),
-        \+ predicate_property(Module:Head, det),
-        \+ ( clause(Module:Head, Body), cuts_clause(Body) )
+    (   plain_rules(Module:Head)
     ->  findall(Goal, ( rule_goals(Module:Head, Goals), member(Goal, Goals) ), Conjuncts)
     ;   Conjuncts = []
     ).
-
-rule_goals(Head, Goals) :-
-    clause(Head, Body),
-    clause_literals((Head :- Body), _, Goals).
 
 % The goals of a rule stand one level deeper than its head, as do those of a conjunction.
 unfolded(Key, Memo, Module:Goal, Limit) :-

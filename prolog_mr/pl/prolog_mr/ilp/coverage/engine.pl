@@ -18,6 +18,7 @@
 :- use_module(compile, [shallow/3]).
 :- use_module(examples, [all_examples/4, ground_examples/2]).
 :- use_module(fields, [make_engine/2]).
+:- use_module(filters, [drop_copies/1]).
 :- use_module(memo, [current_memo/2, engine_memo/2, drop_memo/1, memo_add/4, new_part/3,
                      part_state/5]).
 :- use_module(plain, [plain_cover/7]).
@@ -73,7 +74,8 @@ new_engine(Module, Examples, Options, Engine) :-
 free_engine(Engine) :-
     engine_key(Engine, Key),
     unwatch(Key),
-    drop_memo(Key).
+    drop_memo(Key),
+    drop_copies(Key).
 
 %!  refresh_engine(+Engine) is det.
 %
