@@ -36,6 +36,9 @@ Subtrees are judged by the thread's own time, which a busy machine does not stre
 */
 
 %!  with_walk(+Round:dict, +Index, +Branch, +Bound, -Walk:dict, :Goal) is semidet.
+%
+%   The watch starts without a deadline. After a signal, SWI-Prolog takes a slower path for every
+%   call until some clause exits, which in a loop may be never.
 
 with_walk(Round, Index, branch(Template, _, _, _, Levels), Bound, Walk, Goal) :-
     get_time(Now),
@@ -44,8 +47,7 @@ with_walk(Round, Index, branch(Template, _, _, _, Levels), Bound, Walk, Goal) :-
     Walk = walk{round: Round, index: Index, template: Template, watch: Watch,
                 start: Now, levels: Levels, handing_back: false, ahead: Ahead, floor: 0,
                 leaf: Round.leaf_seconds, packing: 0, passed: 0, trust: Trust},
-    walk_seconds(Walk, leaf_limit, Seconds),
-    with_bound(Bound, ( refresh_bound(Walk), watching(Seconds, Watch, Goal) )).
+    with_bound(Bound, ( refresh_bound(Walk), watching(inf, Watch, Goal) )).
 
 %!  walk_seconds(+Walk, +Span:atom, -Seconds:number) is det.
 
