@@ -132,10 +132,11 @@ may_generalise(Criteria) :-
     criteria_data(task, Criteria, Task),
     task_setting(Task, refine, user).
 
-promising(Criteria, _, _, _) :-
+promising(Criteria, _, P, Length) :-
     may_generalise(Criteria),
-    \+ criteria_data(measure, Criteria, compression),
-    !.
+    !,
+    criteria_data(slope, Criteria, Slope),
+    P >= Slope*Length.
 promising(Criteria, Best, P, Length) :-
     criteria_data(least, Criteria, Least),
     criteria_data(slope, Criteria, Slope),
