@@ -4,7 +4,7 @@
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
-:- use_module(library(lists), [append/2, last/2, member/2, selectchk/3, selectchk/4]).
+:- use_module(library(lists), [append/2, last/2, member/2, reverse/2, selectchk/3, selectchk/4]).
 :- use_module(library(ordsets), [ord_intersect/2, ord_subset/2, ord_union/2, ord_union/3]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module('../redundancy', [after_removal/3, ranked_body/4, ranked_literals/4]).
@@ -40,7 +40,7 @@ trimmed_bottom(Task, Derivations, bottom(Head, Body, Free, Count), Ranked) :-
     ),
     (   task_setting(Task, check_redundant, true)
     ->  exclude(redundant_in_bottom(Task), Useful, Needed),
-        after_removal(Useful, Needed, Left)
+        reverse(Needed, Left)            % Even if none has gone.
     ;   Left = Useful
     ),
     selectchk(0-Head, Left, Literals),
@@ -122,8 +122,10 @@ shared_slots([Number-Slot|Slots]) :-
 %!  holds_redundant(+Task, +Clause) is semidet.
 %
 %   With `check_redundant`, the problem's redundant/2 objects to the last literal of Clause.
+%   Only the default operator asks.
 
 holds_redundant(Task, Clause) :-
+    task_setting(Task, refine, false),
     task_setting(Task, check_redundant, true),
     task_module(Task, Module),
     clause_literals(Clause, Head, Atoms),
