@@ -49,6 +49,11 @@ test(source_module, Module == elsewhere) :-
     in_source_module(elsewhere, prolog_load_context(module, Module)).
 test(not_in_the_autoloader, fail) :-
     in_autoloader.
+test(only_the_first_import_of_our_files_is_recorded, Importers-Wanted = [_]-true) :-
+    use_module(library(prolog_mr/team/slices), []),
+    module_property(prolog_mr_wishes, file(File)),
+    findall(Module, source_file_property(File, load_context(Module, _, _)), Importers),
+    ( predicate_property(prolog_mr_kernel:wanted(_, _, _), imported_from(_)) -> Wanted = true ).
 test(lists) :-
     proper_length([a, b], 2), \+ proper_length([a|_], _).
 test(cycles, Copy == Term) :-
