@@ -261,3 +261,16 @@ def test_library_travels(swipl, name):
     program, items, *changes = TRAVEL[name]
     stages = "".join(f"stage(({change})).\n" for change in ["true", *changes])
     swipl(DRIVER.format(program=f"{program}\nitems({items}).\n{stages}"))
+
+
+def test_a_program_may_reuse_the_names_of_built_ins(swipl):
+    program = """
+        succ(a, b). flag(uk, red, blue). between(a, b, c). rule(r1, a, b). forall(x, y).
+        parity(X, Key-X) :- flag(uk, _, _), rule(_, _, _), Key is X mod 2.
+        main :- init_interface([processes(2)]), create_communicator(far, [1-1]),
+            map_reduce_by_key(parity, sum_list, range(1, 1000), Sums, [communicator(far)]),
+            use_module(library(prolog_mr/base/precompile)), load_everything,
+            findall(M, ( current_module(M), atom_concat(prolog_mr, _, M), import_module(M, user) ),
+                    Inheriting),
+            print(Sums-Inheriting)."""
+    assert swipl(program) == "[0-250500,1-250000]-[]"

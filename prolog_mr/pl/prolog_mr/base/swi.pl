@@ -48,7 +48,19 @@ system:term_expansion((:- dynamic(Predicates)),
 
 loading_ours(Module) :-
     prolog_load_context(module, Module),
+    named_as_ours(Module).
+
+named_as_ours(Module) :-
     sub_atom(Module, 0, _, _, prolog_mr).
+
+% Module `user` may have its own succ/2, flag/3 or rule/3. Like SWI-Prolog's libraries, our modules
+% must not inherit those. Some have begun to load by now.
+system:term_expansion((:- module(Module, Exports)),
+                      [(:- module(Module, Exports)), (:- set_module(base(system)))]) :-
+    atom(Module),
+    named_as_ours(Module).
+
+:- forall(( current_module(Module), named_as_ours(Module) ), set_module(Module:base(system))).
 
 % Version 9 puts off the removal of such a clause until the transaction commits. An engine is
 % outside every transaction, so there it does not.
@@ -106,7 +118,7 @@ system:term_expansion((:- autoload(library(Name), Imports)),
 :- dynamic user:prolog_load_file/2.
 
 user:prolog_load_file(Module:File, Options) :-
-    sub_atom(Module, 0, _, _, prolog_mr),
+    named_as_ours(Module),
     atom(File),
     atom_concat(Base, '.pl', File),
     file_name_extension(Base, qlf, Compiled),

@@ -152,7 +152,7 @@ predicate_clause(Module:Head, Clause) :-
 reference_clause(Module:Head0, Reference, Clause) :-
     functor(Head0, Name, Arity),
     functor(Head, Name, Arity),
-    system:rule(Module:Head, Clause, Reference),        % Many programs have a rule/3 of their own.
+    rule(Module:Head, Clause, Reference),
     (   \+ clause_property(Reference, fact),
         compiled_clause(Module:Twin, Body, Reference, Slots),
         term_variables(Clause, Variables),
