@@ -1,6 +1,7 @@
 % on: threads, processes
 :- encoding(utf8).
 :- use_module(library(prolog_mr)).
+:- use_module(library(prolog_mr/search/watchdog), [watching/3]).
 :- use_module(library(clpfd)).
 :- use_module(library(lazy_lists)).
 :- use_module('../core/support').
@@ -228,6 +229,12 @@ test(constraints_are_kept, Domain-Residue == (51..100)-Expected) :-
 residue(Term, Goals) :-
     copy_term(Term, Copy, Goals),
     numbervars(Copy-Goals, 0, _).
+
+test(a_late_ring_does_no_harm_to_a_new_watch, Status == true) :-
+    thread_self(Me),
+    thread_create(forall(between(1, 20000, _), thread_signal(Me, prolog_mr_watchdog:ring)), Clock),
+    once(( repeat, watching(inf, _, true), \+ thread_property(Clock, status(running)) )),
+    thread_join(Clock, Status).
 
 :- end_tests(ending_early).
 

@@ -33,7 +33,7 @@ due together.
 %   Runs Goal once, with a Watch that has been fed for Seconds. Meanwhile watched/0 is true.
 
 watching(Seconds, Watch, Goal) :-
-    Watch = watch(Seconds, 0, false, false),
+    Watch = watch(0, inf, false, false),        % A ring for an earlier watch may come at any time.
     b_setval(prolog_mr_watch, Watch),
     feed(Watch, Seconds),
     once(Goal),
