@@ -95,12 +95,20 @@ hidden_bound(X, Cost) :-
     map_reduce_bound(Bound),
     Cost < Bound.
 
-% Goal ran on the workers, and every process had a share.
+% Goal ran on the workers. One that ends early may do so before every process has had a share.
 split(Goal) :-
+    busy_ranks(Goal, Ranks),
+    assertion(Ranks \== []).
+
+busy_ranks(Goal, Ranks) :-
     findall(Rank-Busy, communicator_property(default, busy_time(Rank, Busy)), Before),
     once(Goal),
-    forall(member(Rank-Busy, Before),
-           assertion(( communicator_property(default, busy_time(Rank, Now)), Now > Busy ))).
+    findall(Rank,
+            (   member(Rank-Busy, Before),
+                communicator_property(default, busy_time(Rank, Now)),
+                Now > Busy
+            ),
+            Ranks).
 
 same_solutions(Template, Goal) :-
     findall(Template, Goal, Expected),
@@ -128,6 +136,9 @@ two_workers :-
 :- begin_tests(splitting, [setup(two_workers)]).
 
 test(clauses) :- same_solutions(Q, queens(8, Q)).
+test(every_process_has_a_share, Ranks == All) :-
+    findall(Rank, communicator_property(default, busy_time(Rank, _)), All),
+    busy_ranks(map_reduce_findall(Q, queens(9, Q), _), Ranks).
 test(permutation) :-
     same_solutions(P, ( permutation([1, 2, 3, 4, 5, 6, 7], P), P = [A, B|_], A > B )).
 test(grammar) :- length(W, 12), same_solutions(Text, phrase(word(W), Text)).
@@ -213,7 +224,7 @@ test(left_recursion, error(resource_error(_))) :-
                        set_prolog_flag(stack_limit, Limit)).
 test(time_limit, Error == time_limit_exceeded) :-
     error_of(map_reduce_forall(between(1, inf, X), X > 0, [time_limit(0.2)]), Error).
-test(catch_all_sees_nothing, Caught == []) :-
+test(catch_all_sees_nothing, [Caught == [], cleanup(two_workers)]) :-
     set_prolog_flag(prolog_mr_search_pace, 0.2),
     map_reduce_findall(E, ( between(1, 4, _), catch(burn(300000), E, true), nonvar(E) ), Caught).
 test(constraints_are_kept, Domain-Residue == (51..100)-Expected) :-
